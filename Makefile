@@ -43,9 +43,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.service: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e .
+	$(INSTALL) -e '.[grid]'
 	touch $@
 
 .venv/.development: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[train,dask,dev]'
+	$(INSTALL) -e '.[train,grid,dask,dev]'
 	touch $@ .venv/.service
