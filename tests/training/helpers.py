@@ -7,7 +7,7 @@ from scipy.stats import multivariate_normal
 from typer.testing import CliRunner
 
 import hailodds
-from hailodds_training.cli import app
+from hailodds_training.commands import app
 from hailodds_training.dataset import Dataset, read_dataset
 from hailodds_training.options import TableOptions
 

@@ -9,6 +9,6 @@ _LIBRARIES = ("sklearn", "skl2onnx", "onnx", "joblib", "threadpoolctl")
 def main() -> None:
     if not all(map(find_spec, _LIBRARIES)):
         sys.exit("hailodds-train needs the train extra: pip install 'hailodds[train]'")
-    from hailodds_training.cli import app
+    from hailodds_training.commands import app
 
     app(prog_name="hailodds-train")
