@@ -8,7 +8,7 @@ import pytest
 
 import hailodds
 from hailodds.core.errors import BundleError
-from hailodds.forecasting.bundle import Catalogue
+from hailodds.forecasting.catalogue import Catalogue
 from tests.cases import DODGE_CITY
 
 
@@ -33,7 +33,7 @@ def test_a_bundle_is_served_under_its_folders_name(bundle):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"format_version": 2}, "format version 2 is newer than 1"),
+        ({"format_version": 3}, "format version 3 is newer than 2"),
         ({"graph_sha256": "0" * 64}, "does not match the checksum"),
         ({"classes": ["a", "b", "c"]}, "must name every class"),
         ({"edges": None}, "go together"),

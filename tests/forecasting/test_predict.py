@@ -5,7 +5,7 @@ import pytest
 
 import hailodds
 from hailodds import InputError
-from hailodds.forecasting.bundle import local_model
+from hailodds.forecasting.catalogue import local_model
 from hailodds.forecasting.priors import correct
 from tests.cases import DODGE_CITY, SOUNDING_FILE
 

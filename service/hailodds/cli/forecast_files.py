@@ -6,7 +6,7 @@ from typing import BinaryIO, NamedTuple
 
 from hailodds.core.errors import InputError
 from hailodds.core.limits import Limits
-from hailodds.forecasting.bundle import local_model
+from hailodds.forecasting.catalogue import local_model
 from hailodds.operations.json_body import decode_bulk, looks_like_json, split_body
 from hailodds.operations.json_cases import Record, decode_cases
 from hailodds.operations.predict import Forecaster

@@ -23,6 +23,8 @@ class Limits(BaseSettings):
     max_events: PositiveInt = 1_000
     max_levels: PositiveInt = 20_000
     max_profiles: PositiveInt = 2_000
+    max_cells: PositiveInt = 100_000_000  # of a grid: columns × levels × times
+    max_explained: PositiveInt = 200
     resample_budget: PositiveInt = 400_000_000
 
     @classmethod
@@ -47,5 +49,7 @@ class Limits(BaseSettings):
 
 def local_limits() -> Limits:
     """The limits for a user's own machine, where only memory bounds the size of a file."""
-    sizes = ("max_body_bytes", "max_cases", "max_values", "max_profiles")
+    sizes = [
+        f"max_{n}" for n in ("body_bytes", "cases", "values", "profiles", "cells", "explained")
+    ]
     return Limits.from_environment().model_copy(update=dict.fromkeys(sizes, sys.maxsize))

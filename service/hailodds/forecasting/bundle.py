@@ -1,22 +1,20 @@
-"""Opening bundles, and the catalogue of those that a service offers."""
+"""Reading a bundle's two files, and checking that they make a model."""
 
 import hashlib
-from functools import cached_property, lru_cache
-from importlib.resources import files
+from functools import lru_cache
+from importlib import import_module
 from importlib.resources.abc import Traversable
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from hailodds.core.errors import BundleError, InputError, NotFoundError, listing, quote
+from hailodds.core.errors import BundleError, InputError
 from hailodds.core.options import explained
 from hailodds.forecasting.graph import Graph
 from hailodds.forecasting.manifest import FORMAT_VERSION, Manifest
 from hailodds.forecasting.model import Model
 
-DEFAULT_MODEL = "sars-mlp"
 MANIFEST_FILE = "manifest.json"
 GRAPH_FILE = "model.onnx"
 
@@ -73,70 +71,18 @@ def _manifest(content: bytes) -> Manifest:
 def _graph(content: bytes, manifest: Manifest) -> Graph:
     trial = np.array([[predictor.training_maximum for predictor in manifest.predictors]])
     try:
-        graph = Graph(content, sizes=manifest.edges is not None)
+        graph = Graph(content, sizes=manifest.edges is not None, classes=bool(manifest.classes))
         outputs = graph.run(trial)
     except Exception as error:  # onnxruntime's errors have no base of their own
         raise InputError(
             f"{GRAPH_FILE} does not run on its own with the manifest's predictors: {error}"
         ) from None
-    if any(output.shape != (1, len(manifest.classes)) for output in outputs):
+    if any(output.shape != (1, len(manifest.classes) or 1) for output in outputs):
         raise InputError(f"{GRAPH_FILE} does not give one column for each of the classes")
     return graph
 
 
-def _bundle_folders(parent: Traversable) -> list[Traversable]:
-    folders = (each for each in parent.iterdir() if each.is_dir())
-    visible = (each for each in folders if not each.name.startswith((".", "__", "lost+found")))
-    return sorted(visible, key=lambda folder: folder.name)
-
-
-class Catalogue:
-    """Models by name. A name is only ever a key here: it never reaches the file system."""
-
-    def __init__(self, bundles: list[Bundle]) -> None:
-        self._bundles = bundles
-
-    def __reduce__(self) -> tuple[type["Catalogue"], tuple[list[Bundle]]]:
-        """Send a helper process the bytes that were read at start, not the sessions."""
-        return Catalogue, (self._bundles,)
-
-    @classmethod
-    def load(cls, folder: Path | None = None) -> "Catalogue":
-        """Read and check the shipped bundles and every bundle in `folder`."""
-        bundles = [read_bundle(each) for each in _bundle_folders(files("hailodds_models"))]
-        if folder is not None:
-            if not folder.is_dir():
-                raise BundleError(f"{folder} is not a folder")
-            if (folder / MANIFEST_FILE).exists():
-                raise BundleError(f"{folder} is itself a bundle; name the folder that holds it")
-            shipped = {bundle.name for bundle in bundles}
-            for each in _bundle_folders(folder):
-                if each.name in shipped:
-                    raise BundleError(f"bundle {each.name}: a shipped model has that name")
-                bundles.append(read_bundle(each))
-        for bundle in bundles:
-            open_bundle(bundle)
-        return cls(bundles)
-
-    @cached_property
-    def models(self) -> dict[str, Model]:
-        return {bundle.name: open_bundle(bundle) for bundle in self._bundles}
-
-    def get(self, name: str | None) -> Model:
-        try:
-            return self.models[name or DEFAULT_MODEL]
-        except KeyError:
-            message = f"there is no model {quote(name)}; choose from {listing(self.models)}"
-            raise NotFoundError(message, "model") from None
-
-
-@lru_cache(maxsize=1)
-def _shipped() -> Catalogue:
-    return Catalogue.load()
-
-
-def local_model(name_or_folder: str | None) -> Model:
-    """For the command line and Python, where a model may also be a path."""
-    if name_or_folder and name_or_folder not in _shipped().models and Path(name_or_folder).is_dir():
-        return open_bundle(read_bundle(Path(name_or_folder).resolve()))
-    return _shipped().get(name_or_folder)
+def __getattr__(name: str) -> object:
+    if name not in ("Catalogue", "DEFAULT_MODEL", "local_model"):
+        raise AttributeError(name)
+    return getattr(import_module("hailodds.forecasting.catalogue"), name)

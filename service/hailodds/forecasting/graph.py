@@ -1,4 +1,11 @@
-"""Running a bundle's ONNX graph. This is the only importer of onnxruntime."""
+"""Running a bundle's ONNX graph. This is the only importer of onnxruntime.
+
+The graph takes `predictors`, raw and in double precision, and each output has a row per case:
+
+- `posteriors`, a column per class or label, under the frequencies that it was fitted on;
+- `class_sizes_mm`, each class's mean size, where the classes have edges;
+- `size_mm`, one column, and nothing else, for a regression alone.
+"""
 
 import os
 
@@ -12,25 +19,30 @@ from hailodds.core.arrays import Floats
 INPUT = "predictors"
 POSTERIORS = "posteriors"
 CLASS_SIZES = "class_sizes_mm"
+SIZE = "size_mm"
 _FATAL_ONLY = 4
 
 
-class Graph:
-    """Raw predictors in; posteriors and, with `sizes`, each class's size out. A row per case."""
+def open_session(serialized: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # More threads spin while idle, and requests already run side by side.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = _FATAL_ONLY
+    # Tensors stored outside the graph would escape its checksum: look where none can be.
+    options.add_session_config_entry(
+        "session.model_external_initializers_file_folder_path", os.devnull
+    )
+    return onnxruntime.InferenceSession(
+        serialized, options, providers=["CPUExecutionProvider"], enable_fallback=False
+    )
 
-    def __init__(self, serialized: bytes, *, sizes: bool) -> None:
-        options = onnxruntime.SessionOptions()
-        # More threads spin while idle, and requests already run side by side.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = _FATAL_ONLY
-        # Tensors stored outside the graph would escape its checksum: look where none can be.
-        options.add_session_config_entry(
-            "session.model_external_initializers_file_folder_path", os.devnull
-        )
-        self._session = onnxruntime.InferenceSession(
-            serialized, options, providers=["CPUExecutionProvider"], enable_fallback=False
-        )
+
+class Graph:
+    def __init__(self, serialized: bytes, *, sizes: bool, classes: bool = True) -> None:
+        self._session = open_session(serialized)
         self._outputs = [POSTERIORS, CLASS_SIZES] if sizes else [POSTERIORS]
+        if not classes:
+            self._outputs = [SIZE]
 
     def run(self, values: Floats) -> list[Floats]:
         outputs: list[Floats] = self._session.run(self._outputs, {INPUT: values})

@@ -1,57 +1,64 @@
 """A loaded model: predictors and priors in, forecasts out."""
 
-from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from hailodds.core.arrays import Floats
 from hailodds.core.errors import InputError, quote
 from hailodds.core.options import suggestion
+from hailodds.core.status import Status
 from hailodds.core.units import convert
 from hailodds.forecasting.graph import Graph
 from hailodds.forecasting.manifest import Manifest
-from hailodds.forecasting.priors import Priors, checked_shares, correct
+from hailodds.forecasting.priors import Places, Priors, choose_priors, correct, correct_labels
 from hailodds.forecasting.screening import Findings, Screen
-from hailodds.forecasting.sizes import SIZE_FIELDS, SizeMixture
+from hailodds.forecasting.sizes import SIZE_FIELDS, SizeMixture, SizeRegression
 
 _CHUNK_CASES = 2048  # keeps every intermediate array in the processor's cache
 _OVERFLOW = "the predictors are too far outside the training range for this model to answer"
+_NO_PLACE = "local priors need latitude, longitude and time; the default priors were used"
+_OUT_OF_REACH = "this place is outside the area of the local priors; the default priors were used"
 
 
 class Forecasts(NamedTuple):
-    """`figures` has a row per class, then one per size field; a case not answered has NaN."""
+    """A column per case; one that was not answered has NaN."""
 
-    figures: Floats
+    figures: Floats  # a row per class, then per size field, then per size to exceed
     findings: Findings | None
+    local_shares: Floats | None = None  # under local priors, a row per class
 
 
 class Model:
     def __init__(self, name: str, manifest: Manifest, graph: Graph, sha256: str) -> None:
         self.name, self.manifest, self.sha256 = name, manifest, sha256
         self.classes = manifest.classes
-        self.predictor_names = [predictor.name for predictor in manifest.predictors]
-        self.units = {each.name: each.unit for each in manifest.predictors if each.unit}
+        predictors = manifest.predictors
+        self.predictor_names = [each.name for each in predictors]
+        self.units = {each.name: each.unit for each in predictors if each.unit}
+        self.categories = {each.name: each.categories for each in predictors if each.categories}
         self._graph = graph
-        self._screen = Screen(manifest.predictors)
-        self._mixture = None
+        self._screen = Screen(predictors)
+        self._sizes: SizeMixture | SizeRegression | None = None
         if quantiles := manifest.size_quantiles_mm:
-            self._mixture = SizeMixture(np.array([quantiles[name] for name in self.classes]))
-        self.size_fields = SIZE_FIELDS if self._mixture else ()
-        self._stand_in = np.array([each.training_maximum for each in manifest.predictors])
-        self._default_priors = self._priors(manifest.default_priors, manifest.priors_source)
+            self._sizes = SizeMixture(np.array([quantiles[name] for name in self.classes]))
+        elif residuals_mm := manifest.residual_quantiles_mm:
+            self._sizes = SizeRegression(np.array(residuals_mm), manifest.smallest_size_mm)
+        self.size_fields = SIZE_FIELDS if self._sizes else ()
+        self.figure_names = [*(f"p_{name}" for name in self.classes), *self.size_fields]
+        # Trees would turn NaN into a plausible number, so a graph sees one only if it fills it.
+        self._stand_in = np.array(
+            [np.nan if each.fills_missing else each.training_maximum for each in predictors]
+        )
+        self._fitted = self.as_column(manifest.fitted_frequencies)
+        self._default_priors = choose_priors(manifest, None)
 
-    def priors(self, asked: Mapping[str, float] | Literal["training"] | None) -> Priors:
-        if asked is None:
-            return self._default_priors
-        if isinstance(asked, str):
-            return self._priors(self.manifest.training_frequencies, "the training sample")
-        return self._priors(checked_shares(asked, self.classes), "the request")
+    def priors(self, asked: Mapping[str, float] | str | None) -> Priors:
+        return self._default_priors if asked is None else choose_priors(self.manifest, asked)
 
-    def _priors(self, shares: Mapping[str, float], source: str) -> Priors:
-        fitted = self.manifest.fitted_frequencies
-        ratios = np.array([[shares[name] / fitted[name]] for name in self.classes])
-        return Priors({name: shares[name] for name in self.classes}, source, ratios)
+    def as_column(self, shares: Mapping[str, float]) -> Floats:
+        return np.array([shares[name] for name in self.classes])[:, np.newaxis]
 
     def in_own_units(self, values: Floats, units: Mapping[str, str]) -> Floats:
         converted = values.copy()
@@ -65,29 +72,58 @@ class Model:
             )
         return converted
 
-    def forecast(self, values: Floats, priors: Priors) -> Forecasts:
+    def forecast(
+        self,
+        values: Floats,
+        priors: Priors,
+        places: Places | None = None,
+        exceed_mm: Sequence[float] = (),
+    ) -> Forecasts:
         """Forecast a row of predictors per case, in the manifest's order and units."""
         findings = self._screen.examine(values)
-        if findings is None:
-            return Forecasts(self._figures(values, priors), None)
-        # Trees would turn NaN into a plausible number, so the graph never sees one.
+        shares = self.as_column(priors.shares)
+        if findings is None and priors.local is None:
+            return Forecasts(self.figures(values, shares, exceed_mm), None)
+        findings = findings or Findings.none(len(values))
+        if priors.local:
+            places = places or Places(*np.full((3, len(values)), np.nan))
+            local = priors.local.shares(*places).T
+            unplaced = np.isnan(places).any(axis=0)
+            findings.warn(unplaced, _NO_PLACE)
+            findings.warn(np.isnan(local[0]) & ~unplaced, _OUT_OF_REACH)
+            shares = np.where(np.isnan(local), shares, local)
         with np.errstate(invalid="ignore"):
-            figures = self._figures(np.where(np.isnan(values), self._stand_in, values), priors)
+            known = np.where(np.isnan(values), self._stand_in, values)
+            figures = self.figures(known, shares, exceed_mm)
         overflowed = np.isnan(figures).any(axis=0) & ~findings.missing
-        if overflowed.any():
-            findings.warning_codes[overflowed] = len(findings.warning_lists)
-            findings.warning_lists.append([_OVERFLOW])
-            findings.missing[overflowed] = True
+        findings.warning_codes[overflowed] = 0
+        findings.warn(overflowed, _OVERFLOW)
+        findings.statuses[overflowed] = Status.MISSING
         figures[:, findings.missing] = np.nan
-        return Forecasts(figures, findings)
+        return Forecasts(figures, findings, shares if priors.local else None)
 
-    def _figures(self, values: Floats, priors: Priors) -> Floats:
-        classes = len(self.classes)
-        figures = np.empty((classes + len(self.size_fields), len(values)))
+    def figures(self, values: Floats, shares: Floats, exceed_mm: Sequence[float] = ()) -> Floats:
+        """The figures of screened values. `shares` is one column of priors, or one per case."""
+        if exceed_mm and not self._sizes:
+            raise InputError(f"{self.name} was trained on labels, and has no sizes", "exceed_mm")
+        classes, named = len(self.classes), len(self.figure_names)
+        figures = np.empty((named + len(exceed_mm), len(values)))
         for start in range(0, len(values), _CHUNK_CASES):
             chunk = slice(start, start + _CHUNK_CASES)
             outputs = self._graph.run(values[chunk])
-            figures[:classes, chunk] = probabilities = correct(outputs[0], priors.ratios)
-            if self._mixture:
-                figures[classes:, chunk] = self._mixture.describe(probabilities, outputs[1])
+            chances = self._corrected(
+                outputs[0], shares[:, chunk] if shares.size > classes else shares
+            )
+            figures[:classes, chunk] = chances
+            if self._sizes:
+                figures[classes:named, chunk] = self._sizes.describe(chances, outputs[-1])
+                if exceed_mm:
+                    figures[named:, chunk] = self._sizes.exceedance(chances, outputs[-1], exceed_mm)
         return figures
+
+    def _corrected(self, posteriors: Floats, shares: Floats) -> Floats:
+        if self.manifest.task == "classes":
+            return correct(posteriors, shares / self._fitted)
+        if self.manifest.task == "multilabel":
+            return correct_labels(posteriors, shares, self._fitted)
+        return np.empty((0, len(posteriors)))

@@ -6,19 +6,36 @@ import numpy as np
 
 from hailodds.core.arrays import Flags, Floats, Integers
 from hailodds.core.errors import InputError, Problem
+from hailodds.core.status import STABLE_BELOW_J_KG, Status
 from hailodds.forecasting.manifest import Predictor
 
 # Where a manifest states no bound. Beyond this, single precision and squares overflow.
 _UNSTATED_BOUND = 1e15
+_BELOW, _ABOVE, _ABSENT = 1, 2, 3
 
 
 class Findings(NamedTuple):
-    """Case i has the warnings `warning_lists[warning_codes[i]]`."""
+    """Case i has the `Status` `statuses[i]` and the warnings `warning_lists[warning_codes[i]]`."""
 
-    missing: Flags
+    statuses: Integers
     warning_codes: Integers
     warning_lists: list[list[str]]
     outside_training: dict[str, int]
+
+    @classmethod
+    def none(cls, cases: int) -> "Findings":
+        return cls(np.zeros(cases, dtype=np.intp), np.zeros(cases, dtype=np.intp), [[]], {})
+
+    @property
+    def missing(self) -> Flags:
+        flags: Flags = self.statuses == Status.MISSING
+        return flags
+
+    def warn(self, cases: Flags, warning: str) -> None:
+        """Add a warning to those that `cases` have."""
+        codes, new_codes = np.unique(self.warning_codes[cases], return_inverse=True)
+        self.warning_codes[cases] = len(self.warning_lists) + new_codes
+        self.warning_lists.extend([[*self.warning_lists[code], warning] for code in codes])
 
 
 def possible_range(predictor: Predictor) -> tuple[float, float]:
@@ -38,11 +55,15 @@ class Screen:
         self._least, self._most = np.array([possible_range(each) for each in predictors]).T
         self._low = np.array([each.training_minimum for each in predictors])
         self._high = np.array([each.training_maximum for each in predictors])
+        self._needed = np.array([not each.fills_missing for each in predictors])
+        is_cape = [(each.name, each.unit) == ("mucape", "J/kg") for each in predictors]
+        self._stable_below = np.where(is_cape, STABLE_BELOW_J_KG, -np.inf)
+        self._usual_from = np.maximum(self._low, self._stable_below)
         self._messages = [
             (
                 f"{each.name} is below the training range, {trained}",
                 f"{each.name} is above the training range, {trained}",
-                f"{each.name} is missing",
+                f"{each.name} is missing" + (", and was filled in" if each.fills_missing else ""),
             )
             for each in predictors
             for trained in [_range(each.training_minimum, each.training_maximum, each)]
@@ -50,28 +71,29 @@ class Screen:
 
     def examine(self, values: Floats) -> Findings | None:
         """Refuse impossible values. Return None where, as is usual, there is nothing to report."""
-        familiar = values >= self._low
+        familiar = values >= self._usual_from
         familiar &= values <= self._high
         if np.count_nonzero(familiar) == familiar.size:
             return None
         rows = np.flatnonzero(~familiar.all(axis=1))
         unusual = values[rows]
         self._refuse_impossible(unusual, rows)
-        states = (unusual < self._low) + 2 * (unusual > self._high) + 3 * np.isnan(unusual)
+        below, above, absent = unusual < self._low, unusual > self._high, np.isnan(unusual)
+        states = _BELOW * below + _ABOVE * above + _ABSENT * absent
         # Cases that are unusual in the same way share one list of warnings.
         keys = np.ascontiguousarray(states, dtype=np.uint8).view(f"V{states.shape[1]}")[:, 0]
         _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
-        codes = np.zeros(len(values), dtype=np.intp)
-        codes[rows] = pattern + 1
-        missing = np.zeros(len(values), dtype=bool)
-        missing[rows] = (states == 3).any(axis=1)
-        lists = [
+        findings = Findings.none(len(values))
+        findings.warning_codes[rows] = pattern + 1
+        findings.warning_lists.extend(
             [texts[state - 1] for texts, state in zip(self._messages, row, strict=True) if state]
             for row in states[first].tolist()
-        ]
-        counts = ((states == 1) | (states == 2)).sum(axis=0).tolist()
-        outside = {each.name: n for each, n in zip(self._predictors, counts, strict=True) if n}
-        return Findings(missing, codes, [[], *lists], outside)
+        )
+        findings.statuses[rows[(unusual < self._stable_below).any(axis=1)]] = Status.STABLE
+        findings.statuses[rows[(absent & self._needed).any(axis=1)]] = Status.MISSING
+        counts = zip(self._predictors, (below | above).sum(axis=0).tolist(), strict=True)
+        findings.outside_training.update((each.name, count) for each, count in counts if count)
+        return findings
 
     def _refuse_impossible(self, unusual: Floats, rows: Integers) -> None:
         impossible = np.argwhere((unusual < self._least) | (unusual > self._most))

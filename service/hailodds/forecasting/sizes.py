@@ -6,7 +6,7 @@ Sizes therefore stay inside their class, the mean and the percentiles describe o
 and a percentile is the root of a quadratic instead of a search.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ class SizeMixture:
         reaches_mm = (quantiles_mm * (2 * levels - 1)).mean(axis=1).clip(1e-12)
         significant = exceeds(quantiles_mm, SIGNIFICANT_SIZE_MM).mean(axis=1)
         self._classes = np.column_stack([means_mm, reaches_mm, significant]).tolist()
+        self._quantiles_mm = quantiles_mm
 
     def describe(self, probabilities: Floats, class_sizes_mm: Floats) -> Floats:
         """A row for each of `SIZE_FIELDS`.
@@ -45,6 +46,16 @@ class SizeMixture:
             fields = np.array(self._mix(probabilities, class_sizes_mm.T))
         fields[1:3] = self._sizes_mm.take(fields[1:3].astype(np.intp), mode="clip")
         return fields
+
+    def exceedance(
+        self, probabilities: Floats, class_sizes_mm: Floats, sizes_mm: Sequence[float]
+    ) -> Floats:
+        """A row for each of `sizes_mm`: the chance of that size or more."""
+        means_mm, reaches_mm, _ = np.array(self._classes).T
+        tilts = ((class_sizes_mm - means_mm) / reaches_mm).clip(-1, 1).T
+        above = np.array([exceeds(self._quantiles_mm, size).mean(axis=1) for size in sizes_mm])
+        chances: Floats = above @ probabilities + (above * (1 - above)) @ (probabilities * tilts)
+        return chances.clip(0, 1)
 
     def _mix(
         self, probabilities: Iterable[_Numbers], class_sizes_mm: Iterable[_Numbers]
@@ -61,6 +72,25 @@ class SizeMixture:
             high += _level((0.9 - p_smaller) / (p + _TINY), tilt)
             p_smaller += p
         return expected_mm, low * self._slices, high * self._slices, _clip(p_significant, 0, 1)
+
+
+class SizeRegression:
+    """A regression alone has no classes: its distribution is its size plus its past errors."""
+
+    def __init__(self, residuals_mm: Floats, smallest_mm: float) -> None:
+        self._residuals_mm, self._smallest_mm = residuals_mm, smallest_mm
+        self._offsets_mm = np.array([0, *np.quantile(residuals_mm, [0.1, 0.9])])[:, np.newaxis]
+
+    def describe(self, probabilities: Floats, size_mm: Floats) -> Floats:
+        sizes_mm = np.maximum(size_mm.T + self._offsets_mm, self._smallest_mm)
+        return np.vstack([sizes_mm, self.exceedance(probabilities, size_mm, [SIGNIFICANT_SIZE_MM])])
+
+    def exceedance(
+        self, probabilities: Floats, size_mm: Floats, sizes_mm: Sequence[float]
+    ) -> Floats:
+        asked_mm = np.array(sizes_mm)[:, np.newaxis]
+        smaller = np.searchsorted(self._residuals_mm, asked_mm - size_mm.T)
+        return np.where(asked_mm <= self._smallest_mm, 1, 1 - smaller / len(self._residuals_mm))
 
 
 def _level(share: _Numbers, tilt: _Numbers) -> _Numbers:

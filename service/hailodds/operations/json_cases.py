@@ -14,6 +14,7 @@ from hailodds.core.errors import InputError, Problem, shorten
 from hailodds.core.limits import Limits
 from hailodds.forecasting.manifest import ESCAPED_IN_JSON
 from hailodds.forecasting.model import Forecasts, Model
+from hailodds.forecasting.priors import Places
 from hailodds.operations.json_body import explain
 from hailodds.operations.schemas import CaseId, Forecast
 
@@ -23,6 +24,7 @@ Record = msgspec.Struct | Forecast  # the same in JSON; `as_dicts` gives one to 
 class Cases(NamedTuple):
     ids: Sequence[CaseId]
     values: Floats
+    places: Places | None = None
 
 
 class _Identified(msgspec.Struct):
@@ -80,7 +82,7 @@ def _record_types(model: Model) -> tuple[Callable[..., object], type[msgspec.Str
 
 def to_records(model: Model, ids: Sequence[CaseId], forecasts: Forecasts) -> list[Record]:
     shares, record = _record_types(model)
-    figures, findings = forecasts
+    figures, findings, _ = forecasts
     count = len(model.classes)
     columns = figures.tolist()
     likeliest = map(model.classes.__getitem__, figures[:count].argmax(axis=0).tolist())

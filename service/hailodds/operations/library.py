@@ -11,7 +11,7 @@ import numpy as np
 
 from hailodds.core.errors import InputError
 from hailodds.core.limits import local_limits
-from hailodds.forecasting.bundle import local_model
+from hailodds.forecasting.catalogue import local_model
 from hailodds.operations.json_cases import as_dicts, decode_cases
 from hailodds.operations.predict import Forecaster
 from hailodds.operations.predict_sounding import forecast_soundings

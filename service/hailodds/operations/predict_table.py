@@ -81,7 +81,7 @@ def _with_forecasts(
 
 
 def _columns(model: Model, forecasts: Forecasts) -> list[pl.Series]:
-    figures, findings = forecasts
+    figures, findings, _ = forecasts
     count = len(model.classes)
     names = [*(f"p_{name}" for name in model.classes), *model.size_fields]
     unanswered = findings is not None and findings.missing.any()

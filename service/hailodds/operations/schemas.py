@@ -1,6 +1,6 @@
 """The requests and replies of forecasting."""
 
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -8,14 +8,19 @@ from typing_extensions import TypedDict
 from hailodds.core.options import MISSING_DESCRIPTION, Missing, Name, Options
 
 CaseId = str | int | None
+Sizes = Annotated[list[Annotated[float, Field(gt=0, le=1000)]], Field(min_length=1, max_length=20)]
 
 
 class ForecastOptions(Options):
     model: Name | None = Field(None, description="The model's name; by default sars-mlp.")
-    priors: dict[str, float] | Literal["training"] | None = Field(
+    priors: dict[str, float] | Name | None = Field(
         None,
-        description="How common each class is, or 'training' for the training sample's "
+        description="How common each class is; or a name from the model's `named_priors`, where "
+        "'local' uses each case's position and month; or 'training' for the training sample's "
         "frequencies. By default, the model's own priors.",
+    )
+    exceed_mm: Sizes | None = Field(
+        None, description="Sizes in mm. Each forecast gains `p_exceed`: the chance of each or more."
     )
 
 
