@@ -1,4 +1,4 @@
-"""The errors that a caller can put right. They know nothing of HTTP or terminals."""
+"""The errors that a caller can put right, and the helpers that word them."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -46,14 +46,14 @@ class Options(BaseModel):
     @classmethod
     def from_values(cls, values: Mapping[str, Any], *, strict: bool = False) -> Self:
         """Validate typed values. With `strict`, neither true nor "12" passes for a number."""
-        cls._refuse_unknown(values)
+        cls.refuse_unknown(values)
         with explained():
             return cls.model_validate(values, strict=strict)
 
     @classmethod
     def from_text(cls, texts: Mapping[str, str]) -> Self:
         """Validate options that were spelled as query parameters or flags."""
-        cls._refuse_unknown(texts)
+        cls.refuse_unknown(texts)
         fields = cls.model_fields
         return cls.from_values(
             {name: _structure(name, text, fields[name].annotation) for name, text in texts.items()}
@@ -72,7 +72,7 @@ class Options(BaseModel):
         return texts
 
     @classmethod
-    def _refuse_unknown(cls, values: Mapping[str, Any]) -> None:
+    def refuse_unknown(cls, values: Mapping[str, Any]) -> None:
         if not values.keys() <= cls.model_fields.keys():
             known = list(cls.model_fields)
             unknown = (shorten(name) for name in values if name not in known)

@@ -39,10 +39,18 @@ def open_session(serialized: bytes) -> onnxruntime.InferenceSession:
 
 class Graph:
     def __init__(self, serialized: bytes, *, sizes: bool, classes: bool = True) -> None:
-        self._session = open_session(serialized)
+        self._serialized, self._session = serialized, open_session(serialized)
         self._outputs = [POSTERIORS, CLASS_SIZES] if sizes else [POSTERIORS]
         if not classes:
             self._outputs = [SIZE]
+
+    def __getstate__(self) -> tuple[bytes, list[str]]:
+        """A session cannot be sent to another process, but what makes one can."""
+        return self._serialized, self._outputs
+
+    def __setstate__(self, state: tuple[bytes, list[str]]) -> None:
+        self._serialized, self._outputs = state
+        self._session = open_session(self._serialized)
 
     def run(self, values: Floats) -> list[Floats]:
         outputs: list[Floats] = self._session.run(self._outputs, {INPUT: values})

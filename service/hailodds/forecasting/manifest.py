@@ -128,6 +128,10 @@ class Description(_Part):
     )
     use_when: str | None = Field(default=None, description="Which cases and priors it suits.")
     named_priors: dict[Name, NamedPriors] = {}
+    local_by_default: bool = Field(
+        default=False,
+        description="Whether a case with a place and time gets `local` priors unasked.",
+    )
     independent_scores: list[Evaluation] = []
     residual_quantiles_mm: list[float] | None = Field(
         default=None,

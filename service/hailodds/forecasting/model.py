@@ -46,7 +46,11 @@ class Model:
         elif residuals_mm := manifest.residual_quantiles_mm:
             self._sizes = SizeRegression(np.array(residuals_mm), manifest.smallest_size_mm)
         self.size_fields = SIZE_FIELDS if self._sizes else ()
-        self.figure_names = [*(f"p_{name}" for name in self.classes), *self.size_fields]
+        # As columns, a class called significant must not be taken for the size field.
+        self.figure_names = [
+            *(f"p_class_{n}" if f"p_{n}" in self.size_fields else f"p_{n}" for n in self.classes),
+            *self.size_fields,
+        ]
         # Trees would turn NaN into a plausible number, so a graph sees one only if it fills it.
         self._stand_in = np.array(
             [np.nan if each.fills_missing else each.training_maximum for each in predictors]
@@ -82,16 +86,17 @@ class Model:
         """Forecast a row of predictors per case, in the manifest's order and units."""
         findings = self._screen.examine(values)
         shares = self.as_column(priors.shares)
-        if findings is None and priors.local is None:
+        local = priors.local if places or priors.needs_places else None
+        if findings is None and local is None:
             return Forecasts(self.figures(values, shares, exceed_mm), None)
         findings = findings or Findings.none(len(values))
-        if priors.local:
+        if local:
             places = places or Places(*np.full((3, len(values)), np.nan))
-            local = priors.local.shares(*places).T
+            own = local.shares(*places).T
             unplaced = np.isnan(places).any(axis=0)
-            findings.warn(unplaced, _NO_PLACE)
-            findings.warn(np.isnan(local[0]) & ~unplaced, _OUT_OF_REACH)
-            shares = np.where(np.isnan(local), shares, local)
+            findings.warn(unplaced & priors.needs_places, _NO_PLACE)
+            findings.warn(np.isnan(own[0]) & ~unplaced, _OUT_OF_REACH)
+            shares = np.where(np.isnan(own), shares, own)
         with np.errstate(invalid="ignore"):
             known = np.where(np.isnan(values), self._stand_in, values)
             figures = self.figures(known, shares, exceed_mm)
@@ -100,7 +105,7 @@ class Model:
         findings.warn(overflowed, _OVERFLOW)
         findings.statuses[overflowed] = Status.MISSING
         figures[:, findings.missing] = np.nan
-        return Forecasts(figures, findings, shares if priors.local else None)
+        return Forecasts(figures, findings, shares if local else None)
 
     def figures(self, values: Floats, shares: Floats, exceed_mm: Sequence[float] = ()) -> Floats:
         """The figures of screened values. `shares` is one column of priors, or one per case."""

@@ -29,6 +29,7 @@ class Priors(NamedTuple):
     shares: dict[str, float]
     source: str
     local: LocalPriors | None = None
+    needs_places: bool = False  # whether a case that has none is warned
 
 
 def prior_names(manifest: Manifest) -> list[str]:
@@ -41,6 +42,9 @@ def choose_priors(manifest: Manifest, asked: Mapping[str, float] | str | None) -
     def in_order(shares: Mapping[str, float]) -> dict[str, float]:
         return {name: shares[name] for name in manifest.classes}
 
+    if asked is None and manifest.local_by_default and (local := manifest.local_priors):
+        source = f"{manifest.priors_source}; for a case with a place and time, {local.source}"
+        return Priors(in_order(manifest.default_priors), source, local)
     if asked is None:
         return Priors(in_order(manifest.default_priors), manifest.priors_source)
     if not manifest.classes:
@@ -51,7 +55,7 @@ def choose_priors(manifest: Manifest, asked: Mapping[str, float] | str | None) -
     if asked == "training":
         return Priors(in_order(manifest.training_frequencies), "the training sample")
     if asked == "local" and (local := manifest.local_priors):
-        return Priors(in_order(manifest.default_priors), local.source, local)
+        return Priors(in_order(manifest.default_priors), local.source, local, needs_places=True)
     if named := manifest.named_priors.get(asked):
         return Priors(in_order(named.shares), named.source)
     advice = suggestion(asked, prior_names(manifest))

@@ -3,24 +3,26 @@
 import re
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, TypeVar
+from types import UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 import msgspec
 
-from hailodds.core.errors import InputError, Problem, TooLargeError, shorten
+from hailodds.core.errors import InputError, Problem, TooLargeError
 from hailodds.core.limits import Limits
-from hailodds.core.options import Options, suggestion
+from hailodds.core.options import Options
 
 OptionsT = TypeVar("OptionsT", bound=Options)
 
+NOT_FINITE = "must be a finite number; send null for a missing value"
+
 _MAX_OPTION_BYTES = 2**16
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-_NOT_FINITE = re.compile(rb"(?<=[:,\[])\s*(NaN|-?Infinity)(?=\s*[,\]}])")
+_OVERFLOWING = b"1e999"
+_PYTHONS_NOT_FINITE = re.compile(rb"(?<=[:,\[])\s*(NaN|-?Infinity)(?=\s*[,\]}])")
 _LONE_SURROGATE = re.compile(rb"(?i)\\ud[89ab]..(?!\\ud[c-f])")
-_PLACE = re.compile(r" - at `\$(?:\[(\d+)\])?(?:\.(.+))?.*`$", re.DOTALL)
-_NAMED = re.compile(r"Object (missing required|contains unknown) field `(.*)`", re.DOTALL)
 _JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*["}]')
-_ABSENT = msgspec.Raw()
+_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
 class MalformedJsonError(InputError):
@@ -31,12 +33,6 @@ def looks_like_json(start: bytes) -> bool:
     return _JSON_START.match(start) is not None
 
 
-@cache
-def _envelope(request: type[Options]) -> msgspec.json.Decoder[Any]:
-    fields = [(name, msgspec.Raw, _ABSENT) for name in request.model_fields]
-    return msgspec.json.Decoder(msgspec.defstruct("Body", fields, forbid_unknown_fields=True))
-
-
 def split_body(
     body: bytes, request: type[Options], options: type[OptionsT], limits: Limits
 ) -> tuple[OptionsT, dict[str, msgspec.Raw]]:
@@ -45,23 +41,21 @@ def split_body(
         # Each value costs tens of bytes as a Python object, and a list or object twice that.
         marks = body.count(b",") + body.count(b":") + 2 * (body.count(b"[") + body.count(b"{"))
         limits.check("max_values", marks, "JSON values")
-    envelope = _open(body.removeprefix(_BYTE_ORDER_MARK), request)
-    given, bulk = {}, {}
-    option_names = _names(options)
-    for name in envelope.__struct_fields__:
-        if raw := getattr(envelope, name):
-            if name not in option_names:
-                bulk[name] = raw
-            elif len(raw) > _MAX_OPTION_BYTES:
-                raise TooLargeError(f"is past the limit of {_MAX_OPTION_BYTES:,} bytes", name)
-            else:
-                given[name] = decode(raw, Any, name)
-    return options.from_values(given, strict=True) if given else _defaults(options), bulk
+    fields = top_level(body)
+    if fields.keys() <= _bulk_names(request, options):
+        return _defaults(options), fields
+    request.refuse_unknown(fields)
+    given = {}
+    for name in [name for name in fields if name not in _bulk_names(request, options)]:
+        if len(raw := fields.pop(name)) > _MAX_OPTION_BYTES:
+            raise TooLargeError(f"is past the limit of {_MAX_OPTION_BYTES:,} bytes", name)
+        given[name] = decode(raw, Any, name)
+    return options.from_values(given, strict=True), fields
 
 
 @cache
-def _names(options: type[Options]) -> frozenset[str]:
-    return frozenset(options.model_fields)
+def _bulk_names(request: type[Options], options: type[Options]) -> set[str]:
+    return request.model_fields.keys() - options.model_fields.keys()
 
 
 @cache
@@ -69,21 +63,19 @@ def _defaults(options: type[OptionsT]) -> Any:
     return options.from_values({})
 
 
-def _open(body: bytes, request: type[Options]) -> Any:
+def top_level(body: bytes) -> dict[str, msgspec.Raw]:
+    """The fields of a JSON object, undecoded."""
     try:
-        return _envelope(request).decode(body)
-    except msgspec.ValidationError as error:
-        if named := _NAMED.match(str(error)):
-            advice = suggestion(named[2], list(request.model_fields))
-            raise InputError(f"unknown option; {advice}", shorten(named[2])) from None
+        return _FIELDS.decode(body.removeprefix(_BYTE_ORDER_MARK))
+    except msgspec.ValidationError:
         raise InputError("the body must be a JSON object") from None
     except RecursionError:
         raise InputError("the body is nested too deeply") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         # Python writes NaN into JSON. As an overflowing number, its place can be named.
-        mended, count = _NOT_FINITE.subn(b"1e999", body)
+        mended, count = _PYTHONS_NOT_FINITE.subn(_OVERFLOWING, body)
         if count:
-            return _open(mended, request)
+            return top_level(mended)
         detail = error if isinstance(error, msgspec.DecodeError) else "it is not UTF-8"
         if _LONE_SURROGATE.search(body):
             detail = "it has a \\u escape that is half of a surrogate pair"
@@ -94,8 +86,12 @@ def decode(raw: msgspec.Raw, shape: Any, field: str) -> Any:
     """Decode one field. No request nests more than four deep, which `shape` enforces."""
     try:
         return msgspec.json.decode(raw, type=shape)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError([explain(error, field)]) from None
+    except RecursionError:
+        raise InputError("is nested too deeply", field) from None
+    except UnicodeDecodeError:
+        raise InputError("is not valid UTF-8 text", field) from None
+    except msgspec.DecodeError as error:
+        raise InputError([_first_fault(raw, shape, field, error)]) from None
 
 
 def decode_bulk(bulk: Mapping[str, msgspec.Raw], request: type[Options]) -> dict[str, Any]:
@@ -104,19 +100,31 @@ def decode_bulk(bulk: Mapping[str, msgspec.Raw], request: type[Options]) -> dict
     return {name: decode(raw, fields[name].annotation, name) for name, raw in bulk.items()}
 
 
-def explain(error: Exception, field: str) -> Problem:
-    """Put a decoder's complaint in our words. Inside a record, the field is the record's key."""
-    if not isinstance(error, msgspec.ValidationError):
-        too_deep = isinstance(error, RecursionError)
-        return Problem("is nested too deeply" if too_deep else "is not valid UTF-8 text", field)
-    place = _PLACE.search(text := str(error))
-    message = text[: place.start()] if place else text
-    index = int(place[1]) if place and place[1] else None
-    field = shorten(place[2]) if place and place[2] else field
-    if named := _NAMED.match(message):
-        absent = named[1] == "missing required"
-        message = "is required; send null for a missing value" if absent else "is not known"
-        field = shorten(named[2])
-    elif "out of range" in message:
-        message = "must be a finite number; send null for a missing value"
-    return Problem(message.replace("`", "").replace("Expected", "expected")[:200], field, index)
+def _first_fault(raw: msgspec.Raw, shape: Any, field: str, error: Exception) -> Problem:
+    """Find the entry of a list that could not be decoded, by decoding each alone."""
+    index = None
+    if (entry_shape := _entry_shape(shape)) and memoryview(raw)[:1] == b"[":
+        decoder = msgspec.json.Decoder(entry_shape)
+        for place, entry in enumerate(msgspec.json.decode(raw, type=list[msgspec.Raw])):
+            try:
+                decoder.decode(entry)
+            except msgspec.DecodeError as entry_error:
+                raw, index, error = entry, place, entry_error
+                break
+    return Problem(NOT_FINITE if _overflows(raw) else str(error)[:200], field, index)
+
+
+def _entry_shape(shape: Any) -> Any:
+    origin, arguments = get_origin(shape), get_args(shape)
+    if origin in (Annotated, Union, UnionType):
+        return next(filter(None, map(_entry_shape, arguments)), None)
+    return arguments[0] if origin is list else None
+
+
+def _overflows(raw: msgspec.Raw) -> bool:
+    """Valid JSON can be refused whatever its type only for a number that no float holds."""
+    try:
+        msgspec.json.decode(raw)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        return isinstance(error, msgspec.ValidationError)
+    return False

@@ -6,15 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import msgspec
-import numpy as np
-
-from hailodds.core.errors import InputError
 from hailodds.core.limits import local_limits
 from hailodds.forecasting.catalogue import local_model
-from hailodds.operations.json_cases import as_dicts, decode_cases
+from hailodds.operations.cases import cases_from_mappings
 from hailodds.operations.predict import Forecaster
 from hailodds.operations.predict_sounding import forecast_soundings
+from hailodds.operations.records import as_dicts
 from hailodds.operations.schemas import ForecastOptions, PredictOptions, PredictReply, SoundingReply
 from hailodds.operations.verify import with_model_classes
 from hailodds.soundings.formats import decode, read_soundings
@@ -31,8 +28,7 @@ def predict(cases: Iterable[Mapping[str, Any]], **options: Any) -> PredictReply:
     """
     chosen = PredictOptions.from_values(_with_path_as_text(options))
     forecaster = Forecaster(local_model(chosen.model), chosen)
-    encoded = msgspec.json.encode([dict(case) for case in cases], enc_hook=_plain_number)
-    batches = forecaster.batches(decode_cases(encoded, forecaster.model, local_limits()), chosen)
+    batches = forecaster.batches(cases_from_mappings(map(dict, cases), forecaster.model))
     forecasts = [forecast for batch in batches for forecast in as_dicts(batch)]
     return {**copy.deepcopy(forecaster.provenance()), "forecasts": forecasts}
 
@@ -89,9 +85,3 @@ def verify(
 def _with_path_as_text(options: dict[str, Any]) -> dict[str, Any]:
     model = options.get("model")
     return options | {"model": str(model)} if isinstance(model, PathLike) else options
-
-
-def _plain_number(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        return value.item()
-    raise InputError(f"a {type(value).__name__} is not a number", "cases")

@@ -6,6 +6,8 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from hailodds.core.options import MISSING_DESCRIPTION, Missing, Name, Options
+from hailodds.core.status import StatusName
+from hailodds.forecasting.analog import Analog
 
 CaseId = str | int | None
 Sizes = Annotated[list[Annotated[float, Field(gt=0, le=1000)]], Field(min_length=1, max_length=20)]
@@ -24,7 +26,15 @@ class ForecastOptions(Options):
     )
 
 
-class PredictOptions(ForecastOptions):
+class CaseOptions(ForecastOptions):
+    explain: bool = Field(
+        False,
+        description="Add each predictor's contribution to the expected size, the ten nearest "
+        "training cases and, for a sounding, the familiar indices.",
+    )
+
+
+class PredictOptions(CaseOptions):
     units: dict[str, Name] | None = Field(
         None, description="Predictors that are given in another unit, such as shear_0_6km in kt."
     )
@@ -34,7 +44,13 @@ class PredictOptions(ForecastOptions):
 class PredictRequest(PredictOptions):
     cases: list[dict[str, float | str | None]] = Field(
         description="Each case has every predictor that GET /models/{name} lists, with null for a "
-        "missing value, and may have an id."
+        "missing value, and may have an id, a latitude, a longitude and an ISO 8601 time."
+    )
+
+
+class ColumnsRequest(PredictOptions):
+    columns: dict[str, list[float | str | None]] = Field(
+        description="What the cases of POST /predict would hold: a list for each of their fields."
     )
 
 
@@ -65,15 +81,44 @@ class ForecastFigures(TypedDict):
     ]
 
 
-class Forecast(ForecastFigures):
-    """One case's forecast. Its figures are null if it was not answered; `warnings` says why."""
-
+class BaseForecast(ForecastFigures):
     id: CaseId
     most_likely: str | None
     warnings: list[str]
+    status: NotRequired[
+        Annotated[
+            StatusName,
+            Field(
+                description="`stable` air, with under 100 J/kg of CAPE, supports no storm, so its "
+                "figures mean little. A case that is `missing` or on `high_ground` has none."
+            ),
+        ]
+    ]
+    latitude: NotRequired[Annotated[float | None, Field(description="Degrees north.")]]
+    longitude: NotRequired[Annotated[float | None, Field(description="Degrees east.")]]
+    p_exceed: NotRequired[
+        Annotated[list[float] | None, Field(description="P(size ≥ each of `exceed_mm`).")]
+    ]
+    priors: NotRequired[Annotated[dict[str, float], Field(description="This case's local priors.")]]
+    baseline_size_mm: NotRequired[
+        Annotated[float | None, Field(description="The training cases' mean expected size.")]
+    ]
+    contributions_mm: NotRequired[
+        Annotated[
+            dict[str, float] | None,
+            Field(description="Shapley values. With the baseline, they add up to the mean size."),
+        ]
+    ]
+    analogs: NotRequired[Annotated[list[Analog] | None, Field(description="The nearest first.")]]
 
 
-class SoundingForecast(Forecast):
+class Forecast(BaseForecast):
+    """One case's forecast. Its figures are null if it was not answered; `warnings` says why."""
+
+    time: NotRequired[Annotated[str | None, Field(description="In ISO 8601 and UTC.")]]
+
+
+class SoundingForecast(BaseForecast):
     predictors: Annotated[
         dict[str, float] | None, Field(description="As computed, in the reply's `units`.")
     ]
@@ -89,10 +134,24 @@ class Provenance(TypedDict):
     priors_source: str
     conditional_on: Annotated[str, Field(description="What the probabilities take as given.")]
     units: Annotated[dict[str, str], Field(description="The model's unit for each predictor.")]
+    exceed_mm: NotRequired[Annotated[list[float], Field(description="The sizes of `p_exceed`.")]]
 
 
 class PredictReply(Provenance):
     forecasts: list[Forecast]
+    warnings: NotRequired[
+        Annotated[list[str], Field(description="Of a table: lines skipped, and sheets left.")]
+    ]
+
+
+class ColumnsReply(Provenance):
+    columns: Annotated[
+        dict[str, list[Any] | dict[str, list[float | None]]],
+        Field(
+            description="A list for each field of a forecast. `probabilities` and `priors` hold "
+            "one for each class."
+        ),
+    ]
 
 
 class SoundingReply(Provenance):

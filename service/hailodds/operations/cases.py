@@ -1,0 +1,254 @@
+"""The cases to forecast, from JSON or from Python's mappings, as arrays."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, date, datetime
+from functools import lru_cache
+from itertools import chain
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from hailodds.core.arrays import Floats
+from hailodds.core.errors import InputError, Problem, listing, quote, refuse_rows, shorten
+from hailodds.core.limits import Limits
+from hailodds.forecasting.model import Model
+from hailodds.forecasting.priors import Places
+from hailodds.operations.json_body import NOT_FINITE, decode
+from hailodds.operations.schemas import CaseId
+
+PLACE_FIELDS = ("latitude", "longitude", "time")
+BATCH_CASES = 20_000
+
+_DEGREES = {"latitude": (-90, 90), "longitude": (-180, 360)}
+_REQUIRED = "is required; send null for a missing value"
+_ANY_VALUE = msgspec.json.Decoder(float_hook=float)  # so that 1e999 comes to be refused by name
+
+
+class Cases(NamedTuple):
+    ids: Sequence[CaseId]
+    values: Floats
+    places: Places | None = None
+    echoed: Mapping[str, Sequence[Any]] = {}  # those of `PLACE_FIELDS` that the reply repeats
+    start: int = 0  # the first one's index in the request
+
+    def batches(self) -> Iterator["Cases"]:
+        if len(self.ids) <= BATCH_CASES:
+            yield self
+            return
+        for start in range(0, len(self.ids), BATCH_CASES):
+            rows = slice(start, start + BATCH_CASES)
+            places = self.places and Places(*(column[rows] for column in self.places))
+            echoed = {name: column[rows] for name, column in self.echoed.items()}
+            yield Cases(self.ids[rows], self.values[rows], places, echoed, start)
+
+
+@contextmanager
+def located(ids: Sequence[Any], start: int = 0) -> Iterator[None]:
+    """Give each problem with a case its id, and its index in the whole request."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(_locate(each, ids, start) for each in error.problems) from None
+
+
+def _locate(problem: Problem, ids: Sequence[Any], start: int) -> Problem:
+    if problem.index is None or problem.index >= len(ids):
+        return problem
+    name = ids[problem.index]
+    shown = shorten(str(name)) if isinstance(name, str | int) else None
+    return replace(problem, index=start + problem.index, id=shown)
+
+
+def number_struct(names: Sequence[str], *further: Any) -> type[msgspec.Struct]:
+    """A number for each name. These need not be Python names, so the fields are renamed."""
+    renamed = {f"field_{place}": name for place, name in enumerate(names)}
+    fields: list[Any] = [*((field, float | None) for field in renamed), *further]
+    return msgspec.defstruct("Case", fields, rename=renamed, forbid_unknown_fields=True, gc=False)
+
+
+@lru_cache(maxsize=64)
+def _usual_decoder(model: Model) -> msgspec.json.Decoder[list[Any]]:
+    """For cases of numbers and an id alone. Structs cost a fifth of what dicts do."""
+    case = number_struct(model.predictor_names, ("id", CaseId, None))
+    return msgspec.json.Decoder(list[case])  # type: ignore[valid-type]
+
+
+def decode_cases(raw: msgspec.Raw | None, model: Model, limits: Limits) -> Cases:
+    if raw is None:
+        raise InputError("is required", "cases")
+    if not model.categories and set(PLACE_FIELDS).isdisjoint(model.predictor_names):
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
+            usual = _usual_decoder(model).decode(raw)
+            limits.check("max_cases", len(usual), "cases")
+            cells = list(chain.from_iterable(map(msgspec.structs.astuple, usual)))
+            width = len(model.predictor_names)
+            ids = cells[width :: width + 1]
+            del cells[width :: width + 1]
+            return Cases(ids, np.array(cells, dtype=np.float64).reshape(-1, width))
+    entries = decode(raw, list[msgspec.Raw], "cases")
+    limits.check("max_cases", len(entries), "cases")
+    return cases_from_mappings(map(_any_value, entries), model)
+
+
+def decode_columns(raw: msgspec.Raw | None, model: Model, limits: Limits) -> Cases:
+    if raw is None:
+        raise InputError("is required", "columns")
+    columns = {}
+    for name, column in decode(raw, dict[str, msgspec.Raw], "columns").items():
+        is_numbers = name in model.predictor_names and name not in model.categories
+        columns[name] = decode(
+            column, list[float | None] if is_numbers else list[Any], shorten(name)
+        )
+        limits.check("max_cases", len(columns[name]), "cases")
+    _check_fields(columns, model, None)
+    counts = {name: len(column) for name, column in columns.items()}
+    longest = max(counts, key=counts.__getitem__)
+    for name, count in counts.items():
+        if count < counts[longest]:
+            raise InputError(f"has {count:,} values, but {longest} has {counts[longest]:,}", name)
+    with located(columns.get("id", ())):
+        return _from_columns(columns, model, numbers_checked=True)
+
+
+def _any_value(entry: msgspec.Raw) -> Any:
+    try:
+        return _ANY_VALUE.decode(entry)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return decode(entry, Any, "cases")  # which says why
+
+
+def cases_from_mappings(cases: Iterator[Any], model: Model) -> Cases:
+    """Check and convert a case at a time, so that no more than one is ever a dict."""
+    columns: dict[str, list[Any]] = {name: [] for name in ("id", *model.predictor_names)}
+    needed, ids = set(model.predictor_names), columns["id"]
+    with located(ids):
+        for index, case in enumerate(cases):
+            if not isinstance(case, dict):
+                raise InputError([Problem("must map each predictor to a value", "cases", index)])
+            for name, column in columns.items():
+                column.append(case.get(name))
+            if not needed <= case.keys() <= columns.keys():
+                _check_fields(case, model, index)
+                for name in case.keys() - columns.keys():
+                    columns[name] = [*[None] * index, case[name]]
+        return _from_columns(columns, model)
+
+
+def _check_fields(case: Mapping[str, Any], model: Model, index: int | None) -> None:
+    known = {"id", *PLACE_FIELDS, *model.predictor_names}
+    for name in case:
+        if name not in known:
+            raise InputError([Problem("is not known", shorten(str(name)), index)])
+    for name in model.predictor_names:
+        if name not in case:
+            raise InputError([Problem(_REQUIRED, name, index)])
+
+
+def _from_columns(
+    columns: Mapping[str, list[Any]], model: Model, *, numbers_checked: bool = False
+) -> Cases:
+    count = len(columns[model.predictor_names[0]])
+    values = np.empty((count, len(model.predictor_names)), order="F")
+    for place, name in enumerate(model.predictor_names):
+        if name in model.categories:
+            values[:, place] = category_indices(columns[name], model.categories[name], name)
+        else:
+            values[:, place] = columns[name] if numbers_checked else _numbers(columns[name], name)
+    ids = _ids(columns["id"]) if "id" in columns else [None] * count
+    own = {name: columns[name] for name in PLACE_FIELDS if name in columns}
+    if not own:
+        return Cases(ids, values)
+    echoed = {name: column for name, column in own.items() if name not in model.predictor_names}
+    degrees = {name: np.full(count, np.nan) for name in _DEGREES}
+    for name in degrees.keys() & own.keys() - model.categories.keys():
+        degrees[name] = _numbers(own[name], name)
+        if name in echoed:
+            echoed[name] = with_nulls(check_degrees(degrees[name], name))
+    times = [_time(value, index) for index, value in enumerate(echoed.get("time", [None] * count))]
+    if "time" in echoed:
+        echoed["time"] = [time and time.isoformat(timespec="seconds") + "Z" for time in times]
+    months = np.array([time and time.month for time in times], dtype=np.float64)
+    return Cases(ids, values, Places(degrees["latitude"], degrees["longitude"], months), echoed)
+
+
+def check_degrees(degrees: Floats, field: str) -> Floats:
+    least, most = _DEGREES[field]
+    refuse_rows(
+        (degrees < least) | (degrees > most),
+        field,
+        lambda row: f"{degrees[row]:g} is impossible; it must be from {least} to {most} degrees",
+    )
+    return degrees
+
+
+def with_nulls(numbers: Floats) -> list[float | None]:
+    return [None if math.isnan(number) else number for number in numbers.tolist()]
+
+
+def category_indices(column: Sequence[Any], categories: list[str], field: str) -> Floats:
+    """Each name's index among the categories, whatever its letter case, if that is clear."""
+    indices = {name.casefold(): float(index) for index, name in enumerate(categories)}
+    indices |= {name: float(index) for index, name in enumerate(categories)}
+    names = [None if _is_missing(value) else _category_name(value) for value in column]
+    found = [np.nan if n is None else indices.get(n, indices.get(n.casefold(), -1)) for n in names]
+    refuse_rows(
+        np.array(found) == -1,
+        field,
+        lambda row: f"{quote(names[row])} is not one of {listing(categories)}",
+    )
+    return np.array(found)
+
+
+def _category_name(value: Any) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
+
+
+def _numbers(column: list[Any], field: str) -> Floats:
+    def is_number(kind: type) -> bool:
+        return kind is not bool and issubclass(kind, int | float | np.integer | np.floating | None)
+
+    if not all(map(is_number, set(map(type, column)))):
+        others = np.array([not is_number(type(value)) for value in column])
+        refuse_rows(others, field, lambda row: f"{shorten(repr(column[row]))} is not a number")
+    try:
+        numbers = np.array(column, dtype=np.float64)
+    except OverflowError:  # an integer that no float holds
+        numbers = np.array([np.inf if abs(value or 0) > 1e300 else 0 for value in column])
+    refuse_rows(np.isinf(numbers), field, lambda _: NOT_FINITE)
+    return numbers
+
+
+def _ids(column: list[Any]) -> list[CaseId]:
+    if set(map(type, column)) <= {str, int, type(None)}:
+        return column
+    ids = [None if _is_missing(value) else _plain(value) for value in column]
+    unfit = np.array([type(name) not in (str, int, type(None)) for name in ids])
+    refuse_rows(unfit, "id", lambda _: "must be text or a whole number")
+    return ids
+
+
+def _plain(value: Any) -> Any:
+    """Dates and UUIDs become text, as they do in JSON."""
+    with suppress(TypeError):
+        return msgspec.to_builtins(value.item() if isinstance(value, np.generic) else value)
+    return value
+
+
+def _time(value: Any, index: int) -> datetime | None:
+    """In UTC, which a time with no zone is taken to be."""
+    if _is_missing(value) or str(value) == "NaT":
+        return None
+    with suppress(ValueError, OverflowError):
+        if isinstance(value, str | date | np.datetime64):
+            time = datetime.fromisoformat(str(value).strip())
+            return (time.astimezone(UTC) if time.tzinfo else time).replace(tzinfo=None)
+    message = f"{quote(value)} is not an ISO 8601 time, such as 2024-05-21T21:00Z"
+    raise InputError([Problem(message, "time", index)])
