@@ -1,21 +1,57 @@
 """Forecasting from soundings: one forecast per profile."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from hailodds.core.errors import InputError, Problem, listing
 from hailodds.core.limits import Limits
 from hailodds.forecasting.model import Model
+from hailodds.forecasting.priors import Places
+from hailodds.operations.json_body import looks_like_json
 from hailodds.operations.json_cases import Cases, as_dicts
 from hailodds.operations.predict import Forecaster
-from hailodds.operations.schemas import SoundingForecast, SoundingReply
-from hailodds.soundings.levels import COLUMNS, Levels, Sounding, levels_from
-from hailodds.soundings.predictors import PREDICTORS, compute_predictors
-from hailodds.soundings.profile import clean
+from hailodds.operations.sounding_input import read_request
+from hailodds.operations.sounding_input import sounding_from_arrays as sounding_from_arrays
+from hailodds.operations.sounding_schemas import SoundingOptions, SoundingReply
+from hailodds.soundings import formats
+from hailodds.soundings.analysis import Analysis, analyse
+from hailodds.soundings.archives import first_bytes
+from hailodds.soundings.indices import indices_of
+from hailodds.soundings.levels import COLUMNS, Sounding
+from hailodds.soundings.predictors import PREDICTORS
+from hailodds.soundings.profile import HighGroundError
+from hailodds.soundings.surface import surface_of
 
-_PREDICTOR_DECIMALS = 3
+FindModel = Callable[[str | None], Model]
+
+
+class Answer(NamedTuple):
+    reply: SoundingReply
+    forecaster: Forecaster
+
+
+def predict_sounding(
+    content: bytes,
+    options: SoundingOptions,
+    find_model: FindModel,
+    limits: Limits,
+    *,
+    is_json: bool = False,
+) -> Answer:
+    """Forecast a sounding file in any format. JSON is recognised; `is_json` insists on it."""
+    soundings, options = read_request(content, options, limits, is_json=is_json)
+    forecaster = Forecaster(find_model(options.model), options)
+    return Answer(forecast_soundings(soundings, forecaster, limits, options), forecaster)
+
+
+def holds_soundings(stream: BinaryIO, model: Model) -> bool:
+    """Whether a file is a sounding rather than cases for `model`. The stream is left rewound."""
+    start = first_bytes(stream, 2 * formats.SIGNATURE_CHARACTERS)
+    if looks_like_json(start):
+        return b'"cases"' not in start and any(f'"{name}"'.encode() in start for name in COLUMNS)
+    return formats.recognise(formats.decode(start)) is not None
 
 
 def beyond_a_sounding(model: Model) -> list[str]:
@@ -27,71 +63,95 @@ def beyond_a_sounding(model: Model) -> list[str]:
     ]
 
 
-def sounding_from_arrays(arrays: Mapping[str, Sequence[float | None]]) -> Sounding:
-    for name in COLUMNS:
-        if name not in arrays:
-            raise InputError("is required", name)
-        if len(arrays[name]) != len(arrays[COLUMNS[0]]):
-            raise InputError(
-                f"has {len(arrays[name])} levels, but {COLUMNS[0]} has {len(arrays[COLUMNS[0]])}",
-                name,
-            )
-
-    def read(limits: Limits) -> Levels:
-        limits.check("max_levels", len(arrays[COLUMNS[0]]), "levels")
-        values = np.array([arrays[name] for name in COLUMNS], dtype=np.float64).T
-        return levels_from(values, None, speed_unit_m_s=1)
-
-    return Sounding(read)
-
-
 def predictors_of(
     sounding: Sounding, names: Sequence[str], limits: Limits
 ) -> tuple[list[float], list[str]]:
-    """A sounding's predictors and warnings, for training as for serving."""
-    profile = clean(sounding.read(limits))
-    values, warnings = compute_predictors(profile, names)
-    # Further digits are single-precision noise.
-    return [round(value, _PREDICTOR_DECIMALS) for value in values], [
-        *sounding.warnings,
-        *profile.warnings,
-        *warnings,
-    ]
+    """A sounding's named predictors, and its warnings."""
+    analysis = analyse(sounding, limits)
+    return [analysis.predictors[name] for name in names], analysis.warnings
 
 
 def forecast_soundings(
-    soundings: Sequence[Sounding], forecaster: Forecaster, limits: Limits
+    soundings: Sequence[Sounding],
+    forecaster: Forecaster,
+    limits: Limits,
+    options: SoundingOptions | None = None,
 ) -> SoundingReply:
     """A bad profile gets null figures and its reason, unless there is no good one."""
-    model = forecaster.model
-    if needed := beyond_a_sounding(model):
-        raise InputError(f"{model.name} needs {listing(needed)}, which no sounding gives", "model")
-    forecasts: list[SoundingForecast] = []
-    failures = []
+    _refuse_unsuitable(forecaster.model)
+    options = options or SoundingOptions()
+    outcomes: list[Any] = []
     for sounding in soundings:
-        time = sounding.time.strftime("%Y-%m-%dT%H:%M:%SZ") if sounding.time else None
-        label = " ".join(filter(None, (sounding.station, time))) or None
         try:
-            record = _forecast(sounding, label, forecaster, limits)
+            analysis = analyse(sounding, limits, options.surface)
+            outcomes.append(_forecast(sounding, analysis, forecaster, options))
         except InputError as error:
-            failures.append(error)
-            absent = ("probabilities", "most_likely", *model.size_fields, "predictors")
-            record = {"id": label, **dict.fromkeys(absent), "warnings": [f"not answered: {error}"]}
-        record |= {"station": sounding.station, "time": time}
-        forecasts.append(record)
-    if len(failures) == len(soundings):
-        raise failures[0]
+            outcomes.append(error)
+    answered = next((each for each in outcomes if not isinstance(each, InputError)), None)
+    if answered is None:
+        raise outcomes[0]
+    forecasts: list[Any] = [
+        (_refusal(each, answered) if isinstance(each, InputError) else each) | _identity(sounding)
+        for sounding, each in zip(soundings, outcomes, strict=True)
+    ]
     return {**forecaster.provenance(), "forecasts": forecasts}
 
 
-def _forecast(sounding: Sounding, label: str | None, forecaster: Forecaster, limits: Limits) -> Any:
-    names = forecaster.model.predictor_names
-    values, warnings = predictors_of(sounding, names, limits)
+def _refuse_unsuitable(model: Model) -> None:
+    lacking = beyond_a_sounding(model)
+    if unknown := [name for name in lacking if name not in PREDICTORS]:
+        raise InputError(f"{model.name} needs {listing(unknown)}, which no sounding gives", "model")
+    if lacking:
+        units = ",".join(f"{name}:{PREDICTORS[name].unit}" for name in lacking)
+        raise InputError(
+            f"{model.name} was fitted without the units of {listing(lacking)}, so a sounding's "
+            f"values may not be comparable; fit it again with its table's units, as in "
+            f"--units {units}",
+            "model",
+        )
+
+
+def _forecast(
+    sounding: Sounding, analysis: Analysis, forecaster: Forecaster, options: SoundingOptions
+) -> Any:
+    predictors = {name: analysis.predictors[name] for name in forecaster.model.predictor_names}
+    place = [sounding.latitude, sounding.longitude, sounding.time and sounding.time.month]
+    places = Places(*np.array(place, dtype=np.float64)[:, np.newaxis])
     try:
-        (record,) = as_dicts(forecaster.records(Cases([label], np.array([values]))))
+        records = forecaster.records(Cases([None], np.array([[*predictors.values()]]), places))
     except InputError as error:
         raise InputError(
             Problem(f"the computed {each.message}", each.field) for each in error.problems
         ) from None
-    record["warnings"][:0] = warnings
-    return {**record, "predictors": dict(zip(names, values, strict=True))}
+    (record,) = as_dicts(records)
+    return {
+        **record,
+        "status": "stable" if analysis.stable else record.get("status", "ok"),
+        "warnings": [*analysis.warnings, *record["warnings"]],
+        # That stable air is unlike the training cases is no news.
+        "notes": [*analysis.notes, *(record["warnings"] if analysis.stable else ())],
+        "predictors": predictors,
+        "mirrored": analysis.air.southern,
+        "surface": surface_of(analysis.profile),
+        **({"indices": indices_of(analysis.air)} if getattr(options, "explain", False) else {}),
+    }
+
+
+def _refusal(error: InputError, answered: dict[str, Any]) -> dict[str, Any]:
+    return dict.fromkeys(answered) | {
+        "status": "high_ground" if isinstance(error, HighGroundError) else "missing",
+        "warnings": [f"not answered: {error}"],
+        "notes": [],
+        "mirrored": False,
+    }
+
+
+def _identity(sounding: Sounding) -> dict[str, Any]:
+    time = sounding.time and sounding.time.isoformat(timespec="seconds").replace("+00:00", "Z")
+    return {
+        "id": " ".join(filter(None, (sounding.station, time))) or None,
+        "station": sounding.station,
+        "time": time,
+        "latitude": sounding.latitude,
+        "longitude": sounding.longitude,
+    }

@@ -16,6 +16,7 @@ from hailodds.soundings.levels import (
     Sounding,
     numbered_lines,
     parse_levels,
+    parse_position,
     parse_time,
     unreadable,
 )
@@ -25,6 +26,7 @@ SIGNATURE = re.compile(r"SNPARM\s*=\s*([A-Z0-9;]{1,2000})", re.IGNORECASE)
 _BOUNDARY = re.compile(r"\b(?:STID\s*=|STN\s+YYMMDD|SNPARM\s*=)", re.IGNORECASE)
 _STATION = re.compile(r"(?:STID|STNM)\s*=\s*(?!STNM)(\w{1,12})", re.IGNORECASE)
 _TIME = re.compile(r"TIME\s*=\s*(\d{6}/\d{4})", re.IGNORECASE)
+_POSITION = re.compile(r"SLAT\s*=\s*(\S{1,20})\s+SLON\s*=\s*(\S{1,20})", re.IGNORECASE)
 _NEEDED = ("PRES", "HGHT", "TMPC", "DWPC", "DRCT")
 
 
@@ -42,10 +44,12 @@ def soundings(text: str) -> Iterator[Sounding]:
             line += text.count("\n", counted_to, start.start())
             counted_to = start.start()
             station, time = _STATION.search(section), _TIME.search(section)
+            placed = _POSITION.search(section)
             yield Sounding(
                 partial(_levels, section, line, names, speed),
-                station=station[1] if station else None,
-                time=parse_time(time[1], "%y%m%d/%H%M") if time else None,
+                station[1] if station else None,
+                parse_time(time[1], "%y%m%d/%H%M") if time else None,
+                *(parse_position(placed[1], placed[2]) if placed else (None, None)),
             )
 
 
@@ -72,8 +76,10 @@ def _rows(section: str, first_line: int, names: list[str]) -> Iterator[Row]:
             headed += len(cells)
             continue
         if len(cells) != widths[part]:
-            if number == last_line and not level and cells[0][0].isalpha():
-                return  # the title of the next ensemble member
+            if number == last_line and cells[0][0].isalpha():
+                break  # the title of the next ensemble member
+            if number == last_line and len(cells) < widths[part]:
+                break  # which of its values are absent cannot be told, so none is used
             raise unreadable(number, f"expected {widths[part]} values, but found {len(cells)}")
         began = began if level else number
         level += cells
@@ -81,5 +87,5 @@ def _rows(section: str, first_line: int, names: list[str]) -> Iterator[Row]:
         if part == 0:
             yield began, level
             level = []
-    if level:
-        raise unreadable(began, "this level is cut short")
+    if level:  # a top level often lacks its last line, which holds the height
+        yield began, level + [""] * (len(names) - len(level))

@@ -1,7 +1,7 @@
 """A sounding as its file wrote it, in our units but not yet checked."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -22,6 +22,7 @@ COLUMNS = (
     "wind_direction_deg",
     "wind_speed_m_s",
 )
+PRESSURE, HEIGHT, TEMPERATURE, DEWPOINT, DIRECTION, SPEED = range(len(COLUMNS))
 SPEED_UNITS_M_S = {"SKNT": KNOT_M_S, "SPED": 1.0}  # by GEMPAK's names, which Wyoming also uses
 _Item = TypeVar("_Item")
 _BLANKS = {"", "na", "n/a", "null", "none", "m"}
@@ -34,6 +35,23 @@ class Levels(NamedTuple):
 
     values: Floats
     lines: Sequence[int] | None = None
+    warnings: Sequence[str] = ()
+
+
+@dataclass
+class Remarks:
+    """All that a reader should be told. `notes` repeats those warnings that are mere routine."""
+
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, text: str, *, matters: bool) -> None:
+        self.warnings.append(text)
+        if not matters:
+            self.notes.append(text)
+
+    def note(self, text: str) -> None:
+        self.add(text, matters=False)
 
 
 @dataclass(frozen=True)
@@ -43,6 +61,8 @@ class Sounding:
     read: Callable[[Limits], Levels]
     station: str | None = None
     time: datetime | None = None
+    latitude: float | None = None
+    longitude: float | None = None
     warnings: Sequence[str] = ()
 
 
@@ -96,8 +116,19 @@ def unreadable(line: int, message: str, field: str | None = None) -> InputError:
     return InputError([Problem(message, field, line=line)])
 
 
+def parse_position(latitude: str, longitude: str) -> tuple[float, float] | tuple[None, None]:
+    """Degrees north, and east from −180 to 180. A placeholder such as −9999 is no position."""
+    try:
+        north, east = (float(each.replace("−", "-")) for each in (latitude, longitude))
+    except ValueError:
+        return None, None
+    if not (-90 <= north <= 90 and -180 <= east <= 360) or north == east == 0:
+        return None, None
+    return north, round(east - 360, 6) if east > 180 else east
+
+
 def parse_time(text: str, layout: str) -> datetime | None:
-    """Read a UTC time. It only labels the forecast, so an unreadable one is left out."""
+    """Read a UTC time. A forecast can do without, so an unreadable one is left out."""
     try:
         time = datetime.strptime(text, layout).replace(tzinfo=UTC)
     except ValueError:

@@ -1,13 +1,13 @@
 """The predictors that a sounding gives. Training and serving both use these definitions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from hailodds.soundings.environment import Environment
-from hailodds.soundings.profile import Profile
 
 
 class Definition(NamedTuple):
+    label: str
     unit: str
     description: str
     minimum: float
@@ -17,6 +17,7 @@ class Definition(NamedTuple):
 
 def _lapse_rate(bottom_hpa: int, top_hpa: int) -> Definition:
     return Definition(
+        f"{bottom_hpa}–{top_hpa} hPa lapse rate",
         "K/km",
         f"Lapse rate of virtual temperature, {bottom_hpa} to {top_hpa} hPa",
         -10,
@@ -27,6 +28,7 @@ def _lapse_rate(bottom_hpa: int, top_hpa: int) -> Definition:
 
 def _shear(top_km: int) -> Definition:
     return Definition(
+        f"0–{top_km} km shear",
         "m/s",
         f"Bulk wind difference, surface to {top_km} km above ground",
         0,
@@ -37,6 +39,7 @@ def _shear(top_km: int) -> Definition:
 
 PREDICTORS = {
     "mucape": Definition(
+        "MUCAPE",
         "J/kg",
         "CAPE of the most unstable parcel in the lowest 300 hPa, from virtual temperature",
         0,
@@ -44,15 +47,28 @@ PREDICTORS = {
         lambda air: air.most_unstable.parcel.cape,
     ),
     "mu_mixing_ratio": Definition(
-        "g/kg", "Mixing ratio of that parcel", 0, 45, Environment.mu_mixing_ratio_g_kg
+        "MU mixing ratio",
+        "g/kg",
+        "Mixing ratio of that parcel",
+        0,
+        45,
+        Environment.mu_mixing_ratio_g_kg,
     ),
-    "t500": Definition("°C", "Temperature at 500 hPa", -65, 15, lambda air: air.temperature_c(500)),
+    "t500": Definition(
+        "500 hPa temperature",
+        "°C",
+        "Temperature at 500 hPa",
+        -65,
+        15,
+        lambda air: air.temperature_c(500),
+    ),
     "lapse_700_500": _lapse_rate(700, 500),
     "lapse_500_300": _lapse_rate(500, 300),
     "shear_0_3km": _shear(3),
     "shear_0_6km": _shear(6),
     "shear_0_9km": _shear(9),
     "srh_0_3km": Definition(
+        "0–3 km helicity",
         "m²/s²",
         "Storm-relative helicity, surface to 3 km, for Bunkers's right mover",
         -950,
@@ -60,22 +76,3 @@ PREDICTORS = {
         lambda air: air.helicity_m2_s2(3000),
     ),
 }
-
-
-def compute_predictors(profile: Profile, names: Sequence[str]) -> tuple[list[float], list[str]]:
-    """The named predictors, and warnings about them."""
-    air = Environment(profile)
-    values = [float(PREDICTORS[name].compute(air)) for name in names]
-    warnings = []
-    if "mucape" in names:
-        if air.most_unstable.parcel.cape < 1:
-            warnings.append(
-                "this profile is stable, with no CAPE: it is outside anything the model has seen, "
-                "and the forecast means little"
-            )
-        elif air.most_unstable.buoyancy_m_s2[-1] > 0:
-            warnings.append(
-                f"the parcel is still buoyant at the top of the profile "
-                f"({profile.pressure_hpa[-1]:g} hPa), so mucape is too low"
-            )
-    return values, warnings

@@ -17,6 +17,7 @@ from hailodds.soundings.levels import (
     levels_from,
     numbered_lines,
     parse_levels,
+    parse_position,
     parse_time,
     unreadable,
 )
@@ -24,7 +25,9 @@ from hailodds.soundings.levels import (
 SIGNATURE = re.compile(r"%RAW%", re.IGNORECASE)
 
 _MARKER = re.compile(r"%(TITLE|RAW|END)%", re.IGNORECASE)
-_TITLE = re.compile(r"(?:^|\s)(?:(\w{1,12})[^\S\n]+)?(\d{6}/\d{4})")
+_TITLE = re.compile(r"(?:^|\s)(?:([\w#]{1,12})[^\S\n]+)?(\d{6}/\d{4})")
+_DEGREES = r"([-−+]?\d{1,4}(?:\.\d+)?)"
+_POSITION = re.compile(rf"(?<!\S){_DEGREES} *[,;] *{_DEGREES}(?!\S)")
 _HEADINGS = ("LEVEL", "HGHT", "TEMP", "DWPT", "WDIR", "WSPD")
 _WIDTHS = (6, 7, 8)  # model soundings add vertical motion
 _TITLE_CHARACTERS = 2000
@@ -42,10 +45,12 @@ def soundings(text: str) -> Iterator[Sounding]:
             title = section[:_TITLE_CHARACTERS].upper()
         elif marker[1].upper() == "RAW":
             named = _TITLE.search(title)
+            placed = _POSITION.search(title)
             yield Sounding(
                 partial(_levels, section, line, title),
-                station=named[1] if named else None,
-                time=parse_time(named[2], "%y%m%d/%H%M") if named else None,
+                named[1] if named else None,
+                parse_time(named[2], "%y%m%d/%H%M") if named else None,
+                *(parse_position(placed[1], placed[2]) if placed else (None, None)),
             )
             title = ""
 

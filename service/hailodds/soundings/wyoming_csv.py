@@ -14,6 +14,7 @@ from hailodds.soundings.levels import (
     Sounding,
     numbered_lines,
     parse_levels,
+    parse_position,
     unreadable,
 )
 
@@ -40,7 +41,7 @@ def soundings(text: str) -> Iterator[Sounding]:
         previous = header.start()
         section = text[start : max(end, header.end())]
         time, warnings = _launch(section)
-        yield Sounding(partial(_levels, section, line), time=time, warnings=warnings)
+        yield Sounding(partial(_levels, section, line), None, time, *_position(section), warnings)
 
 
 def _letters(heading: str) -> str:
@@ -66,6 +67,17 @@ def _launch(section: str) -> tuple[datetime | None, list[str]]:
         return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC), []
     except (ValueError, OverflowError):
         return None, [f"left out the time, because {quote(written)} is not year-month-day"]
+
+
+def _position(section: str) -> tuple[float, float] | tuple[None, None]:
+    try:
+        headings, rows = _table(section[:_TOP_CHARACTERS], 1)
+        first = dict(zip(headings, next(rows)[1], strict=False))
+        return parse_position(
+            *(first[name].replace(",", ".") for name in ("latitude", "longitude"))
+        )
+    except (InputError, StopIteration, KeyError):
+        return None, None
 
 
 def _levels(section: str, first_line: int, limits: Limits) -> Levels:

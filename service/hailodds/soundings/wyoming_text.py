@@ -17,6 +17,7 @@ from hailodds.soundings.levels import (
     Sounding,
     numbered_lines,
     parse_levels,
+    parse_position,
     parse_time,
     unreadable,
 )
@@ -34,6 +35,9 @@ _TITLE_CHARACTERS = 2000
 _END = re.compile(
     r"</|<h\d|^.{0,80}?(?:Station|Observations|Description|```)", re.IGNORECASE | re.MULTILINE
 )
+_POSITION = re.compile(
+    r"latitude:\s*([-−+.\d]{1,20})[^:]{0,40}?longitude:\s*([-−+.\d]{1,20})", re.IGNORECASE
+)
 _WORD = re.compile(r"\S+")
 _STATED_UNIT = re.compile(r"^\s*(?:hPa|mb)\s.*?\b(?:(m/s)|knots?|kts?)\b", re.I | re.M)
 _NEEDED = ("PRES", "HGHT", "TEMP", "DWPT", "DRCT")
@@ -41,6 +45,7 @@ _NEEDED = ("PRES", "HGHT", "TEMP", "DWPT", "DRCT")
 
 def soundings(text: str) -> Iterator[Sounding]:
     line, previous = 1, 0
+    position_follows = True
     for header in SIGNATURE.finditer(text):
         start = text.rfind("\n", previous, header.start()) + 1 or previous
         following = SIGNATURE.search(text, header.end())
@@ -49,12 +54,21 @@ def soundings(text: str) -> Iterator[Sounding]:
         section = text[start : closing.start() if closing else end]
         line += text.count("\n", previous, header.start())
         above = text[max(previous, start - _TITLE_CHARACTERS) : start].replace("\xa0", " ")
+        if not previous:
+            # The older pages give the position under each table, and the newer ones above it.
+            position_follows = not _POSITION.search(above)
+        placed = (
+            _POSITION.search(text, header.end(), end)
+            if position_follows
+            else _POSITION.search(above)
+        )
         previous = header.start()
         station = time = None
         for pattern, layout in _TITLES:
             for title in pattern.finditer(above):
                 station, time = title[2] or title[1], parse_time(title[3], layout)
-        yield Sounding(partial(_levels, section, line), station, time)
+        position = parse_position(placed[1], placed[2]) if placed else (None, None)
+        yield Sounding(partial(_levels, section, line), station, time, *position)
 
 
 def _levels(section: str, first_line: int, limits: Limits) -> Levels:
