@@ -1,17 +1,20 @@
 """Forecasting from soundings: one forecast per profile."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from hailodds.core.errors import InputError, Problem, listing
 from hailodds.core.limits import Limits
+from hailodds.forecasting.catalogue import FindModel
 from hailodds.forecasting.model import Model
 from hailodds.forecasting.priors import Places
+from hailodds.operations.cases import Cases
 from hailodds.operations.json_body import looks_like_json
-from hailodds.operations.json_cases import Cases, as_dicts
 from hailodds.operations.predict import Forecaster
+from hailodds.operations.records import as_dicts
+from hailodds.operations.schemas import CaseOptions
 from hailodds.operations.sounding_input import read_request
 from hailodds.operations.sounding_input import sounding_from_arrays as sounding_from_arrays
 from hailodds.operations.sounding_schemas import SoundingOptions, SoundingReply
@@ -23,8 +26,6 @@ from hailodds.soundings.levels import COLUMNS, Sounding
 from hailodds.soundings.predictors import PREDICTORS
 from hailodds.soundings.profile import HighGroundError
 from hailodds.soundings.surface import surface_of
-
-FindModel = Callable[[str | None], Model]
 
 
 class Answer(NamedTuple):
@@ -42,15 +43,16 @@ def predict_sounding(
 ) -> Answer:
     """Forecast a sounding file in any format. JSON is recognised; `is_json` insists on it."""
     soundings, options = read_request(content, options, limits, is_json=is_json)
-    forecaster = Forecaster(find_model(options.model), options)
-    return Answer(forecast_soundings(soundings, forecaster, limits, options), forecaster)
+    forecaster = Forecaster(find_model(options.model), options, limits)
+    return Answer(forecast_soundings(soundings, forecaster, limits), forecaster)
 
 
 def holds_soundings(stream: BinaryIO, model: Model) -> bool:
     """Whether a file is a sounding rather than cases for `model`. The stream is left rewound."""
     start = first_bytes(stream, 2 * formats.SIGNATURE_CHARACTERS)
     if looks_like_json(start):
-        return b'"cases"' not in start and any(f'"{name}"'.encode() in start for name in COLUMNS)
+        has_cases = b'"cases"' in start or b'"columns"' in start
+        return not has_cases and any(f'"{name}"'.encode() in start for name in COLUMNS)
     return formats.recognise(formats.decode(start)) is not None
 
 
@@ -72,19 +74,19 @@ def predictors_of(
 
 
 def forecast_soundings(
-    soundings: Sequence[Sounding],
-    forecaster: Forecaster,
-    limits: Limits,
-    options: SoundingOptions | None = None,
+    soundings: Sequence[Sounding], forecaster: Forecaster, limits: Limits
 ) -> SoundingReply:
     """A bad profile gets null figures and its reason, unless there is no good one."""
     _refuse_unsuitable(forecaster.model)
-    options = options or SoundingOptions()
+    options = forecaster.options
+    surface = options.surface if isinstance(options, SoundingOptions) else None
+    if _explains(forecaster):
+        limits.check("max_explained", len(soundings), "profiles to explain")
     outcomes: list[Any] = []
     for sounding in soundings:
         try:
-            analysis = analyse(sounding, limits, options.surface)
-            outcomes.append(_forecast(sounding, analysis, forecaster, options))
+            analysis = analyse(sounding, limits, surface)
+            outcomes.append(_forecast(sounding, analysis, forecaster))
         except InputError as error:
             outcomes.append(error)
     answered = next((each for each in outcomes if not isinstance(each, InputError)), None)
@@ -95,6 +97,10 @@ def forecast_soundings(
         for sounding, each in zip(soundings, outcomes, strict=True)
     ]
     return {**forecaster.provenance(), "forecasts": forecasts}
+
+
+def _explains(forecaster: Forecaster) -> bool:
+    return isinstance(forecaster.options, CaseOptions) and forecaster.options.explain
 
 
 def _refuse_unsuitable(model: Model) -> None:
@@ -111,34 +117,34 @@ def _refuse_unsuitable(model: Model) -> None:
         )
 
 
-def _forecast(
-    sounding: Sounding, analysis: Analysis, forecaster: Forecaster, options: SoundingOptions
-) -> Any:
+def _forecast(sounding: Sounding, analysis: Analysis, forecaster: Forecaster) -> Any:
     predictors = {name: analysis.predictors[name] for name in forecaster.model.predictor_names}
     place = [sounding.latitude, sounding.longitude, sounding.time and sounding.time.month]
     places = Places(*np.array(place, dtype=np.float64)[:, np.newaxis])
     try:
         records = forecaster.records(Cases([None], np.array([[*predictors.values()]]), places))
     except InputError as error:
+        if not any(each.field in predictors for each in error.problems):
+            raise
         raise InputError(
             Problem(f"the computed {each.message}", each.field) for each in error.problems
         ) from None
     (record,) = as_dicts(records)
     return {
         **record,
-        "status": "stable" if analysis.stable else record.get("status", "ok"),
+        "status": "stable" if analysis.stable else record["status"],
         "warnings": [*analysis.warnings, *record["warnings"]],
         # That stable air is unlike the training cases is no news.
         "notes": [*analysis.notes, *(record["warnings"] if analysis.stable else ())],
         "predictors": predictors,
         "mirrored": analysis.air.southern,
         "surface": surface_of(analysis.profile),
-        **({"indices": indices_of(analysis.air)} if getattr(options, "explain", False) else {}),
+        **({"indices": indices_of(analysis.air)} if _explains(forecaster) else {}),
     }
 
 
 def _refusal(error: InputError, answered: dict[str, Any]) -> dict[str, Any]:
-    return dict.fromkeys(answered) | {
+    return dict.fromkeys(name for name in answered if name != "priors") | {
         "status": "high_ground" if isinstance(error, HighGroundError) else "missing",
         "warnings": [f"not answered: {error}"],
         "notes": [],

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from hailodds.core.errors import quote
 from hailodds.core.options import Options, suggestion
-from hailodds.operations.schemas import Forecast, ForecastOptions, Provenance
+from hailodds.operations.schemas import BaseForecast, CaseOptions, Provenance
 
 _SURFACE_RANGES = {
     "temperature_c": (-60, 60),
@@ -36,7 +36,7 @@ def _in_utc(given: object) -> datetime:
         raise ValueError("must be in ISO 8601, such as 2024-05-20T18:00Z") from None
 
 
-class SoundingOptions(ForecastOptions):
+class SoundingOptions(CaseOptions):
     latitude: float | None = Field(
         None,
         ge=-90,
@@ -113,14 +113,12 @@ class Indices(TypedDict):
     storm_speed_m_s: float
 
 
-class SoundingForecast(Forecast):
+class SoundingForecast(BaseForecast):
     predictors: Annotated[
         dict[str, float] | None, Field(description="As computed, in the reply's `units`.")
     ]
     station: str | None
     time: Annotated[str | None, Field(description="The valid time, in ISO 8601 and UTC.")]
-    latitude: float | None
-    longitude: float | None
     mirrored: Annotated[
         bool, Field(description="Whether the winds were mirrored, as south of the equator.")
     ]

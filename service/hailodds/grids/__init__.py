@@ -1,0 +1,1 @@
+"""Model files as columns, their predictors by a compiled kernel, and CF output."""
