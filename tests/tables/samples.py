@@ -21,9 +21,9 @@ PACKED = {
 }
 
 
-def read(content, wanted=("size", "hail"), limits=LIMITS):
+def read(content, wanted=("size", "hail"), limits=LIMITS, **options):
     content = content.encode() if isinstance(content, str) else content
-    return read_table(io.BytesIO(content), wanted, limits)
+    return read_table(io.BytesIO(content), wanted, limits, **options)
 
 
 def packed(frame, write, **options):
@@ -31,8 +31,10 @@ def packed(frame, write, **options):
     return sink.getvalue()
 
 
-def workbook(*sheets, formats=None):
-    """Each sheet is a list of rows. `formats` gives number formats for cells of the last."""
+def workbook(*sheets, formats=None, change=None):
+    """Each sheet is a list of rows. `formats` gives number formats for cells of the last,
+    and `change` edits it.
+    """
     book = openpyxl.Workbook()
     for rows in sheets:
         sheet = book.create_sheet()
@@ -40,6 +42,8 @@ def workbook(*sheets, formats=None):
             sheet.append(row)
     for cell, shown_as in (formats or {}).items():
         sheet[cell].number_format = shown_as
+    if change:
+        change(sheet)
     return packed(book, openpyxl.Workbook.save)
 
 

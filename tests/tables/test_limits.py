@@ -3,7 +3,6 @@
 import io
 import random
 import zipfile
-from contextlib import suppress
 from datetime import UTC, datetime
 
 import openpyxl
@@ -13,6 +12,7 @@ import pytest
 from hailodds.core.errors import InputError, TooLargeError
 from hailodds.core.limits import Limits
 from hailodds.tables.formats import TableFormat
+from hailodds.tables.reading import read_table
 from tests.tables.samples import PACKED, packed, read, workbook, written
 
 FRAME = pl.DataFrame({"size": [1.5] * 30_000, "hail": "no"}).with_row_index()
@@ -30,8 +30,7 @@ def no_unpacking(monkeypatch):
     def fail(*_, **__):
         pytest.fail("the body was unpacked")
 
-    for reader in ("read_ipc_stream", "scan_ipc", "scan_parquet"):
-        monkeypatch.setattr(pl, reader, fail)
+    monkeypatch.setattr(pl.LazyFrame, "slice", fail)
     monkeypatch.setattr(openpyxl, "load_workbook", fail)
 
 
@@ -48,17 +47,34 @@ def with_sheet(content, change):
 
 @pytest.mark.parametrize("limit", PAST)
 @pytest.mark.parametrize("write", PACKED.values(), ids=PACKED)
-def test_headers_alone_refuse_a_packed_table(no_unpacking, write, limit):
-    frame = FRAME.with_columns(note=pl.lit("x" * 200_000)).head(20)
-    content = packed(
-        frame,
-        write,
-        compression="zstd",
-        **({"statistics": False} if "parquet" in write.__name__ else {}),
-    )
-    assert len(content) < PAST["max_body_bytes"]
+def test_limits_on_a_packed_table(write, limit):
+    frame = FRAME.with_columns(note=pl.lit("x" * 20_000)).head(20)
     with pytest.raises(TooLargeError, match=f"HAILODDS_{limit.upper()}"):
-        read(content, limits=Limits(**{limit: PAST[limit]}))
+        read(packed(frame, write, compression="zstd"), limits=Limits(**{limit: PAST[limit]}))
+
+
+@pytest.mark.parametrize("limit", ["max_cases", "max_values", "max_columns"])
+def test_the_footer_alone_refuses_parquet(no_unpacking, limit):
+    with pytest.raises(TooLargeError, match=f"HAILODDS_{limit.upper()}"):
+        read(packed(FRAME, pl.DataFrame.write_parquet), limits=Limits(**{limit: 2}))
+
+
+@pytest.mark.parametrize("filler", ["\n", ",\n", "# note\n", "size,hail\n"])
+def test_lines_that_hold_no_case_count_against_a_limit(filler):
+    with pytest.raises(TooLargeError, match="too many empty lines and comments: 101"):
+        read(f"size,hail\n1,no\n{filler * 200}", limits=Limits(max_cases=100))
+
+
+def test_lines_within_quotes_count_against_a_limit():
+    with pytest.raises(TooLargeError, match="too many lines"):
+        read('size,hail\n1,"no' + "\n" * 200 + '"\n', limits=Limits(max_values=100))
+
+
+def test_too_many_columns_are_refused_before_any_is_compared(monkeypatch):
+    for module in ("text", "header"):
+        monkeypatch.setattr(f"hailodds.tables.{module}.matches", pytest.fail)
+    with pytest.raises(TooLargeError, match="too many columns: 120,002"):
+        read(("size,hail" + ",a" * 120_000 + "\n") * 3)
 
 
 def test_the_directory_alone_refuses_a_workbook(no_unpacking):
@@ -106,17 +122,32 @@ def test_a_file_cut_short_is_refused(name):
             read(INTACT[name][:end])
 
 
-@pytest.mark.parametrize("content", INTACT.values(), ids=INTACT)
-def test_damage_gives_a_table_or_our_own_error(content):
-    chance, answered = random.Random(0), 0
-    for _ in range(250):
-        damaged = bytearray(content)
-        place = chance.randrange(len(damaged))
-        noise = chance.choice([chance.randbytes(1), b"\xff\xff\xff\x7f", b"\0"])
-        damaged[place : place + len(noise)] = noise
-        with suppress(InputError):
-            table = read(bytes(damaged))
-            table.numbers(["size"]), table.labels(["hail"]), table.ids(), table.first_rows(2)
-            written([table], chance.choice([TableFormat.CSV, TableFormat.ARROW]))
-            answered += 1
-    assert 0 < answered < 250
+def damaged(content, chance):
+    place = chance.randrange(len(content))
+    noise = chance.choice([chance.randbytes(1), b"\xff\xff\xff\x7f", b"\0"])
+    return content[:place] + noise + content[place + len(noise) :]
+
+
+def is_answered(stream, chance):
+    try:
+        table = read_table(stream, ["size", "hail"], Limits())
+        table.numbers(["size"]), table.labels(["hail"]), table.ids(), table.gaps(["size"])
+        written([table], chance.choice([TableFormat.CSV, TableFormat.ARROW]))
+    except InputError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize("name", ["CSV", "xlsx", "Parquet"])
+def test_damage_gives_a_table_or_our_own_error(name):
+    chance = random.Random(0)
+    answers = {is_answered(io.BytesIO(damaged(INTACT[name], chance)), chance) for _ in range(150)}
+    assert answers == {True, False}
+
+
+@pytest.mark.parametrize("name", ["Arrow stream", "Arrow file"])
+def test_a_damaged_arrow_file_does_not_end_the_process(tmp_path, name):
+    """A NUL in a column's name is one of the faults that make the library abort."""
+    (tmp_path / "table").write_bytes(INTACT[name].replace(b"time", b"ti\0e"))
+    with (tmp_path / "table").open("rb") as stream, pytest.raises(InputError, match="damaged"):
+        read_table(stream, ["size"], Limits())

@@ -8,23 +8,26 @@ from hailodds.core.errors import InputError, Problem
 Row = tuple[int, list[str]]
 
 _SEPARATORS = "\t;,| "  # most telling first: a heading may well contain a space or a comma
-_SNIFFED_CHARACTERS = 2000
-_NO_QUOTES = str.maketrans("\xa0", " ", "\"'\n")
+
+
+def separators_in(header: str) -> list[str]:
+    """What may separate a header's cells. It is the one line with no decimal commas."""
+    inner = header.replace("\xa0", " ").strip(" \n")
+    return [separator for separator in _SEPARATORS if separator in inner] or ["\t"]
 
 
 def separator_of(header: str) -> str:
-    """Read the separator from the header, the one line that decimal commas cannot confuse."""
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
-    try:
-        sample = header[:_SNIFFED_CHARACTERS].translate(_NO_QUOTES).strip(" ")
-        return sniffer.sniff(sample, _SEPARATORS).delimiter
-    except csv.Error:
-        return "\t"  # a single column
+    """The separator that a header has most of, with spaces as the last resort."""
+    return max(separators_in(header), key=lambda mark: 0 if mark == " " else header.count(mark))
 
 
 def split_rows(lines: Iterable[str], separator: str, *, first_line: int) -> Iterator[Row]:
     """Yield the line number and the cells of each row that is not empty."""
+    return (row for row in every_row(lines, separator, first_line=first_line) if row[1])
+
+
+def every_row(lines: Iterable[str], separator: str, *, first_line: int) -> Iterator[Row]:
+    """Yield the line number and the cells of each row. An empty row has no cells."""
     if separator == " ":
         lines = (" ".join(line.split()) for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -34,8 +37,8 @@ def split_rows(lines: Iterable[str], separator: str, *, first_line: int) -> Iter
             following = first_line + reader.line_num
             if following > line + 1 and _swallows_rows(cells, separator):
                 raise InputError([Problem("has a quote that is left open", line=line)])
-            if "".join(cells).strip() and not cells[0].startswith("```"):
-                yield line, cells
+            is_filled = "".join(cells).strip() and not cells[0].startswith("```")
+            yield line, cells if is_filled else []
             line = following
     except csv.Error as error:
         message = f"cannot be split into cells ({error}); is a quote left open?"

@@ -86,12 +86,12 @@ def _forecast(table: Table, names: list[str], field: str, options: TableVerifyOp
         return table.labels(_single(names, field, options))
     percent = names if is_percent(options.unit_of(field)) else []
     if options.kind not in ROW_KINDS:
-        return table.numbers(_single(names, field, options), percent=percent)[:, 0]
+        return table.numbers(_single(names, field, options), percent=percent, booleans=True)[:, 0]
     count = len(options.classes or ()) or (len(options.edges) + 1 if options.edges else len(names))
     if len(names) != count:
         raise InputError(f"names {len(names)} columns for {count} classes", field)
     check_column_order(names, options.classes or [], field)
-    probabilities = table.numbers(names, percent=percent)
+    probabilities = table.numbers(names, percent=percent, booleans=True)
     if options.kind != "prediction" or field == "reference":
         return (
             Forecast(probabilities=probabilities) if options.kind == "prediction" else probabilities

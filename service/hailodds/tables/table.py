@@ -1,6 +1,7 @@
 """A batch of rows, and its columns as numbers or labels."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -8,18 +9,40 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from hailodds.core.arrays import Floats, Integers, Labels
-from hailodds.core.errors import InputError, Problem, listing, quote, refuse_rows, shorten
+from hailodds.core.arrays import Floats, Integers, Labels, without_sentinels
+from hailodds.core.errors import (
+    MAX_PROBLEMS,
+    InputError,
+    Problem,
+    count_of,
+    listing,
+    quote,
+    refuse_rows,
+    shorten,
+)
+from hailodds.core.limits import Limits
+from hailodds.tables.times import NO_TIME, TIME_ADVICE, Times, epoch_seconds
 
+BATCH_ROWS = 50_000
 TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 _NUMPY_TYPES = (pl.Float64, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl.UInt32, pl.UInt8)
-_MISSING_TEXT = ["", "na", "n/a", "nan", "null", "#n/a", "<na>"]
+MISSING_TEXT = ["", "na", "n/a", "nan", "null", "#n/a", "<na>"]
 _SPACING = re.compile(r"[\s_-]+")
 
 
 def plain_heading(heading: str) -> str:
     """A heading without the differences of case and spacing that do not change its meaning."""
     return _SPACING.sub("_", heading.lstrip("#").strip().casefold())
+
+
+def check_shape(limits: Limits, *, rows: int, columns: int) -> None:
+    limits.check("max_columns", columns, "columns")
+    limits.check("max_cases", rows, "cases")
+    limits.check("max_values", rows * columns, "cells")
+
+
+def on_lines(lines: Sequence[int], noun: str = "line") -> str:
+    return f"{noun}{'s' if len(lines) > 1 else ''} {listing(lines)}"
 
 
 @dataclass(frozen=True)
@@ -33,6 +56,9 @@ class Table:
     separator: str = ","
     decimal_comma: bool = False
     parsed: Sequence[pl.Series] = ()  # columns of text that have been read as numbers
+    notes: tuple[str, ...] = ()  # what the reader chose or left out, for the user's warnings
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()  # all that are visible
 
     def __len__(self) -> int:
         return self.frame.height
@@ -62,11 +88,15 @@ class Table:
                 raise InputError(f"{len(found)} columns have this name", shorten(name))
         return [self.frame.to_series(found[0]) for found in places]
 
-    def numbers(self, names: Sequence[str], *, percent: Sequence[str] = ()) -> Floats:
+    def numbers(
+        self, names: Sequence[str], *, percent: Sequence[str] = (), booleans: bool = False
+    ) -> Floats:
         """A row per case, with NaN for missing. Columns in `percent` keep 30% as 30."""
         values = np.empty((len(self), len(names)), order="F")
         with self.located():
             for place, column in enumerate(self.columns(names)):
+                if column.dtype == pl.Boolean and not booleans:
+                    raise InputError("holds true and false, not numbers", shorten(column.name))
                 values[:, place] = self._numbers(column, percent=names[place] in percent)
         return values
 
@@ -102,12 +132,16 @@ class Table:
             advice = "; write every value with a % sign, or give the unit percent in units"
         return f"{quote(cell)} is not a number{advice}"
 
-    def labels(self, names: Sequence[str]) -> Labels:
-        """One label per row. Several columns join into one, as year, month and day do."""
-        columns = self.columns(names)
+    def labels(self, names: Sequence[str], *, literal: bool = False) -> Labels:
+        """One label per row. Several columns join into one, as year, month and day do.
+
+        If `literal`, only an empty cell is missing: NA may be North America.
+        """
+        columns = list(map(_in_hours, self.columns(names)))
         joined = columns[0]
         if len(columns) > 1:
-            joined = pl.select(pl.concat_str(map(self._text, columns), separator=" ")).to_series()
+            texts = [self._text(column, literal) for column in columns]
+            joined = pl.select(pl.concat_str(texts, separator=" ")).to_series()
         elif joined.dtype.base_type() not in _NUMPY_TYPES:
             joined = as_text(joined)
         joined = joined.alias("")
@@ -120,14 +154,55 @@ class Table:
         else:
             places = np.searchsorted(distinct.to_numpy(), joined.fill_null(0).to_numpy())
             places[joined.is_null().to_numpy()] = -1
-        spelled = self._text(distinct).to_list()
+        spelled = self._text(distinct, literal and joined.dtype == pl.String).to_list()
         merged = {name: code for code, name in enumerate(dict.fromkeys(filter(None, spelled)))}
         recoded = np.array([*(merged.get(name, -1) for name in spelled), -1])
         return Labels(recoded[places], list(merged))
 
-    def _text(self, column: pl.Series) -> pl.Series:
-        text = _cleaned(column)
+    def _text(self, column: pl.Series, literal: bool) -> pl.Series:
+        text = _cleaned(column, literal=literal and not column.dtype.is_float())
         return text.str.replace(r"^(-?\d+),(\d+)$", "$1.$2") if self.decimal_comma else text
+
+    def times(self, name: str) -> Times:
+        """A column of dates or times in UTC, with NaT for missing."""
+        (column,) = self.columns([name])
+        if column.dtype == pl.Date or column.dtype == pl.Datetime:
+            return column.dt.epoch("s").fill_null(NO_TIME).to_numpy().view("datetime64[s]")
+        codes, cells = self.labels([name])
+        seconds = list(map(epoch_seconds, cells))
+        with self.located():
+            refuse_rows(
+                np.array([*(second is None for second in seconds), False])[codes],
+                shorten(column.name),
+                lambda row: f"{quote(cells[codes[row]])} {TIME_ADVICE}",
+            )
+        return np.array([*seconds, NO_TIME], dtype=np.int64)[codes].view("datetime64[s]")
+
+    def gaps(self, names: Sequence[str], sentinels: Sequence[float] | None = None) -> list[str]:
+        """For each column with missing cells: how many, how they were written, and where."""
+        sentences = []
+        for column in self.columns(names):
+            text = self._text(column, False)
+            numbers = text.cast(pl.Float64, strict=False).to_numpy()
+            marked = np.isnan(without_sentinels(numbers, sentinels)) & ~np.isnan(numbers)
+            if len(rows := np.flatnonzero(text.is_null().to_numpy() | marked)):
+                cells = as_text(column.gather(rows)).str.strip_chars().fill_null("").to_list()
+                spellings = listing(
+                    f"{count:,} {quote(cell) if cell else 'empty'}"
+                    for cell, count in Counter(cells).most_common()
+                )
+                sentences.append(
+                    f"{shorten(column.name)} is missing in {count_of(len(rows), 'row')} "
+                    f"({spellings}): {self.places(rows)}"
+                )
+        return sentences
+
+    def places(self, rows: Integers) -> str:
+        """Where the first of these rows are in the file."""
+        first = rows[: MAX_PROBLEMS + 1]
+        if self.lines is None:
+            return on_lines((self.first_row + first + 1).tolist(), "row")
+        return on_lines(self.lines[first].tolist())
 
     def ids(self) -> list[str | None] | None:
         return as_text(self.columns(["id"])[0]).to_list() if self.has("id") else None
@@ -159,6 +234,8 @@ class Table:
 
 def as_text(column: pl.Series) -> pl.Series:
     try:
+        if column.dtype == pl.Duration:
+            return column.alias("").dt.to_string()
         return column.cast(pl.String).alias("")  # polars takes a name like ^a$ for a pattern
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise InputError(
@@ -166,6 +243,14 @@ def as_text(column: pl.Series) -> pl.Series:
         ) from None
 
 
-def _cleaned(column: pl.Series) -> pl.Series:
+def _in_hours(column: pl.Series) -> pl.Series:
+    """A duration is a lead time, which forecasters count in hours."""
+    if column.dtype != pl.Duration:
+        return column
+    return as_text(column.alias("").dt.total_milliseconds() / 3.6e6).str.strip_suffix(".0")
+
+
+def _cleaned(column: pl.Series, *, literal: bool = False) -> pl.Series:
     text = as_text(column).str.strip_chars()
-    return text.set(text.str.to_lowercase().is_in(_MISSING_TEXT).fill_null(True), None)
+    missing = text == "" if literal else text.str.to_lowercase().is_in(MISSING_TEXT)
+    return text.set(missing.fill_null(True), None)

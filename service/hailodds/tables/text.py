@@ -1,17 +1,19 @@
 """Reading delimited text."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import chain, islice
 from typing import BinaryIO, TextIO
 
 import numpy as np
 import polars as pl
 
-from hailodds.core.delimited import Row, separator_of, split_rows
+from hailodds.core.delimited import every_row, separators_in
 from hailodds.core.errors import InputError, Problem, TooLargeError
-from hailodds.core.files import decoding, open_text
+from hailodds.core.files import open_text
 from hailodds.core.limits import Limits
-from hailodds.tables.rows import HEADER_WITHIN_LINES, Cells, Header, best_header, gathered, tables
+from hailodds.tables.header import HEADER_WITHIN_LINES, Candidate, Header, best_header, matches
+from hailodds.tables.rows import Cells, gathered, tables
 from hailodds.tables.table import Table, plain_heading
 
 _BLOCK_CHARACTERS = 2**21
@@ -20,45 +22,74 @@ _LONGEST_LINE = 2**18
 
 
 def read_text(stream: BinaryIO, wanted: Sequence[str], limits: Limits) -> Iterator[Table]:
-    with decoding():
-        text = open_text(stream)
-        try:
-            top = _bounded(list(islice(text, HEADER_WITHIN_LINES)), 1)
-            header, separator = _header(top, wanted, limits)
-            blocks = _blocks(text, top[header.line :], header.line + 1)
-            yield from tables(header, _cells(header, blocks, separator), limits, separator)
-        finally:
-            if not text.closed:
-                text.detach()  # the stream is the caller's to close
+    with open_text(stream) as text:
+        top = _bounded(list(islice(text, HEADER_WITHIN_LINES)), 1)
+        if not "".join(top).strip():
+            raise InputError("the file is empty")
+        row = best_header(list(_candidates(top, wanted, limits)), wanted)
+        below = top[row.line :]
+        if _has_row_names(row, below):
+            row = row._replace(cells=["", *row.cells])
+        header = Header(row, limits)
+        blocks = _blocks(text, below, header.line + 1, limits)
+        yield from tables(header, _cells(header, blocks, limits), limits)
 
 
-def _header(top: list[str], wanted: Sequence[str], limits: Limits) -> tuple[Header, str]:
-    if not "".join(top).strip():
-        raise InputError("the file is empty")
+def _candidates(top: list[str], wanted: Sequence[str], limits: Limits) -> Iterator[Candidate]:
+    """Each line that could be the header, split in each way that it could be."""
     names = [plain_heading(name) for name in wanted] or [""]
     lowest = [line for line in top if line.strip()][-_LINES_COMPARED:]
-    candidates: list[Row] = []
-    fitting = set()
-    for number, (line, plain) in enumerate(zip(top, map(plain_heading, top), strict=True), 1):
-        if any(name in plain for name in names):
-            separator = separator_of(line)
-            if cells := _split_line(line, separator):
-                candidates.append((number, cells))
-                widths = [len(_split_line(each, separator)) for each in lowest]
-                if len(cells) > 1 and 2 * widths.count(len(cells)) > len(widths):
-                    fitting.add(number)
-    header = Header(best_header(candidates, wanted, fitting), limits)
-    return header, separator_of(top[header.line - 1])
+
+    @cache
+    def widths(separator: str) -> list[int]:
+        return [len(_split_line(line, separator)) for line in lowest]
+
+    for number, line in enumerate(top, 1):
+        if not any(map(plain_heading(line).__contains__, names)):
+            continue
+        for choice, separator in enumerate(separators_in(line)):
+            row = Candidate(number, _split_line(line, separator), separator=separator)
+            if not choice and not line.startswith("#"):
+                limits.check("max_columns", row.filled, "columns")
+            if not 0 < row.filled <= limits.max_columns:
+                continue
+            width, below = len(row.cells), widths(separator)
+            if width > 1 and 2 * below.count(width) > len(below):
+                row = row._replace(fits=True)
+            elif not wanted and _has_row_names(row, top[number:]):
+                row = row._replace(cells=["", *row.cells], fits=True)
+            yield row
+            if row.fits and wanted and line[0] != "#" and matches(row.cells, wanted) == len(names):
+                return
 
 
 def _split_line(line: str, separator: str) -> list[str]:
     if separator == " ":
         line = line.removeprefix("# ")  # as numpy writes a header
-    return next(split_rows([line], separator, first_line=1), (1, []))[1]
+    return next(every_row([line], separator, first_line=1))[1]
 
 
-def _blocks(text: TextIO, begun: list[str], first_line: int) -> Iterator[list[str]]:
+def _has_row_names(row: Candidate, below: list[str]) -> bool:
+    """R's write.table starts each row with its name, and gives that column no heading.
+
+    A stray separator in every row looks the same, so the names must be as R writes them.
+    """
+    lines = list(islice(filter(str.strip, below), _LINES_COMPARED))
+    rows = [_split_line(line, row.separator) for line in lines]
+    if not rows or any(len(cells) != len(row.cells) + 1 for cells in rows):
+        return False
+    names = [cells[0] for cells in rows]
+    if len(set(names)) < len(names) or not any(cells[-1].strip() for cells in rows):
+        return False
+    is_quoted = all(line.startswith('"') for line in lines)
+    if row.separator == ",":  # where a decimal comma would be that stray separator
+        return is_quoted and all(map(str.isdigit, names))
+    return is_quoted or (len(names) > 1 and names == [str(n + 1) for n in range(len(names))])
+
+
+def _blocks(text: TextIO, begun: list[str], first_line: int, limits: Limits) -> Iterator[list[str]]:
     while lines := begun + text.readlines(_BLOCK_CHARACTERS):
+        limits.check("max_values", first_line + len(lines) - 1, "lines")
         yield _bounded(lines, first_line)
         begun, first_line = [], first_line + len(lines)
 
@@ -70,14 +101,14 @@ def _bounded(lines: list[str], first_line: int) -> list[str]:
     return lines
 
 
-def _cells(header: Header, blocks: Iterator[list[str]], separator: str) -> Iterator[Cells]:
+def _cells(header: Header, blocks: Iterator[list[str]], limits: Limits) -> Iterator[Cells]:
     """polars splits the text for as long as it is plain. The rest goes row by row."""
-    first_line = header.line + 1
+    first_line, separator = header.line + 1, header.separator
     for lines in blocks:
         frame = _split_if_plain(header, lines, separator)
         if frame is None:
             rest = chain(lines, chain.from_iterable(blocks))
-            yield from gathered(header, split_rows(rest, separator, first_line=first_line))
+            yield from gathered(header, every_row(rest, separator, first_line=first_line), limits)
             return
         yield Cells(frame, np.arange(first_line, first_line + len(lines)))
         first_line += len(lines)

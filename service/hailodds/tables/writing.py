@@ -9,24 +9,28 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import polars as pl
 
 from hailodds.core.errors import InputError
-from hailodds.tables.formats import SHEET_ROWS, TableFormat
-from hailodds.tables.table import TEXT_TYPES, Table, plain_heading
+from hailodds.tables.formats import TableFormat
+from hailodds.tables.table import TEXT_TYPES, Table, as_text
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"^\s*[-+]?[\d.,]+([eE][-+]?\d+)?%?\s*$"
-# A numeral that a spreadsheet shows unchanged: no leading or trailing zero, and not too long.
-_PLAIN_NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,10})(\.0|\.[0-9]{0,16}[1-9])?")
-_CALENDAR = pl.selectors.temporal()
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 _WIDELY_READ = pl.CompatLevel.oldest()  # many Arrow libraries cannot read string views
 
 
-def write_table(batches: Iterable[Table], format_: TableFormat, sink: BinaryIO) -> None:
+def write_table(
+    batches: Iterable[Table], format_: TableFormat, sink: BinaryIO, *, keep_tabs: bool = True
+) -> None:
+    """Text keeps the separator that it came with; without `keep_tabs`, CSV never has tabs."""
+    if not keep_tabs:
+        batches = (
+            replace(batch, separator=" ") if batch.separator == "\t" else batch for batch in batches
+        )
     try:
         _WRITERS[format_](batches, sink)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
@@ -35,21 +39,26 @@ def write_table(batches: Iterable[Table], format_: TableFormat, sink: BinaryIO) 
 
 
 def _write_csv(batches: Iterable[Table], sink: BinaryIO) -> None:
-    """Keep the separator and the decimal mark that the table came with."""
     for batch in batches:
-        separator = "," if batch.separator == " " else batch.separator
+        usual = ";" if batch.decimal_comma else ","
+        separator = usual if batch.separator == " " else batch.separator
         if not batch.first_row:
             header = io.StringIO()
             writer = csv.writer(header, delimiter=separator, lineterminator="\n")
             writer.writerow(map(_inert_heading, batch.frame.columns))
             sink.write(header.getvalue().encode())
         numbers = {column.name for column in batch.parsed}
+        frame = batch.frame.with_columns(
+            as_text(column).alias(column.name)
+            for column in batch.frame
+            if column.dtype in (pl.Duration, pl.Binary)
+        )
         texts = [
             _inert(place)
-            for place, column in enumerate(batch.frame)
+            for place, column in enumerate(frame)
             if column.dtype in TEXT_TYPES and column.name not in numbers
         ]
-        batch.frame.lazy().with_columns(texts).sink_csv(
+        frame.lazy().with_columns(texts).sink_csv(
             sink, include_header=False, separator=separator, decimal_comma=batch.decimal_comma
         )
 
@@ -106,36 +115,9 @@ def _spooled(batches: Iterable[Table]) -> Iterator[pl.LazyFrame]:
 
 
 def _write_xlsx(batches: Iterable[Table], sink: BinaryIO) -> None:
-    import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
+    from hailodds.tables.xlsx_writing import write_xlsx
 
-    workbook = openpyxl.Workbook(write_only=True)
-    sheet = workbook.create_sheet("forecasts")
-
-    def cell(value: Any, is_name: bool) -> Any:
-        if value is None or value == "":
-            return None
-        if not is_name and isinstance(value, int | float):
-            return value
-        if not is_name and _PLAIN_NUMERAL.fullmatch(str(value)):
-            return float(value)
-        text = Cell(sheet, 1, 1, ILLEGAL_CHARACTERS_RE.sub("", str(value)))
-        text.data_type = "s"  # or a leading = would make it a formula
-        return text
-
-    try:
-        for batch in batches:
-            if batch.first_row + len(batch) >= SHEET_ROWS:
-                raise InputError(f"a sheet holds at most {SHEET_ROWS - 1:,} cases; ask for CSV")
-            if not batch.first_row:
-                sheet.append([cell(name, True) for name in batch.frame.columns])
-            is_id = [plain_heading(name) == "id" for name in batch.frame.columns]
-            # As text, a time keeps its zone and cannot lie outside Python's calendar.
-            frame = batch.typed().with_columns(_CALENDAR.dt.to_string())
-            for row in frame.iter_rows():
-                sheet.append(list(map(cell, row, is_id)))
-    finally:
-        workbook.save(sink)  # also removes the sheet's temporary file
+    write_xlsx(batches, sink)
 
 
 _WRITERS: dict[TableFormat, Callable[[Iterable[Table], BinaryIO], None]] = {
