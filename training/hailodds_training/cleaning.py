@@ -18,13 +18,26 @@ def constant_predictors(data: Dataset) -> list[str]:
 def class_correlations(data: Dataset) -> Floats:
     """A correlation matrix for each class; NaN where a predictor does not vary in that class."""
     size = len(data.predictors)
-    matrices = np.full((len(data.classes), size, size), np.nan)
-    for label in np.flatnonzero(data.counts > 1):
-        members = data.values[data.labels == label]
-        varies = np.ptp(members, axis=0) > 0
-        if varies.any():
-            matrices[label][np.ix_(varies, varies)] = np.corrcoef(members[:, varies].T)
+    matrices = np.full((len(data.classes) if data.task == "classes" else 1, size, size), np.nan)
+    for label in np.unique(data.strata):
+        matrices[label] = correlations(data.take(data.strata == label))
     return matrices
+
+
+def correlations(data: Dataset) -> Floats:
+    """NaN for a predictor that does not vary, or whose values are categories."""
+    ranges = np.ptp(data.values, axis=0)
+    varies = (ranges > 0) & _are_numbers(data)
+    matrix = np.full((len(ranges), len(ranges)), np.nan)
+    if varies.any():
+        # On a scale of 0 to 1, no square underflows and no offset swamps the differences.
+        scaled = (data.values - data.values.min(axis=0))[:, varies] / ranges[varies]
+        matrix[np.ix_(varies, varies)] = np.corrcoef(scaled.T)
+    return matrix
+
+
+def _are_numbers(data: Dataset) -> Flags:
+    return np.array([name not in data.categories for name in data.predictors])
 
 
 def collinear_pairs(data: Dataset, threshold: float) -> list[tuple[str, str]]:
@@ -47,11 +60,11 @@ def redundant_predictors(data: Dataset, threshold: float) -> dict[str, str]:
 def outlying(data: Dataset) -> Flags:
     """For each value, whether it lies beyond Tukey's outer fences for its own class."""
     flags = np.zeros(data.values.shape, dtype=bool)
-    for label in np.unique(data.labels):
-        members = data.labels == label
+    for label in np.unique(data.strata):
+        members = data.strata == label
         values = data.values[members]
         lower, upper = np.quantile(values, [0.25, 0.75], axis=0)
         # A predictor that is mostly one value has no fences: its other values are the signal.
         reach = np.where(upper > lower, FENCE_INTERQUARTILE_RANGES * (upper - lower), np.inf)
         flags[members] = (values < lower - reach) | (values > upper + reach)
-    return flags
+    return flags & _are_numbers(data)

@@ -10,10 +10,11 @@ from hailodds.core.errors import InputError, Problem
 from hailodds.core.units import SIGNIFICANT_SIZE_MM
 from hailodds.verification.results import Scores
 from hailodds_training.dataset import Dataset
-from hailodds_training.families import FAMILIES, refuse_idle_settings
+from hailodds_training.families import FAMILIES
 from hailodds_training.fitting import check_fittable
 from hailodds_training.options import CompareOptions, FamilyName
 from hailodds_training.scoring import Guidance, differences, score
+from hailodds_training.settings import refuse_idle_settings
 from hailodds_training.validation import (
     Advance,
     convergence_notes,
@@ -43,7 +44,8 @@ class Comparison:
 
 
 def families_to_compare(options: CompareOptions) -> list[FamilyName]:
-    return list(dict.fromkeys(options.families or FAMILIES))
+    usable = [family for family in FAMILIES if options.ordered or family != "ordinal"]
+    return list(dict.fromkeys(options.families or usable))
 
 
 def compare(

@@ -26,7 +26,8 @@ class Discriminant:
 def discriminants(model: FittedModel, priors: dict[str, float]) -> list[Discriminant]:
     """Each class against the first, for a model of the family lda or qda."""
     classes = list(priors)
-    means, scales = model.features.means, model.features.scales
+    scales = model.features.scales
+    shifts = model.features.means / scales
     quadratics, linears, constants = (terms - terms[0] for terms in _log_densities(model))
     with np.errstate(divide="ignore", invalid="ignore"):
         log_priors = 2 * np.log(list(priors.values()))
@@ -34,15 +35,18 @@ def discriminants(model: FittedModel, priors: dict[str, float]) -> list[Discrimi
     functions = []
     for label in range(1, len(classes)):
         # Undo the z-scores.
-        quadratic, linear = quadratics[label] / np.outer(scales, scales), linears[label] / scales
+        quadratic, linear = quadratics[label], linears[label]
+        with np.errstate(over="ignore"):
+            own_quadratic = quadratic / scales / scales[:, np.newaxis]
+            own_linear = (linear - 2 * quadratic @ shifts) / scales
         functions.append(
             Discriminant(
                 numerator=classes[label],
                 denominator=classes[0],
                 features=model.features.names,
-                quadratic=quadratic.tolist(),
-                linear=(linear - 2 * quadratic @ means).tolist(),
-                constant=float(constants[label] - linear @ means + means @ quadratic @ means),
+                quadratic=own_quadratic.tolist(),
+                linear=own_linear.tolist(),
+                constant=float(constants[label] - linear @ shifts + shifts @ quadratic @ shifts),
                 prior=float(prior_terms[label]),
             )
         )

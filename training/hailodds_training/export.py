@@ -4,7 +4,7 @@ import numpy as np
 
 from hailodds.core.arrays import Floats
 from hailodds.core.errors import InputError
-from hailodds.forecasting.graph import CLASS_SIZES, POSTERIORS, Graph
+from hailodds.forecasting.graph import CLASS_SIZES, POSTERIORS, SIZE, Graph
 from hailodds_training.fitting import FittedModel
 from hailodds_training.graph_builder import GraphBuilder
 
@@ -17,8 +17,9 @@ _FAR_OUT_RANGES = 5
 def export(model: FittedModel, values: Floats) -> tuple[bytes, float]:
     """The graph, and its largest departure from the model on and around the training `values`."""
     graph = _compile(model)
-    rows = _trial_rows(values)
-    served = Graph(graph, sizes=model.sizes is not None).run(rows)
+    rows = _trial_rows(values, gaps=model.features.fills is not None)
+    opened = Graph(graph, sizes=model.sizes is not None, classes=model.classifier is not None)
+    served = opened.run(rows)
     error = float(np.abs(np.array(served) - np.array(model.outputs(rows))).max())
     if not error <= TOLERANCE:
         raise InputError(
@@ -31,19 +32,24 @@ def export(model: FittedModel, values: Floats) -> tuple[bytes, float]:
 def _compile(model: FittedModel) -> bytes:
     graph = GraphBuilder()
     features = model.features.compile(graph)
-    outputs = {POSTERIORS: model.classifier.compile(graph, features)}
+    outputs = {}
+    if model.classifier:
+        outputs[POSTERIORS] = model.classifier.compile(graph, features)
     if model.sizes:
-        outputs[CLASS_SIZES] = graph.add("Gemm", features, *model.sizes.regression)
-    return graph.finish(
-        outputs, predictors=len(model.features.predictors), classes=len(model.fitted_frequencies)
-    )
+        outputs[CLASS_SIZES if outputs else SIZE] = model.sizes.regression.compile(graph, features)
+    columns = len(model.fitted_frequencies) or 1
+    return graph.finish(outputs, predictors=len(model.features.predictors), classes=columns)
 
 
-def _trial_rows(values: Floats) -> Floats:
+def _trial_rows(values: Floats, *, gaps: bool) -> Floats:
     """Training rows; the same rounded, which land on a tree's splits; and rows far outside."""
     generator = np.random.default_rng(0)
     seen = generator.permutation(values)[:_CHECKED_CASES]
-    reach = _FAR_OUT_RANGES * np.ptp(values, axis=0)
-    low, high = values.min(axis=0) - reach, values.max(axis=0) + reach
-    far_out = generator.uniform(low, high, (_FAR_OUT_CASES, values.shape[1]))
-    return np.vstack([seen, seen.round(1), seen.round(), far_out])
+    least, most = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+    reach = _FAR_OUT_RANGES * (most - least)
+    low, high = least - reach, most + reach
+    rows = [seen, seen.round(1).clip(low, high), seen.round().clip(low, high)]
+    rows.append(generator.uniform(low, high, (_FAR_OUT_CASES, values.shape[1])))
+    if gaps:
+        rows.append(np.where(generator.random(seen.shape) < 0.5, np.nan, seen))
+    return np.vstack(rows)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import onnx
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, compose, helper, numpy_helper
 
 from hailodds.forecasting.graph import INPUT
 
@@ -36,6 +36,9 @@ class GraphBuilder:
 
     def splice(self, graph: onnx.GraphProto, source: str, output: str) -> str:
         """Add those nodes of another graph that lead from its input, fed `source`, to `output`."""
+        if any(graph.input[0].name in node.output for node in self._nodes):
+            prefix = f"part{len(self._nodes)}_"
+            graph, output = compose.add_prefix_graph(graph, prefix), prefix + output
         needed, nodes = {output}, []
         for node in reversed(graph.node):
             if needed.intersection(node.output):

@@ -1,10 +1,15 @@
 """The flags of the training commands. Each command's set builds on the one before."""
 
-from typing import Annotated, Literal, Self
+import re
+from datetime import date
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
 from hailodds.core.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
+from hailodds.forecasting.manifest import Task
+
+REFERENCE_CASES = 2000
 
 FamilyName = Literal[
     "lda",
@@ -14,21 +19,46 @@ FamilyName = Literal[
     "logistic",
     "softmax-sgd",
     "mlp",
+    "ordinal",
     "forest",
     "boosting",
     "svm",
 ]
 Transform = Literal["sqrt", "log", "log1p"]
 Decay = Annotated[float, Field(ge=1e-12, le=1e12)]
-Layers = Annotated[list[Annotated[int, Field(ge=1, le=1000)]], Field(min_length=1, max_length=10)]
-Shape = Annotated[str, Field(pattern=r"^[1-9]\d{0,2}(x[1-9]\d{0,2}){0,9}$")]
 Seeds = Annotated[int, Field(ge=1, le=100)]
+SizeModel = Literal["ridge", "mlp"]
+
+
+def _no_empty_layer(layers: list[int]) -> list[int]:
+    if len(layers) > 1 and 0 in layers:
+        raise ValueError("0 means no hidden layer, so it stands alone")
+    return layers
+
+
+def _shape(text: str) -> str:
+    if not re.fullmatch(r"0|[1-9][0-9]{0,2}(x[1-9][0-9]{0,2}){0,9}", text):
+        raise ValueError("write each as 0 to 999 units, or as layers of at least 1, such as 16x8")
+    return text
+
+
+def _comma_separated(names: Any) -> Any:
+    return ",".join(map(str, names)) if isinstance(names, list | tuple) else names
+
+
+Layers = Annotated[
+    list[Annotated[int, Field(ge=0, le=1000)]],
+    Field(min_length=1, max_length=10),
+    AfterValidator(_no_empty_layer),
+]
+Shape = Annotated[str, AfterValidator(_shape)]
+Target = Annotated[str, Field(min_length=1), BeforeValidator(_comma_separated)]
 
 
 class TableOptions(Options):
     """How to read a table of cases."""
 
-    target: Name | None = Field(
+    target: Target | None = Field(
         None, description="The column to predict: class labels or, with --edges, sizes in mm."
     )
     edges: Edges | None = Field(None, description="The sizes in mm that separate the classes.")
@@ -43,6 +73,7 @@ class TableOptions(Options):
         None, description="The units of columns, such as size:in,shear_0_6km:kt."
     )
     missing: Missing | None = Field(None, description=MISSING_DESCRIPTION)
+    sheet: Name | None = Field(None, description="The sheet of a workbook.")
     collinearity: float = Field(
         0.8, gt=0, le=1, description="The correlation from which a pair counts as collinear."
     )
@@ -56,10 +87,20 @@ class TableOptions(Options):
             )
         return self
 
+    @property
+    def task(self) -> Task:
+        return "classes"
+
 
 class Preparation(TableOptions):
     """What happens to the training cases before any family sees them."""
 
+    categorical: Names | None = Field(
+        None, description="The predictors whose values are names, such as a region."
+    )
+    fill_missing: bool = Field(
+        False, description="Fill a missing predictor with its median, or its commonest category."
+    )
     transform: dict[Name, Transform] | None = Field(
         None, description="A function of a predictor to use instead: NAME:sqrt, log or log1p."
     )
@@ -81,9 +122,11 @@ class Preparation(TableOptions):
 class Recipe(Preparation):
     """The settings of every family. `FAMILIES` says which of them each one takes."""
 
-    hidden: Layers = Field([4], description="mlp: the units in each hidden layer.")
-    decay: Decay = Field(1.0, description="mlp, logistic, softmax-sgd, svm: weight decay, 1 ÷ C.")
-    seeds: Seeds = Field(10, description="mlp: how many networks to average.")
+    hidden: Layers = Field([4], description="mlp, ordinal: the units in each hidden layer.")
+    decay: Decay = Field(
+        1.0, description="mlp, ordinal, logistic, softmax-sgd, svm: weight decay, 1 ÷ C."
+    )
+    seeds: Seeds = Field(10, description="mlp, ordinal, size mlp: how many networks to average.")
     shrinkage: float = Field(
         0.0, ge=0, le=1, description="lda, qda: how far to move covariances towards a sphere."
     )
@@ -91,6 +134,17 @@ class Recipe(Preparation):
     trees: int = Field(200, ge=1, le=10_000, description="forest, boosting: how many trees.")
     learning_rate: float = Field(0.5, gt=0, description="softmax-sgd: the first step size.")
     batch_size: int = Field(32, ge=0, description="softmax-sgd: cases per step; 0 for all.")
+    size_model: SizeModel = Field(
+        "ridge", description="The regression of size. Without --edges, mlp implies --regression."
+    )
+    size_hidden: Layers = Field([4], description="size mlp: the units in each hidden layer.")
+    size_decay: Decay = Field(1.0, description="size mlp: weight decay.")
+
+    @property
+    def size_settings(self) -> tuple[str, ...]:
+        """The fields that the size model reads."""
+        network = ("size_hidden", "size_decay", "seeds", "iterations")
+        return network if self.size_model == "mlp" else ()
 
 
 class BundleOptions(Options):
@@ -100,25 +154,57 @@ class BundleOptions(Options):
         None, description="The default priors, CLASS:SHARE. By default the table's frequencies."
     )
     priors_source: str | None = Field(None, description="Where those priors come from.")
+    named_priors: Any = Field(
+        None, description="A table of further priors: name, a share for each class, and source."
+    )
     conditional_on: str | None = Field(None, description="What is true of every training case.")
     credit: str | None = Field(None, description="Whose data these are.")
+    use_when: str | None = Field(None, description="Which cases and priors the bundle suits.")
+    reference_cases: int = Field(
+        REFERENCE_CASES,
+        ge=0,
+        description="How many of your cases the bundle may keep, to explain forecasts.",
+    )
 
 
 class FitOptions(BundleOptions, Recipe):
     family: FamilyName = Field("mlp", description="The kind of model.")
+    multilabel: bool = Field(
+        False, description="--target names columns of 0 and 1, for labels that can occur together."
+    )
+    regression: bool = Field(False, description="Forecast the size alone, with no classes.")
+    holdout_after: date | None = Field(
+        None, description="Fit on cases up to this date, YYYY-MM-DD, and test on the later ones."
+    )
+    date_column: Names | None = Field(
+        None, description="Where the dates are: one column, or year,month,day, or a year alone."
+    )
+    importance_groups: dict[Name, Name] | None = Field(
+        None, description="PREDICTOR:GROUP, to shuffle together. By default the correlated ones."
+    )
+
+    @property
+    def task(self) -> Task:
+        if self.multilabel:
+            return "multilabel"
+        sizes_alone = self.size_model == "mlp" and not self.edges
+        return "regression" if self.regression or sizes_alone else "classes"
 
 
 class CompareOptions(Recipe):
     families: Annotated[list[FamilyName], Field(min_length=1)] | None = Field(
         None, description="The families to compare. By default all."
     )
+    size_models: Annotated[list[SizeModel], Field(min_length=1)] | None = Field(
+        None, description="Size models to compare: ridge,mlp. Each joins each family, and is alone."
+    )
     resamples: int = Field(1000, ge=2, le=10_000, description="Bootstrap resamples for intervals.")
 
 
 class SelectOptions(BundleOptions, Preparation):
     hidden: Annotated[list[Shape], Field(min_length=1)] = Field(
-        ["1", "2", "4", "6", "8", "12"],
-        description="The numbers of hidden units to try; 16x8 is one network of two layers.",
+        ["0", "1", "2", "4", "6", "8", "12"],
+        description="The numbers of hidden units to try; 0 is linear, and 16x8 has two layers.",
     )
     decay: Annotated[list[Decay], Field(min_length=1)] = Field(
         [1.0], description="The weight decays to try."

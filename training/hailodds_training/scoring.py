@@ -30,15 +30,18 @@ class Guidance:
         classes = len(data.classes)
         fields = dict(zip(SIZE_FIELDS, figures.T[classes:], strict=False))
         return cls(
-            figures[:, :classes], fields.get("expected_size_mm"), fields.get("p_significant")
+            figures[:, :classes] if classes else None,
+            fields.get("expected_size_mm"),
+            fields.get("p_significant"),
         )
 
 
 def verify_classes(probabilities: Floats, data: Dataset, **options: Any) -> Report:
+    exclusive = data.task == "classes"
     return verify(
-        kind="multiclass",
+        kind="multiclass" if exclusive else "multilabel",
         forecasts=probabilities,
-        observations=[data.classes[label] for label in data.labels],
+        observations=[data.classes[label] for label in data.labels] if exclusive else data.labels,
         classes=data.classes,
         **options,
     )
@@ -94,7 +97,9 @@ def _verifications(
             guidance.probabilities, data, reference=reference.probabilities, **options
         )
         yield report, {name: name for name in _CLASS_SCORES}
-        yield from ((event, {f"auc_{name}": "auc"}) for name, event in report.events.items())
+        each = ("auc",) if data.task == "classes" else ("auc", "brier_skill")
+        for name, event in report.events.items():
+            yield event, {f"{score}_{name}": score for score in each}
     options.pop("ordered", None)
     options["observations"] = data.sizes_mm
     if guidance.size_mm is not None:

@@ -94,7 +94,9 @@ def select(data: Dataset, recipes: list[Recipe], trials: list[list[Trial]]) -> S
         )
         for recipe, runs in zip(recipes, trials, strict=True)
     ]
-    widths = ([len(data.predictors), *each.hidden, len(data.classes)] for each in settings)
+    widths = (
+        [len(data.predictors), *filter(None, each.hidden), len(data.classes)] for each in settings
+    )
     weights = [sum((a + 1) * b for a, b in pairwise(layers)) for layers in widths]
     best, chosen = one_standard_error_rule([each.loss for each in settings], weights)
     return Selection(settings, best, chosen, recipes[0].seeds, len(trials[0]))

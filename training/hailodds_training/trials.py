@@ -112,7 +112,7 @@ class Runner:
         self, data: Dataset, recipes: list[Recipe], trials: int, advance: Advance
     ) -> tuple[list[list[Trial]], int]:
         """Each recipe's trials, and how many of them an earlier run had finished."""
-        data = replace(data, sizes_mm=None, notes=())
+        data = replace(data, sizes_mm=None, notes=(), tags={})
         keys = [[_key(data, recipe, number) for number in range(trials)] for recipe in recipes]
         finished: dict[str, Trial] = {}
         pending = []

@@ -1,5 +1,6 @@
 """Cross-validation that keeps each group of cases in one fold."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ import numpy as np
 from hailodds.core.arrays import Flags, Floats, Integers
 from hailodds.core.errors import InputError
 from hailodds_training.dataset import Dataset
+from hailodds_training.families.base import UNCONVERGED
 from hailodds_training.fitting import FittedModel, fit_model
 from hailodds_training.options import FamilyName, Preparation, Recipe
 
@@ -21,7 +23,7 @@ def assign_folds(data: Dataset, seed: int) -> Integers:
     """A group's rank modulo 10. Without groups, each class is shuffled and dealt out."""
     if data.groups is None:
         shuffle = np.random.default_rng(seed).permutation(len(data))
-        return np.lexsort([shuffle, data.labels]).argsort() % FOLDS
+        return np.lexsort([shuffle, data.strata]).argsort() % FOLDS
     ranks = np.unique(data.groups, return_inverse=True)[1]
     if not ranks.any():
         raise InputError("all cases are in one group, so none can be held out", "--group")
@@ -34,7 +36,8 @@ def held_out(data: Dataset, seed: int) -> list[Flags]:
 
 
 def describe_folds(data: Dataset, options: Preparation) -> str:
-    kept = f"grouped by {' and '.join(options.group)}" if options.group else "stratified by class"
+    kept = "stratified by class" if data.task == "classes" else "at random"
+    kept = f"grouped by {' and '.join(options.group)}" if options.group else kept
     return f"{len(held_out(data, options.seed))}-fold cross-validation, {kept}"
 
 
@@ -57,18 +60,24 @@ class Fold:
 def cross_validate(
     data: Dataset, family: FamilyName, recipe: Recipe, advance: Advance = lambda: None
 ) -> list[Fold]:
+    return fit_folds(data, lambda cases: fit_model(cases, family, recipe), recipe.seed, advance)
+
+
+def fit_folds(
+    data: Dataset, fit: Callable[[Dataset], FittedModel], seed: int, advance: Advance
+) -> list[Fold]:
     folds = []
-    for number, rows in enumerate(held_out(data, recipe.seed), start=1):
+    for number, rows in enumerate(held_out(data, seed), start=1):
         training = data.take(~rows)
         with within(f"training fold {number}"):
-            folds.append(Fold(rows, fit_model(training, family, recipe), training.frequencies))
+            folds.append(Fold(rows, fit(training), training.frequencies))
         advance()
     return folds
 
 
 def convergence_notes(folds: list[Fold]) -> list[str]:
-    failed = [fold.model for fold in folds if not fold.model.converged]
-    return [f"in {len(failed)} of {len(folds)} folds, {failed[0].notes[-1]}"] if failed else []
+    notes = Counter(n for fold in folds for n in fold.model.notes if n.startswith(UNCONVERGED))
+    return [f"in {failed} of {len(folds)} folds, {note}" for note, failed in notes.items()]
 
 
 def out_of_sample(data: Dataset, folds: list[Fold], priors: Floats | None = None) -> Floats:

@@ -29,12 +29,13 @@ def select(
     overwrite: Overwrite = False,
 ) -> None:
     """Choose a network's size and weight decay by bootstrap trials."""
+    from hailodds_training.bundles import check_bundle_writable
     from hailodds_training.dataset import load
     from hailodds_training.fitting import check_fittable
     from hailodds_training.reports import fit_report, select_report
     from hailodds_training.reports.terminal import progress
     from hailodds_training.selection import chosen_options, recipes_to_try, select
-    from hailodds_training.training import check_bundle_writable, default_priors
+    from hailodds_training.stated_priors import default_priors, named_priors
     from hailodds_training.trials import Runner
 
     if output:
@@ -43,7 +44,8 @@ def select(
     data, options = load(table, options)
     data = data.complete()
     check_fittable(data, options)
-    default_priors(data, options)  # a fault here must not wait until the trials have run
+    for check in (default_priors, named_priors):
+        check(data, options)  # a fault here must not wait until the trials have run
     recipes, runner = recipes_to_try(options), Runner(checkpoint, jobs, scheduler)
     with progress("Trials", len(recipes) * options.trials) as advance:
         trials, resumed = runner.run(data, recipes, options.trials, advance)

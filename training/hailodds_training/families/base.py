@@ -44,6 +44,9 @@ class Linear(NamedTuple):
     def of(self, features: Floats) -> Floats:
         return features @ self.weights + self.biases
 
+    def compile(self, graph: GraphBuilder, features: str) -> str:
+        return graph.add("Gemm", features, *self)
+
     def per_class(self) -> "Linear":
         """For two classes scikit-learn keeps one column, the log odds. Give the first zeros."""
         if len(self.biases) > 1:
@@ -61,7 +64,7 @@ class Softmax:
         return softmax(self.logits.of(features), axis=1)
 
     def compile(self, graph: GraphBuilder, features: str) -> str:
-        return graph.add("Softmax", graph.add("Gemm", features, *self.logits), axis=1)
+        return graph.add("Softmax", self.logits.compile(graph, features), axis=1)
 
 
 def require_cases(labels: Integers, classes: list[str], fewest: int, remedy: str) -> None:

@@ -1,15 +1,16 @@
-"""Networks of logistic units with a softmax output, averaged over several starting points."""
+"""Networks of logistic hidden units, averaged over several starting points."""
 
 import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import block_diag
 from scipy.special import expit, softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from hailodds.core.arrays import Floats
 from hailodds_training.families.base import Examples, Linear, Softmax
@@ -19,36 +20,29 @@ from hailodds_training.options import Recipe
 # While no unit's weights add up to this, single precision is accurate and exp cannot overflow.
 _MILD_WEIGHTS = 50
 
+Layers = list[Linear]
+
 
 @dataclass(frozen=True)
 class Networks:
-    members: list[list[Linear]]  # each member's layers
+    """A softmax output, for classes that exclude each other."""
+
+    members: list[Layers]
 
     def posteriors(self, features: Floats) -> Floats:
-        outputs = []
-        for *hidden, last in self.members:
-            activity = features
-            for layer in hidden:
-                activity = expit(layer.of(activity))
-            outputs.append(softmax(last.of(activity), axis=1))
+        outputs = [softmax(_forward(member, features), axis=1) for member in self.members]
         mean: Floats = np.mean(outputs, axis=0)
         return mean
 
     def compile(self, graph: GraphBuilder, features: str) -> str:
-        """Run all members as one wide network, with a row per unit and a column per case."""
-        layers = self._side_by_side()
+        layers = _side_by_side(self.members)
         members, classes = len(self.members), len(self.members[0][-1].biases)
-        mild = all((abs(w).sum(axis=0) + abs(b)).max() < _MILD_WEIGHTS for w, b in layers)
+        # Without a hidden layer, nothing bounds the outputs.
+        mild = len(layers) > 1 and all(
+            (abs(w).sum(axis=0) + abs(b)).max() < _MILD_WEIGHTS for w, b in layers
+        )
         dtype = np.float32 if mild else np.float64
-        units = graph.cast(features, dtype)
-        for depth, (weights, biases) in enumerate(layers):
-            units = graph.add(
-                "Gemm",
-                weights.T.astype(dtype),
-                graph.add("Sigmoid", units) if depth else units,
-                biases[:, np.newaxis].astype(dtype),
-                transB=int(depth == 0),
-            )
+        units = _compile_layers(graph, graph.cast(features, dtype), layers, dtype)
         if mild:  # several times as fast as Softmax, which would transpose twice
             odds = graph.add("Exp", units)
             totals = np.kron(np.eye(members), np.ones((classes, classes))).astype(dtype)
@@ -56,24 +50,117 @@ class Networks:
         else:
             logits = graph.add("Reshape", units, np.array([members, classes, -1]))
             shares = graph.add("Flatten", graph.add("Softmax", logits, axis=1), axis=2)
-        mean = np.tile(np.eye(classes) / members, (members, 1)).astype(dtype)
-        return graph.cast(graph.add("Gemm", shares, mean, transA=1), np.float64)
+        return graph.cast(_compile_mean(graph, shares, self.members, dtype), np.float64)
 
-    def _side_by_side(self) -> list[Linear]:
-        """Members share their inputs, and nothing after that."""
-        layers = []
-        for depth, parts in enumerate(zip(*self.members, strict=True)):
-            weights, biases = zip(*parts, strict=True)
-            joined = block_diag(*weights) if depth else np.hstack(weights)
-            layers.append(Linear(joined, np.concatenate(biases)))
-        return layers
+
+@dataclass(frozen=True)
+class LabelNetworks:
+    """A logistic output for each label, on hidden units that the labels share."""
+
+    members: list[Layers]
+
+    def posteriors(self, features: Floats) -> Floats:
+        mean: Floats = np.mean([expit(_forward(each, features)) for each in self.members], axis=0)
+        return mean
+
+    def compile(self, graph: GraphBuilder, features: str) -> str:
+        units = _compile_layers(graph, features, _side_by_side(self.members))
+        return _compile_mean(graph, graph.add("Sigmoid", units), self.members)
+
+
+@dataclass(frozen=True)
+class RegressionNetworks:
+    """Linear outputs."""
+
+    members: list[Layers]
+
+    def of(self, features: Floats) -> Floats:
+        mean: Floats = np.mean([_forward(member, features) for member in self.members], axis=0)
+        return mean
+
+    def compile(self, graph: GraphBuilder, features: str) -> str:
+        units = _compile_layers(graph, features, _side_by_side(self.members))
+        return _compile_mean(graph, units, self.members)
+
+
+def _forward(layers: Layers, features: Floats) -> Floats:
+    *hidden, last = layers
+    for layer in hidden:
+        features = expit(layer.of(features))
+    return last.of(features)
+
+
+def _side_by_side(members: list[Layers]) -> Layers:
+    """All members as one wide network. They share their inputs, and nothing after that."""
+    layers = []
+    for depth, parts in enumerate(zip(*members, strict=True)):
+        weights, biases = zip(*parts, strict=True)
+        joined = block_diag(*weights) if depth else np.hstack(weights)
+        layers.append(Linear(joined, np.concatenate(biases)))
+    return layers
+
+
+def _compile_layers(
+    graph: GraphBuilder, units: str, layers: Layers, dtype: type[np.floating[Any]] = np.float64
+) -> str:
+    """From a row per case to a row per output unit, which is the faster way round."""
+    for depth, (weights, biases) in enumerate(layers):
+        units = graph.add(
+            "Gemm",
+            weights.T.astype(dtype),
+            graph.add("Sigmoid", units) if depth else units,
+            biases[:, np.newaxis].astype(dtype),
+            transB=int(depth == 0),
+        )
+    return units
+
+
+def _compile_mean(
+    graph: GraphBuilder,
+    units: str,
+    members: list[Layers],
+    dtype: type[np.floating[Any]] = np.float64,
+) -> str:
+    """Average the members, and return to a row per case."""
+    outputs = len(members[0][-1].biases)
+    mean = np.tile(np.eye(outputs) / len(members), (len(members), 1)).astype(dtype)
+    return graph.add("Gemm", units, mean, transA=1)
 
 
 def fit_mlp(examples: Examples, recipe: Recipe) -> Networks:
+    members = _fit_members(MLPClassifier, examples, examples.labels, recipe)
+    return Networks([[*hidden, last.per_class()] for *hidden, last in members])
+
+
+def fit_label_mlp(examples: Examples, recipe: Recipe) -> LabelNetworks:
+    return LabelNetworks(_fit_members(MLPClassifier, examples, examples.labels, recipe))
+
+
+def fit_regression_mlp(examples: Examples, targets: Floats, recipe: Recipe) -> RegressionNetworks:
+    """Least squares on the z-score of `targets`, so that `decay` does not depend on their unit."""
+    mean, spread = targets.mean(), targets.std() or 1.0
+    members = _fit_members(MLPRegressor, examples, (targets - mean) / spread, recipe)
+    return RegressionNetworks(
+        [
+            [*hidden, Linear(last.weights * spread, last.biases * spread + mean)]
+            for *hidden, last in members
+        ]
+    )
+
+
+def fit_logistic(examples: Examples, recipe: Recipe) -> Softmax:
+    regression = LogisticRegression(C=1 / recipe.decay, max_iter=recipe.iterations)
+    _fit_noting_failure(regression, examples, examples.labels)
+    return Softmax(Linear(regression.coef_.T, regression.intercept_).per_class())
+
+
+def _fit_members(
+    kind: Any, examples: Examples, targets: NDArray[Any], recipe: Recipe
+) -> list[Layers]:
     members = []
     for seed in np.random.SeedSequence(recipe.seed).generate_state(recipe.seeds).tolist():
-        network = MLPClassifier(
-            recipe.hidden,
+        network = kind(
+            hidden_layer_sizes=[units for units in recipe.hidden if units],
             activation="logistic",
             solver="lbfgs",
             alpha=recipe.decay,
@@ -81,20 +168,13 @@ def fit_mlp(examples: Examples, recipe: Recipe) -> Networks:
             max_fun=10 * recipe.iterations,
             random_state=seed,
         )
-        _fit_noting_failure(network, examples)
-        *hidden, last = map(Linear, network.coefs_, network.intercepts_)
-        members.append([*hidden, last.per_class()])
-    return Networks(members)
+        _fit_noting_failure(network, examples, targets)
+        members.append(list(map(Linear, network.coefs_, network.intercepts_)))
+    return members
 
 
-def fit_logistic(examples: Examples, recipe: Recipe) -> Softmax:
-    regression = LogisticRegression(C=1 / recipe.decay, max_iter=recipe.iterations)
-    _fit_noting_failure(regression, examples)
-    return Softmax(Linear(regression.coef_.T, regression.intercept_).per_class())
-
-
-def _fit_noting_failure(estimator: Any, examples: Examples) -> None:
+def _fit_noting_failure(estimator: Any, examples: Examples, targets: NDArray[Any]) -> None:
     with warnings.catch_warnings(record=True, action="always") as raised:
-        estimator.fit(examples.features, examples.labels)
+        estimator.fit(examples.features, targets)
     if any(each.category is ConvergenceWarning for each in raised):
         examples.note_unconverged()

@@ -1,0 +1,60 @@
+"""Where cases come from: a file, a data frame, or the word sars."""
+
+from pathlib import Path
+from typing import IO, Any, BinaryIO, TypeVar, cast
+
+from hailodds.core.limits import local_limits
+from hailodds.forecasting.manifest import Manifest
+from hailodds.tables.reading import read_table
+from hailodds.tables.table import Table
+from hailodds_training import sars
+from hailodds_training.dataset.cases import Dataset
+from hailodds_training.dataset.reading import target_columns, to_dataset
+from hailodds_training.options import FitOptions, TableOptions
+
+_Options = TypeVar("_Options", bound=TableOptions)
+_OF_CLASSES = {"edges", "classes", "priors", "priors_source"}
+
+
+def load(source: Any, options: _Options, like: Manifest | None = None) -> tuple[Dataset, _Options]:
+    """Read a path or a frame. For the word sars, what is known of that table joins the options.
+
+    With `like`, the task, the categories and the treatment of gaps are that bundle's.
+    """
+    if _is_sars(source):
+        options = _with_sars_defaults(options)
+    table = open_table(source, _wanted(options, like), options.sheet)
+    return to_dataset(table, options, like), options
+
+
+def read_dataset(stream: IO[bytes], options: TableOptions) -> Dataset:
+    return to_dataset(_read(stream, _wanted(options, None), options.sheet), options, None)
+
+
+def open_table(source: Any, wanted: list[str], sheet: str | None = None) -> Table:
+    with (sars.TABLE if _is_sars(source) else Path(source)).open("rb") as stream:
+        return _read(stream, wanted, sheet)
+
+
+def _read(stream: IO[bytes], wanted: list[str], sheet: str | None) -> Table:
+    return read_table(cast(BinaryIO, stream), wanted, local_limits())
+
+
+def _is_sars(source: Any) -> bool:
+    return isinstance(source, str) and source == sars.NAME
+
+
+def _wanted(options: TableOptions, like: Manifest | None) -> list[str]:
+    return [*target_columns(options, like), *(options.group or []), *(options.predictors or [])]
+
+
+def _with_sars_defaults(options: _Options) -> _Options:
+    known = sars.with_defaults(options)
+    if not isinstance(options, FitOptions):
+        return known
+    values = known.model_dump(
+        exclude_unset=True, exclude=_OF_CLASSES if options.regression else None
+    )
+    if options.holdout_after:
+        values["date_column"] = ["year"]  # its days have no century
+    return known.from_values(values | options.model_dump(exclude_unset=True))
