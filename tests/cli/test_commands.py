@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ from typer.testing import CliRunner
 
 import hailodds
 from hailodds.api.examples import SOUNDING
-from hailodds.cli.forecast_lines import forecast_lines
+from hailodds.cli.forecast_lines import Lines
 from hailodds.cli.main import app
 from tests.cases import DODGE_CITY, FORECASTS_FILE, SOUNDING_FILE, as_csv
 
@@ -26,26 +27,96 @@ def table(tmp_path):
     return tmp_path / "cases.csv"
 
 
+FORECAST = {
+    "probabilities": {"coin": 0.846, "golf_ball": 0.15, "baseball": 0.004},
+    "expected_size_mm": 24.4,
+    "size_low_mm": 19.05,
+    "size_high_mm": 38.1,
+    "p_significant": 0.03,
+    "warnings": [],
+}
+
+
 def test_a_line_reads_as_a_forecaster_would_say_it():
-    forecast = {
-        "probabilities": {"coin": 0.846, "golf_ball": 0.15, "baseball": 0.004},
-        "expected_size_mm": 24.4,
-        "size_low_mm": 19.05,
-        "size_high_mm": 38.1,
-        "p_significant": 0.03,
-        "warnings": ["mucape is low"],
-    }
-    assert forecast_lines(forecast, "DDC") == [
+    forecast = FORECAST | {"warnings": ["mucape is low", "routine"], "notes": ["routine"]}
+    assert list(Lines({}).of(forecast, "DDC")) == [
         "DDC: 24 mm (19–38); coin 85 %, golf ball 15 %, baseball <1 %; 2 in or more 3 %",
         "  warning: mucape is low",
     ]
 
 
+def test_inches_and_knots():
+    forecast = FORECAST | {"p_exceed": [0.4], "predictors": {"shear": 10, "t500": -9.6}}
+    provenance = {"exceed_mm": [25.4], "units": {"shear": "m/s", "t500": "°C"}}
+    first, second = Lines(provenance, us_units=True).of(forecast, "DDC")
+    assert first.startswith("DDC: 0.96 in (0.75–1.50); ")
+    assert first.endswith("; 1 in or more 40 %")
+    assert second == "  predictors: shear 19.4 kt, t500 -9.6 °C"
+
+
+@pytest.mark.parametrize(
+    ("shares", "line"),
+    [
+        ((0.334, 0.333, 0.333), "x: a 34 %, b 33 %, c 33 %"),
+        ((0.106, 0.107, 0.787), "x: a 10 %, b 11 %, c 79 %"),
+    ],
+)
+def test_chances_add_up_to_100(shares, line):
+    forecast = {"probabilities": dict(zip("abc", shares, strict=True)), "warnings": []}
+    assert list(Lines({}).of(forecast, "x")) == [line]
+
+
 def test_predict_prints_the_priors_and_a_line_per_case(table):
     lines = run("predict", table).stdout.splitlines()
     assert lines[1].startswith("Priors: coin 58 %, golf ball 31 %, baseball 11 %")
-    forecasts = hailodds.predict(CASES)["forecasts"]
-    assert lines[-2:] == [forecast_lines(each, each["id"])[0] for each in forecasts]
+    # The released answer for this case, as the README gives it.
+    expected = "DDC: 63 mm (44–102); coin 9 %, golf ball 35 %, baseball 56 %; 2 in or more 69 %"
+    assert lines[-2] == expected
+    assert lines[-1].startswith("007: ")
+
+
+def test_stable_air_is_said_once_and_shows_no_size(table):
+    capes = {"a": 0, "b": 0, "c": 50, "d": 3000, "e": 0}
+    table.write_text(as_csv([DODGE_CITY | {"id": n, "mucape": capes[n]} for n in capes]))
+    first, storm, last = run("predict", table).stdout.splitlines()[4:]
+    assert first == "a to c (3 cases): stable: under 100 J/kg of CAPE, the air supports no storm"
+    assert (storm[:3], last) == ("d: ", "e: stable")
+
+
+def test_explain_prints_predictors_indices_and_analogs():
+    printed = run("predict", SOUNDING_FILE, "--explain").stdout
+    for words in ("mm  mucape 42", "indices: ship ", "1995-05-23", "DDC: 152 mm, at a distance"):
+        assert words in printed
+
+
+def test_a_flag_that_a_file_would_ignore_is_refused(table):
+    assert "surface: does not" in run("predict", table, "--surface", "dewpoint_c:20").stderr
+    assert "units: does not" in run("predict", SOUNDING_FILE, "--units", "t500:K").stderr
+
+
+def test_json_is_not_written_into_a_workbook(table, tmp_path):
+    result = run("predict", table, "--json", "--output", tmp_path / "out.xlsx")
+    assert (result.exit_code, "cannot hold JSON" in result.stderr) == (2, True)
+    assert not (tmp_path / "out.xlsx").exists()
+
+
+def test_a_skipped_line_is_named(table):
+    header, first, second = as_csv(CASES).splitlines()
+    table.write_text("\n".join([header, first, "," * 9, second]))
+    result = run("predict", table, "--json")
+    assert "line 3" in result.stderr
+    assert "line 3" in json.loads(result.stdout)["warnings"][0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_latin_1_file_name_and_a_windows_redirect(table, tmp_path):
+    odd, output = tmp_path / os.fsdecode(b"gr\xeale.csv"), tmp_path / "out.csv"
+    odd.write_text(as_csv([DODGE_CITY | {"id": "雹 ≥ −1"}]))
+    assert run("predict", table, odd, "--output", output).exit_code == 0
+    assert pl.read_csv(output)["file"][-1].endswith("le.csv")
+    command = [sys.executable, "-m", "hailodds", "predict", table, odd]
+    result = subprocess.run(command, capture_output=True, env={"PYTHONIOENCODING": "cp1252"})
+    assert "\\u96f9 >= -1: 63 mm (44–102)" in result.stdout.decode("cp1252")
 
 
 def test_flags_are_the_options_of_python(table):

@@ -10,7 +10,9 @@ from typing import Annotated, Any
 import typer
 from pydantic.fields import FieldInfo
 
+from hailodds.cli.streams import respell_what_cannot_be_encoded
 from hailodds.core.errors import InputError
+from hailodds.core.files import unwinding_on_sigterm
 from hailodds.core.options import Options, description_of, is_collection, is_switch
 
 Command = Callable[..., None]
@@ -19,8 +21,14 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an output 
 BAD_INPUT = 2
 
 
+class _App(typer.Typer):
+    def __call__(self, *arguments: Any, **settings: Any) -> Any:
+        respell_what_cannot_be_encoded()
+        return super().__call__(*arguments, **settings)
+
+
 def new_app(help: str) -> typer.Typer:
-    return typer.Typer(
+    return _App(
         help=help,
         no_args_is_help=True,
         add_completion=False,
@@ -56,7 +64,7 @@ def with_options(model: type[Options]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
-            with reporting_errors():
+            with unwinding_on_sigterm(), reporting_errors():
                 flags = {name: arguments.pop(name) for name in model.model_fields}
                 command(options=model.from_text(_texts(flags, model)), **arguments)
 

@@ -4,24 +4,21 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
-from hailodds.core.errors import InputError
+from hailodds.cli.predict_options import PredictFlags
 from hailodds.core.limits import Limits
 from hailodds.forecasting.catalogue import local_model
-from hailodds.operations.json_body import decode_bulk, looks_like_json, split_body
-from hailodds.operations.json_cases import Record, decode_cases
+from hailodds.operations.cases import decode_cases
+from hailodds.operations.forecast_columns import records_as_table
+from hailodds.operations.json_body import looks_like_json, split_body
 from hailodds.operations.predict import Forecaster
-from hailodds.operations.predict_sounding import forecast_soundings, sounding_from_arrays
-from hailodds.operations.predict_table import (
-    cases_as_tables,
-    forecast_records,
-    forecast_tables,
-    records_as_table,
-)
-from hailodds.operations.schemas import PredictOptions, PredictRequest, SoundingRequest
-from hailodds.soundings import formats as sounding_formats
-from hailodds.soundings.levels import Sounding
-from hailodds.tables import formats as table_formats
+from hailodds.operations.predict_sounding import holds_soundings, predict_sounding
+from hailodds.operations.predict_table import cases_as_tables, forecast_records, forecast_tables
+from hailodds.operations.records import Record
+from hailodds.operations.schemas import PredictOptions, PredictRequest, PredictTableOptions
+from hailodds.operations.sounding_schemas import SoundingOptions
 from hailodds.tables.table import Table
+
+_START_BYTES = 2**10
 
 
 class FileForecasts(NamedTuple):
@@ -32,51 +29,37 @@ class FileForecasts(NamedTuple):
     tables: Callable[[], Iterable[Table]]
 
 
-def forecast_file(stream: BinaryIO, options: PredictOptions, limits: Limits) -> FileForecasts:
-    start = stream.read(2 * sounding_formats.SIGNATURE_CHARACTERS)
+def forecast_file(stream: BinaryIO, flags: PredictFlags, limits: Limits) -> FileForecasts:
+    model = local_model(flags.model)
+    if holds_soundings(stream, model):
+        return _from_soundings(stream.read(), flags, limits)
+    is_json = looks_like_json(stream.read(_START_BYTES))
     stream.seek(0)
-    if looks_like_json(start):
-        return _from_json(stream.read(), options, limits)
-    forecaster = _forecaster(options)
-    is_text = table_formats.recognise(start) is table_formats.TableFormat.CSV
-    if is_text and sounding_formats.recognise(sounding_formats.decode(start)):
-        text = sounding_formats.decode(stream.read())
-        return _from_soundings(sounding_formats.read_soundings(text, limits), options, limits)
+    if is_json:
+        return _from_json(stream.read(), flags, limits)
+    options = flags.only(PredictTableOptions, "a table, whose columns say it")
+    forecaster = Forecaster(model, options, limits)
     work = (stream, forecaster, options, limits)
     return FileForecasts(
         forecaster, partial(forecast_records, *work), partial(forecast_tables, *work)
     )
 
 
-def _forecaster(options: PredictOptions) -> Forecaster:
-    return Forecaster(local_model(options.model), options)
-
-
-def _from_json(body: bytes, flags: PredictOptions, limits: Limits) -> FileForecasts:
+def _from_json(body: bytes, flags: PredictFlags, limits: Limits) -> FileForecasts:
     """The file is the body of a request. A flag takes the place of the same option in it."""
-    has_cases = b'"cases"' in body
-    request = PredictRequest if has_cases else SoundingRequest
-    options, bulk = split_body(body, request, PredictOptions, limits)
-    options = options.model_copy(update=flags.model_dump(exclude_unset=True))
-    if not has_cases:
-        return _from_soundings([sounding_from_arrays(decode_bulk(bulk, request))], options, limits)
-    forecaster = _forecaster(options)
+    options, bulk = split_body(body, PredictRequest, PredictOptions, limits)
+    given = flags.only(PredictOptions, "cases in JSON").model_dump(exclude_unset=True)
+    options = options.model_copy(update=given)
+    forecaster = Forecaster(local_model(options.model), options, limits)
     cases = decode_cases(bulk.get("cases"), forecaster.model, limits)
     return FileForecasts(
-        forecaster,
-        partial(forecaster.batches, cases, options),
-        partial(cases_as_tables, cases, forecaster, options),
+        forecaster, partial(forecaster.batches, cases), partial(cases_as_tables, cases, forecaster)
     )
 
 
-def _from_soundings(
-    soundings: list[Sounding], options: PredictOptions, limits: Limits
-) -> FileForecasts:
-    for name in ("units", "missing"):
-        if getattr(options, name):
-            raise InputError("does not apply to a sounding, whose format settles it", name)
-    forecaster = _forecaster(options)
-    records = forecast_soundings(soundings, forecaster, limits)["forecasts"]
-    return FileForecasts(
-        forecaster, lambda: [records], lambda: [records_as_table(records, forecaster.model)]
-    )
+def _from_soundings(content: bytes, flags: PredictFlags, limits: Limits) -> FileForecasts:
+    options = flags.only(SoundingOptions, "a sounding, whose format settles it")
+    reply, forecaster = predict_sounding(content, options, local_model, limits)
+    records = reply["forecasts"]
+    as_table = partial(records_as_table, records, forecaster.model, reply.get("exceed_mm"))
+    return FileForecasts(forecaster, lambda: [records], lambda: [as_table()])

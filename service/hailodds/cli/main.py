@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option, echo
 
 from hailodds import __version__
 from hailodds.cli.flags import Overwrite, new_app, reporting_errors, with_options
-from hailodds.operations.schemas import PredictOptions
+from hailodds.cli.predict_options import PredictFlags
 from hailodds.operations.verify_schemas import TableVerifyOptions
 
 app = new_app("Hail-size guidance and forecast verification.")
@@ -38,12 +38,15 @@ def serve(
 
 
 @app.command()
-@with_options(PredictOptions)
+@with_options(PredictFlags)
 def predict(
     files: Annotated[list[Path], Argument(help="Soundings, tables of predictors, or JSON.")],
-    options: PredictOptions,
+    options: PredictFlags,
     output: Annotated[
         Path | None, Option(help="Write a .csv, .tsv, .xlsx, .parquet, .arrow or .json file.")
+    ] = None,
+    diagram: Annotated[
+        Path | None, Option(help="Draw the sounding and its forecast in a .png or .svg file.")
     ] = None,
     json: AsJson = False,
     overwrite: Overwrite = False,
@@ -51,7 +54,7 @@ def predict(
     """Forecast from each file. Here --model may also be a bundle's folder."""
     from hailodds.cli.predict import run_predict
 
-    run_predict(files, options, output=output, as_json=json, overwrite=overwrite)
+    run_predict(files, options, output=output, diagram=diagram, as_json=json, overwrite=overwrite)
 
 
 @app.command()

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -12,14 +12,16 @@ from typer import Exit, echo
 
 from hailodds.cli.flags import BAD_INPUT, print_error, reporting_errors
 from hailodds.cli.forecast_files import FileForecasts, forecast_file
-from hailodds.cli.forecast_lines import forecast_lines, provenance_lines
+from hailodds.cli.forecast_lines import Lines, provenance_lines, stable_line
+from hailodds.cli.predict_options import PredictFlags
 from hailodds.cli.terminal import printable, reading
 from hailodds.core.errors import InputError, count_of, listing
-from hailodds.core.files import staged
+from hailodds.core.files import check_writable, staged
 from hailodds.core.limits import local_limits
-from hailodds.operations.json_cases import as_dicts
+from hailodds.forecasting.catalogue import local_model
 from hailodds.operations.predict import Forecaster
-from hailodds.operations.schemas import PredictOptions
+from hailodds.operations.records import as_dicts
+from hailodds.operations.sounding_schemas import SoundingDiagramOptions
 from hailodds.tables.formats import SUFFIXES
 from hailodds.tables.table import Table
 from hailodds.tables.writing import write_table
@@ -30,8 +32,8 @@ Batch = TypeVar("Batch")
 class _Run:
     """Goes through the files. One that fails before its first forecast does not lose the rest."""
 
-    def __init__(self, files: list[Path], options: PredictOptions, *, progress: bool) -> None:
-        self.files, self._options, self._progress = files, options, progress
+    def __init__(self, files: list[Path], options: PredictFlags, *, progress: bool) -> None:
+        self.files, self.options, self._progress = files, options, progress
         self.forecasters: list[Forecaster] = []  # one for each file that was answered
 
     def batches(
@@ -49,7 +51,7 @@ class _Run:
         begun = False
         try:
             with reading(file, progress=self._progress) as stream:
-                forecasts = forecast_file(stream, self._options, local_limits())
+                forecasts = forecast_file(stream, self.options, local_limits())
                 for batch in form(forecasts):
                     if not begun:
                         self._admit(forecasts.forecaster)
@@ -57,10 +59,23 @@ class _Run:
                     yield file, batch
             if not begun:
                 raise InputError("has no cases")
+            self._warn(file, forecasts.forecaster.warnings)
         except (InputError, OSError) as error:
             print_error(error, file)
             if begun:
                 raise Exit(BAD_INPUT) from None
+
+    def _warn(self, file: Path, warnings: list[str]) -> None:
+        for warning in warnings:
+            echo(printable(f"warning: {file}: {warning}"), err=True)
+        if len(self.files) > 1:  # the first file's forecaster writes the one reply
+            named = [printable(f"{file}: {warning}") for warning in warnings]
+            warnings.clear()
+            self.forecasters[0].warnings += named
+
+    def provenance_lines(self) -> list[str]:
+        first = self.forecasters[0]
+        return provenance_lines(first.provenance(), local=first.priors.needs_places)
 
     def _admit(self, forecaster: Forecaster) -> None:
         if self.forecasters and forecaster.provenance() != self.forecasters[0].provenance():
@@ -70,12 +85,17 @@ class _Run:
 
 def run_predict(
     files: list[Path],
-    options: PredictOptions,
+    options: PredictFlags,
     *,
     output: Path | None,
+    diagram: Path | None,
     as_json: bool,
     overwrite: bool,
 ) -> None:
+    if output is not None:
+        _check_output(output, as_json=as_json, overwrite=overwrite)
+    if diagram is not None:
+        _draw(files, options, diagram, overwrite=overwrite)
     run = _Run(files, options, progress=output is not None or not sys.stdout.isatty())
     if output is not None:
         _write_file(run, output, as_json=as_json, overwrite=overwrite)
@@ -87,18 +107,45 @@ def run_predict(
         raise Exit(BAD_INPUT)
 
 
+def _check_output(output: Path, *, as_json: bool, overwrite: bool) -> None:
+    suffix = output.suffix.lower()
+    if as_json and suffix in SUFFIXES.keys() - {".txt"}:
+        raise InputError(
+            f"a {suffix} file cannot hold JSON; leave out --json, or name a .json file"
+        )
+    if not as_json and suffix not in (*SUFFIXES, ".json"):
+        raise InputError(f"must end in one of {listing([*SUFFIXES, '.json'])}", "output")
+    check_writable(output, overwrite=overwrite)
+
+
+def _draw(files: list[Path], flags: PredictFlags, path: Path, *, overwrite: bool) -> None:
+    from hailodds.operations.sounding_diagram import draw_sounding
+
+    if len(files) > 1:
+        raise InputError("is drawn for one sounding file at a time", "diagram")
+    if path.suffix.lower() not in (".png", ".svg"):
+        raise InputError("must end in .png or .svg", "diagram")
+    options = flags.only(SoundingDiagramOptions, "a sounding, whose format settles it")
+    with staged(path, overwrite=overwrite) as draft, reporting_errors(files[0]):
+        image, _ = draw_sounding(
+            files[0].read_bytes(),
+            options,
+            local_model,
+            local_limits(),
+            image_format="png" if path.suffix.lower() == ".png" else "svg",
+        )
+        draft.write_bytes(image)
+
+
 def _write_file(run: _Run, output: Path, *, as_json: bool, overwrite: bool) -> None:
     suffix = ".json" if as_json else output.suffix.lower()
-    if suffix not in (*SUFFIXES, ".json"):
-        raise InputError(f"must end in one of {listing([*SUFFIXES, '.json'])}", "output")
     with staged(output, overwrite=overwrite) as draft, draft.open("wb") as sink:
         if suffix == ".json":
             _write_json(run, sink)
         else:
             write_table(_as_one_table(run), SUFFIXES[suffix], sink)
     cases = sum(forecaster.cases for forecaster in run.forecasters)
-    provenance = provenance_lines(run.forecasters[0].provenance())
-    _print([*provenance, f"Wrote {count_of(cases, 'forecast')} to {output}"])
+    _print([*run.provenance_lines(), f"Wrote {count_of(cases, 'forecast')} to {output}"])
 
 
 def _write_json(run: _Run, sink: BinaryIO) -> None:
@@ -114,7 +161,7 @@ def _as_one_table(run: _Run) -> Iterator[Table]:
         if len(run.files) > 1:
             frame = table.typed()
             if "file" not in frame.columns:
-                frame = frame.select(pl.lit(str(file)).alias("file"), pl.all())
+                frame = frame.select(pl.lit(printable(str(file))).alias("file"), pl.all())
             first = first or Table(frame, frame.columns)
             with reporting_errors(file):
                 if dict(frame.schema) != dict(first.frame.schema):
@@ -126,15 +173,23 @@ def _as_one_table(run: _Run) -> Iterator[Table]:
 
 def _print_lines(run: _Run) -> None:
     batches = run.batches(lambda forecasts: forecasts.records())
-    _print([*provenance_lines(run.forecasters[0].provenance()), ""])
-    rows = dict.fromkeys(run.files, 0)
+    _print([*run.provenance_lines(), ""])
+    wording = Lines(run.forecasters[0].provenance(), us_units=run.options.display == "us")
+    rows, said_stable = dict.fromkeys(run.files, 0), False
     for file, batch in batches:
         prefix = f"{file.name}, " if len(run.files) > 1 else ""
+        labelled = [
+            (f"{prefix}{f'row {row}' if each['id'] is None else each['id']}", each)
+            for row, each in enumerate(as_dicts(batch), rows[file] + 1)
+        ]
+        rows[file] += len(labelled)
         lines = []
-        for forecast in as_dicts(batch):
-            rows[file] += 1
-            name = f"row {rows[file]}" if forecast["id"] is None else forecast["id"]
-            lines += forecast_lines(forecast, f"{prefix}{name}")
+        for stable, alike in groupby(labelled, lambda pair: pair[1]["status"] == "stable"):
+            if stable:
+                lines.append(stable_line([label for label, _ in alike], first=not said_stable))
+                said_stable = True
+            else:
+                lines += (line for label, each in alike for line in wording.of(each, label))
         _print(lines)
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -13,8 +13,9 @@ import msgspec
 import numpy as np
 
 from hailodds.core.arrays import Floats
-from hailodds.core.errors import InputError, Problem, listing, quote, refuse_rows, shorten
+from hailodds.core.errors import InputError, Problem, count_of, listing, quote, refuse_rows, shorten
 from hailodds.core.limits import Limits
+from hailodds.core.times import TIME_ADVICE, iso_text, utc_time
 from hailodds.forecasting.model import Model
 from hailodds.forecasting.priors import Places
 from hailodds.operations.json_body import NOT_FINITE, decode
@@ -109,7 +110,9 @@ def decode_columns(raw: msgspec.Raw | None, model: Model, limits: Limits) -> Cas
     longest = max(counts, key=counts.__getitem__)
     for name, count in counts.items():
         if count < counts[longest]:
-            raise InputError(f"has {count:,} values, but {longest} has {counts[longest]:,}", name)
+            raise InputError(
+                f"has {count_of(count, 'value')}, but {longest} has {counts[longest]:,}", name
+            )
     with located(columns.get("id", ())):
         return _from_columns(columns, model, numbers_checked=True)
 
@@ -170,7 +173,7 @@ def _from_columns(
             echoed[name] = with_nulls(check_degrees(degrees[name], name))
     times = [_time(value, index) for index, value in enumerate(echoed.get("time", [None] * count))]
     if "time" in echoed:
-        echoed["time"] = [time and time.isoformat(timespec="seconds") + "Z" for time in times]
+        echoed["time"] = list(map(iso_text, times))
     months = np.array([time and time.month for time in times], dtype=np.float64)
     return Cases(ids, values, Places(degrees["latitude"], degrees["longitude"], months), echoed)
 
@@ -243,12 +246,8 @@ def _plain(value: Any) -> Any:
 
 
 def _time(value: Any, index: int) -> datetime | None:
-    """In UTC, which a time with no zone is taken to be."""
     if _is_missing(value) or str(value) == "NaT":
         return None
-    with suppress(ValueError, OverflowError):
-        if isinstance(value, str | date | np.datetime64):
-            time = datetime.fromisoformat(str(value).strip())
-            return (time.astimezone(UTC) if time.tzinfo else time).replace(tzinfo=None)
-    message = f"{quote(value)} is not an ISO 8601 time, such as 2024-05-21T21:00Z"
-    raise InputError([Problem(message, "time", index)])
+    if isinstance(value, str | date | np.datetime64) and (time := utc_time(str(value))):
+        return time
+    raise InputError([Problem(f"{quote(value)} {TIME_ADVICE}", "time", index)])

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from hailodds.core.arrays import Floats
+from hailodds.core.errors import InputError, listing
 from hailodds.core.status import STATUS_NAMES
 from hailodds.forecasting.model import Model
 from hailodds.forecasting.screening import Findings
@@ -58,6 +59,8 @@ def forecast_columns(
             if contributions_mm:
                 explained_mm[:, case] = [baseline_mm, *contributions_mm.values()]
         columns += numbers(names, explained_mm)
+    if repeated := [column.name for column in columns if column.name in taken]:
+        raise InputError(f"the table already has {listing(repeated)}; rename or remove them")
     return columns
 
 

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from hailodds.core.options import MISSING_DESCRIPTION, Missing, Name, Options
 from hailodds.core.status import StatusName
 from hailodds.forecasting.analog import Analog
+from hailodds.tables.formats import SHEET_DESCRIPTION
 
 CaseId = str | int | None
 Sizes = Annotated[list[Annotated[float, Field(gt=0, le=1000)]], Field(min_length=1, max_length=20)]
@@ -39,6 +40,10 @@ class PredictOptions(CaseOptions):
         None, description="Predictors that are given in another unit, such as shear_0_6km in kt."
     )
     missing: Missing | None = Field(None, description=MISSING_DESCRIPTION)
+
+
+class PredictTableOptions(PredictOptions):
+    sheet: Name | None = Field(None, description=SHEET_DESCRIPTION)
 
 
 class PredictRequest(PredictOptions):

@@ -1,0 +1,81 @@
+"""Frames and tables get the forecasts that mappings do."""
+
+import io
+
+import pandas as pd
+import polars as pl
+import pytest
+
+import hailodds
+from hailodds import InputError
+from hailodds.core.limits import Limits
+from hailodds.forecasting.catalogue import local_model
+from hailodds.operations.predict import Forecaster
+from hailodds.operations.predict_table import forecast_records
+from hailodds.operations.records import as_dicts
+from hailodds.operations.schemas import PredictOptions
+from tests.cases import DODGE_CITY, as_csv
+from tests.forecasting.bundles import predictor, write_linear
+
+PLACE = {"latitude": 35.2, "longitude": -101.7, "time": "2024-12-21T21:00:00Z"}
+CASES = [DODGE_CITY | PLACE, DODGE_CITY | PLACE | {"t500": None}]
+
+
+def from_text(text, **options):
+    chosen = PredictOptions(**options)
+    work = (io.BytesIO(text.encode()), Forecaster(local_model(None), chosen), chosen, Limits())
+    return [each for batch in forecast_records(*work) for each in as_dicts(batch)]
+
+
+def test_a_pandas_frame_keeps_its_index_and_columns():
+    frame = pd.DataFrame(CASES, index=pd.Index(["b", "b"], name="site"))
+    frame = frame.assign(note=[{"any": "object"}, None], time=pd.to_datetime(frame["time"]))
+    before = frame.copy()
+    answer = hailodds.predict(frame, priors="local", exceed_mm=[25.4], explain=True)
+    pd.testing.assert_frame_equal(frame, before)
+    pd.testing.assert_frame_equal(answer[frame.columns], before)
+    (plain,) = hailodds.predict(CASES[:1], priors="local", exceed_mm=[25.4])["forecasts"]
+    first = answer.iloc[0]
+    assert first["p_exceed_25.4_mm"] == pytest.approx(plain["p_exceed"][0], abs=1e-6)
+    assert first["prior_baseball"] == pytest.approx(plain["priors"]["baseball"])
+    explained_mm = first["baseline_size_mm"] + first.filter(like="contribution_").sum()
+    assert explained_mm == pytest.approx(plain["expected_size_mm"], abs=1e-4)
+    assert answer["status"].tolist() == ["ok", "missing"]
+    assert answer.attrs["hailodds"]["model"] == "sars-mlp"
+
+
+def test_a_polars_frame_comes_back_as_one_and_may_have_a_status_of_its_own():
+    frame = pl.DataFrame(CASES).with_columns(status=pl.lit("manned"))
+    answer = hailodds.predict(frame)
+    assert answer.select(frame.columns).equals(frame)
+    assert answer["most_likely"].to_list() == ["baseball", None]
+    assert answer["forecast_status"].to_list() == ["ok", "missing"]
+
+
+def test_a_frames_categories_are_names(tmp_path):
+    predictors = [predictor("mode", categories=["cell", "line"]), predictor("y")]
+    write_linear(tmp_path, [[0, 50], [0, -1]], predictors=predictors)
+    frame = pd.DataFrame({"y": [5, 5], "mode": pd.Categorical(["line", "cell"])})
+    assert hailodds.predict(frame, model=tmp_path)["most_likely"].tolist() == ["b", "a"]
+
+
+def test_bad_frames_are_named():
+    with pytest.raises(InputError, match="no column is named t500"):
+        hailodds.predict(pd.DataFrame(CASES).drop(columns="t500"))
+    with pytest.raises(InputError, match="already has p_coin"):
+        hailodds.predict(hailodds.predict(pd.DataFrame(CASES)))
+    with pytest.raises(InputError, match="a list with a mapping for each case"):
+        hailodds.predict(DODGE_CITY)
+
+
+def test_a_tables_places_come_back_in_json():
+    expected = hailodds.predict(CASES[:1], priors="local")["forecasts"]
+    text = as_csv(CASES[:1]).replace("latitude", "Lat").replace("longitude", "LON")
+    assert from_text(text, priors="local") == expected
+
+
+def test_a_time_of_day_is_refused_only_where_it_is_needed():
+    text = as_csv([DODGE_CITY | PLACE | {"time": "21:00"}])
+    assert "time" not in from_text(text)[0]
+    with pytest.raises(InputError, match="line 2, case 'DDC', time: '21:00'"):
+        from_text(text, priors="local")
