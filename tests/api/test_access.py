@@ -2,8 +2,8 @@ import pytest
 from starlette.testclient import TestClient
 
 from hailodds.api.app import create_app
-from hailodds.api.routes import OPERATIONS
 from hailodds.api.settings import Settings
+from tests.api.operations import POSTS
 
 PREFLIGHT = {"Origin": "https://desk.example", "Access-Control-Request-Method": "POST"}
 
@@ -15,7 +15,7 @@ def guarded():
         yield client
 
 
-@pytest.mark.parametrize("path", [operation.path for operation in OPERATIONS])
+@pytest.mark.parametrize("path", [path.format(name="roc") for path in POSTS])
 @pytest.mark.parametrize("headers", [{}, {"X-API-Key": "sesam"}, {"X-API-Key": b"s\xe9same"}])
 def test_every_route_that_computes_wants_the_key(guarded, path, headers):
     assert guarded.post(path, json={"cases": []}, headers=headers).status_code == 401

@@ -7,13 +7,14 @@ import sys
 import jsonschema_rs
 import pytest
 
-from hailodds.api.routes import OPERATIONS
+from tests.api.operations import POSTS
 from tests.cases import ROOT
 
 EXAMPLES = [
-    pytest.param(operation.path, body, id=f"{operation.path} {name}")
-    for operation in OPERATIONS
-    for name, body in operation.examples.items()
+    pytest.param(path, example["value"], id=f"{path} {name}")
+    for path, operation in POSTS.items()
+    for content in operation["requestBody"]["content"].values()
+    for name, example in content.get("examples", {}).items()
 ]
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"

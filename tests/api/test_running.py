@@ -7,7 +7,6 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from importlib.resources import files
 
 import httpx2
@@ -16,8 +15,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from starlette.testclient import TestClient
 
-from hailodds.api import app
-from hailodds.api.routes import OPERATIONS
+from hailodds.api import app, verifying
+from hailodds.api.examples import VERIFY
 from hailodds.api.settings import Settings
 from tests.cases import DODGE_CITY
 from tests.servers import running_service
@@ -90,15 +89,15 @@ def test_a_request_in_flight_outlives_sigterm(cases):
 
 def test_a_full_pool_answers_503_while_light_requests_go_on(monkeypatch):
     begun, released = threading.Event(), threading.Event()
-    (verify,) = [each for each in OPERATIONS if each.path == "/verify"]
+    verify = verifying._verify
 
     def held(call, sink):
         begun.set()
         released.wait(30)
-        return verify.handler(call, sink)
+        return verify(call, sink)
 
-    monkeypatch.setattr(app, "OPERATIONS", [*OPERATIONS, replace(verify, handler=held)])
-    body = verify.examples["binary"]
+    monkeypatch.setattr(verifying, "_verify", held)
+    body = VERIFY["binary"]
     with (
         TestClient(app.create_app(Settings(pool_size=1, queue_size=0))) as client,
         ThreadPoolExecutor() as callers,

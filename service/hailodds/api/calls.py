@@ -1,16 +1,25 @@
-"""What a handler is given and what it returns. It can be sent to another process."""
+"""What a handler is given and what it returns. Both can be sent to another process."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeVar
+from urllib.parse import quote
 
-from hailodds.core.errors import InputError, Problem, listing, shorten
+import mimeparse
+
+from hailodds.core.arrays import Floats
+from hailodds.core.errors import InputError, Problem, shorten
 from hailodds.core.limits import Limits
 from hailodds.core.options import Options
-from hailodds.forecasting.bundle import Catalogue
+from hailodds.forecasting.catalogue import Catalogue
 
 OptionsT = TypeVar("OptionsT", bound=Options)
 
 JSON = "application/json"
+ANY_FILE = "application/octet-stream"
+
+_MAX_HEADER_CHARACTERS = 600  # proxies refuse a reply whose headers pass a few kilobytes
 
 
 class NotAcceptableError(InputError):
@@ -21,9 +30,10 @@ class Call(NamedTuple):
     body: bytes
     is_json: bool
     accept: str
-    parameters: Sequence[tuple[str, str]]  # the path's, then the query's
-    catalogue: Catalogue
+    parameters: Sequence[tuple[str, str]]  # of the query
+    catalogue: Catalogue  # a reload during the request does not change it
     limits: Limits
+    file: Path | None = None  # in a helper process, the body on disk
 
     def options(self, model: type[OptionsT]) -> OptionsT:
         """The options that came beside a file."""
@@ -42,31 +52,17 @@ class Call(NamedTuple):
             raise InputError(Problem(message, shorten(name)) for name, _ in self.parameters)
         return self.body
 
-    def preferred(self, offered: Sequence[str]) -> str:
-        """The offered media type that Accept ranks highest. Ties go to the first offered."""
-        if self.accept in ("", "*/*", offered[0]):
-            return offered[0]
-        qualities = dict(map(_quality, self.accept.lower().split(",")))
 
-        def rank(media_type: str) -> tuple[float, bool]:
-            patterns = (media_type, media_type.partition("/")[0] + "/*", "*/*")
-            quality = next((qualities[each] for each in patterns if each in qualities), 0)
-            return quality, media_type in qualities
-
-        best = max(offered, key=rank)
-        if not rank(best)[0] > 0:
-            raise NotAcceptableError(
-                f"this reply can be {listing(dict.fromkeys(offered))}", "Accept"
-            )
-        return best
-
-
-def _quality(media_range: str) -> tuple[str, float]:
-    media_type, _, quality = media_range.replace(" ", "").partition(";q=")
+@lru_cache(maxsize=256)
+def preferred(accept: str, offered: tuple[str, ...]) -> str:
+    """The offered media type that Accept ranks highest. Ties go to the first offered."""
     try:
-        return media_type.partition(";")[0], float(quality or 1)
-    except ValueError:
-        raise InputError("a q value is not a number", "Accept") from None
+        best: str = mimeparse.best_match(offered[::-1], accept.lower() or "*/*")
+    except mimeparse.MimeTypeParseException:
+        best = ""
+    if not best:
+        raise NotAcceptableError(f"this reply can be {', '.join(dict.fromkeys(offered))}", "Accept")
+    return best
 
 
 class Tally(NamedTuple):
@@ -75,6 +71,7 @@ class Tally(NamedTuple):
     cases: int
     model: str = ""
     outside_training: Mapping[str, int] = {}
+    watched: Sequence[Floats] = ()  # the predictors of some cases, for the measure of drift
 
 
 class Reply(NamedTuple):
@@ -83,6 +80,18 @@ class Reply(NamedTuple):
     media_type: str
     tally: Tally | None = None
     headers: Mapping[str, str] = {}
+
+
+def as_headers(values: Mapping[str, object]) -> dict[str, str]:
+    """Spell each value as a query parameter would, percent-encoding whatever is not plain text."""
+    headers = {}
+    for name, value in values.items():
+        if isinstance(value, dict):
+            value = [f"{key}:{each}" for key, each in value.items()]
+        text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+        text = quote(text[:_MAX_HEADER_CHARACTERS].strip(), safe=" ,:;/()'")
+        headers[f"hailodds-{name.replace('_', '-')}"] = text
+    return headers
 
 
 Handler = Callable[[Call, BinaryIO], Reply]

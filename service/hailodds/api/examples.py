@@ -22,6 +22,12 @@ PREDICT = {
         "cases": [_DODGE_CITY | {"shear_0_6km": 37.7}],
     },
 }
+COLUMNS = {
+    "two cases": {
+        "columns": {name: [value, value] for name, value in _DODGE_CITY.items()}
+        | {"id": ["DDC", "with less CAPE"], "mucape": [4181, 1500]}
+    }
+}
 SOUNDING = {
     "an idealised profile": {
         "pressure_hpa": [970, 925, 850, 700, 600, 500, 400, 300, 250, 200, 150],

@@ -1,41 +1,98 @@
-"""The handlers of /predict and /predict/sounding."""
+"""The routes that forecast from predictors and from soundings."""
 
 import io
 from typing import BinaryIO
-from urllib.parse import quote
 
 import msgspec
+from fastapi import APIRouter, Request, Response
 
-from hailodds.api.calls import JSON, Call, Reply, Tally
-from hailodds.operations.json_body import decode_bulk, split_body
-from hailodds.operations.json_cases import decode_cases
+from hailodds.api import examples
+from hailodds.api.calls import JSON, Call, Reply, Tally, as_headers, preferred
+from hailodds.api.dispatch import dispatch
+from hailodds.api.openapi import described
+from hailodds.operations import predict as operation
 from hailodds.operations.predict import Forecaster
 from hailodds.operations.schemas import (
-    ForecastOptions,
+    ColumnsReply,
+    ColumnsRequest,
     PredictOptions,
+    PredictReply,
     PredictRequest,
-    SoundingRequest,
 )
+from hailodds.operations.sounding_schemas import SoundingOptions, SoundingReply, SoundingRequest
 from hailodds.tables.formats import TableFormat, recognise
 
-_JSON_OR_TABLE = [JSON, *(format_.value for format_ in TableFormat)]
-_MAX_HEADER_CHARACTERS = 600  # proxies refuse a reply whose headers pass a few kilobytes
+_TABLES = tuple(format_.value for format_ in TableFormat)
+_JSON_OR_TABLE = (JSON, *_TABLES)
+
+router = APIRouter(tags=["forecast"])
 
 
-def predict(call: Call, sink: BinaryIO) -> Reply:
+@router.post(
+    "/predict",
+    summary="Forecast from predictors",
+    response_model=PredictReply,
+    **described(PredictRequest, examples.PREDICT, query=[PredictOptions], files=_TABLES),
+)
+async def predict(request: Request) -> Response:
+    """One forecast per case, in order.
+
+    A table is sent as the whole body, with its options in the query. It may be CSV, TSV,
+    space-separated text, xlsx, Parquet or Arrow, and is recognised by its content. It is answered
+    in the same format unless Accept says otherwise: its own columns, then the forecast's, with the
+    model, checksum and priors in Hailodds-* headers.
+    """
+    return await dispatch(request, _predict, is_light=_is_plain_json)
+
+
+@router.post(
+    "/predict/columns",
+    summary="Forecast from predictors, with a list for each",
+    response_model=ColumnsReply,
+    **described(ColumnsRequest, examples.COLUMNS),
+)
+async def predict_columns(request: Request) -> Response:
+    """The quickest JSON for many cases. The reply has a list for each field of a forecast."""
+    return await dispatch(request, _predict_columns, is_light=_is_plain_json)
+
+
+@router.post(
+    "/predict/sounding",
+    summary="Forecast from a sounding",
+    response_model=SoundingReply,
+    **described(SoundingRequest, examples.SOUNDING, query=[SoundingOptions], files=_TABLES),
+)
+async def predict_sounding(request: Request) -> Response:
+    """One forecast per profile.
+
+    Send JSON arrays, or a file as the whole body: SPC/SHARPpy text, University of Wyoming text,
+    HTML or CSV, or BUFKIT.
+    """
+    return await dispatch(request, _predict_sounding, is_light=_is_plain)
+
+
+def _is_plain(call: Call) -> bool:
+    """Whether the reply is JSON with no explanation, which costs hundreds of forecasts."""
+    explains = b"explain" in call.body or "explain" in dict(call.parameters)
+    return not explains and preferred(call.accept, _JSON_OR_TABLE) == JSON
+
+
+def _is_plain_json(call: Call) -> bool:
+    return call.is_json and _is_plain(call)
+
+
+def _predict(call: Call, sink: BinaryIO) -> Reply:
     if not call.is_json:
         return _predict_table(call, sink)
-    media_type = call.preferred(_JSON_OR_TABLE)
-    options, bulk = split_body(call.json_body(), PredictRequest, PredictOptions, call.limits)
-    forecaster = Forecaster(call.catalogue.get(options.model), options)
-    cases = decode_cases(bulk.get("cases"), forecaster.model, call.limits)
+    media_type = preferred(call.accept, _JSON_OR_TABLE)
+    forecaster, cases = operation.read_request(call.json_body(), call.catalogue.get, call.limits)
     if media_type == JSON:
-        sink.writelines(forecaster.json_pieces(forecaster.batches(cases, options)))
+        sink.writelines(forecaster.json_pieces(forecaster.batches(cases)))
     else:
         from hailodds.operations.predict_table import cases_as_tables
         from hailodds.tables.writing import write_table
 
-        write_table(cases_as_tables(cases, forecaster, options), TableFormat(media_type), sink)
+        write_table(cases_as_tables(cases, forecaster), TableFormat(media_type), sink)
     return _reply(media_type, forecaster)
 
 
@@ -44,8 +101,8 @@ def _predict_table(call: Call, sink: BinaryIO) -> Reply:
     from hailodds.tables.writing import write_table
 
     options = call.options(PredictOptions)
-    media_type = call.preferred([recognise(call.body).value, *_JSON_OR_TABLE])
-    forecaster = Forecaster(call.catalogue.get(options.model), options)
+    media_type = preferred(call.accept, (recognise(call.body).value, *_JSON_OR_TABLE))
+    forecaster = Forecaster(call.catalogue.get(options.model), options, call.limits)
     work = (io.BytesIO(call.body), forecaster, options, call.limits)
     if media_type == JSON:
         sink.writelines(forecaster.json_pieces(forecast_records(*work)))
@@ -54,45 +111,38 @@ def _predict_table(call: Call, sink: BinaryIO) -> Reply:
     return _reply(media_type, forecaster)
 
 
-def predict_sounding(call: Call, sink: BinaryIO) -> Reply:
-    from hailodds.operations.predict_sounding import forecast_soundings, sounding_from_arrays
-    from hailodds.soundings.formats import decode, read_soundings
+def _predict_columns(call: Call, sink: BinaryIO) -> Reply:
+    preferred(call.accept, (JSON,))
+    forecaster, text = operation.predict_columns(call.json_body(), call.catalogue.get, call.limits)
+    sink.write(text)
+    return _reply(JSON, forecaster)
 
-    media_type = call.preferred(_JSON_OR_TABLE)
-    if call.is_json:
-        options, bulk = split_body(call.json_body(), SoundingRequest, ForecastOptions, call.limits)
-        soundings = [sounding_from_arrays(decode_bulk(bulk, SoundingRequest))]
-    else:
-        options = call.options(ForecastOptions)
-        soundings = read_soundings(decode(call.body), call.limits)
-    forecaster = Forecaster(call.catalogue.get(options.model), options)
-    answer = forecast_soundings(soundings, forecaster, call.limits)
+
+def _predict_sounding(call: Call, sink: BinaryIO) -> Reply:
+    from hailodds.operations.predict_sounding import predict_sounding
+
+    media_type = preferred(call.accept, _JSON_OR_TABLE)
+    body = call.json_body() if call.is_json else call.body
+    options = call.options(SoundingOptions)
+    answer, forecaster = predict_sounding(body, options, call.catalogue.get, call.limits)
     if media_type == JSON:
         sink.write(msgspec.json.encode(answer))
     else:
-        from hailodds.operations.predict_table import records_as_table
+        from hailodds.operations.forecast_columns import records_as_table
         from hailodds.tables.writing import write_table
 
-        table = records_as_table(answer["forecasts"], forecaster.model)
+        table = records_as_table(answer["forecasts"], forecaster.model, answer.get("exceed_mm"))
         write_table([table], TableFormat(media_type), sink)
     return _reply(media_type, forecaster)
 
 
 def _reply(media_type: str, forecaster: Forecaster) -> Reply:
-    tally = Tally(forecaster.cases, forecaster.model.name, forecaster.outside_training)
+    name = forecaster.model.name
+    tally = Tally(forecaster.cases, name, forecaster.outside_training, forecaster.watched)
     if media_type == JSON:
         return Reply(JSON, tally)
     # A table has no place for what a JSON reply says beside its forecasts.
-    headers = {
-        f"hailodds-{name.replace('_', '-')}": _header_text(value)
-        for name, value in forecaster.provenance().items()
-    }
-    return Reply(media_type, tally, headers)
-
-
-def _header_text(value: object) -> str:
-    """Spell a value as a query parameter would, percent-encoding whatever is not plain text."""
-    if isinstance(value, dict):
-        value = [f"{key}:{each}" for key, each in value.items()]
-    text = ",".join(value) if isinstance(value, list) else str(value)
-    return quote(text[:_MAX_HEADER_CHARACTERS].strip(), safe=" ,:;/()'")
+    beside: dict[str, object] = {**forecaster.provenance()}
+    if forecaster.warnings:
+        beside["warnings"] = "; ".join(forecaster.warnings)
+    return Reply(media_type, tally, as_headers(beside))

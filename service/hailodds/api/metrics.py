@@ -2,11 +2,16 @@
 
 import os
 from functools import cache
+from pathlib import Path
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+from prometheus_client.values import close_all_multiprocess_files
 
 from hailodds.api.calls import Tally
+from hailodds.api.drift import Drift
+from hailodds.forecasting.catalogue import Catalogue
 
 FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
@@ -14,7 +19,12 @@ _LATENCY_BUCKETS_S = (0.0005, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10,
 
 
 class Metrics:
-    def __init__(self) -> None:
+    def __init__(self, *, drift: bool) -> None:
+        self._watches_drift = drift
+        self._folder = os.environ.get(FOLDER_VARIABLE)
+        self._open()
+
+    def _open(self) -> None:
         self._registry = registry = CollectorRegistry()
         requests = Counter(
             "hailodds_requests", "Requests answered.", ["route", "status"], registry=registry
@@ -35,22 +45,48 @@ class Metrics:
             ["model", "predictor"],
             registry=registry,
         )
+        reloads = Counter(
+            "hailodds_reloads", "Reloads of the bundles by a worker.", ["result"], registry=registry
+        )
+        self._reloads = {False: reloads.labels("ok"), True: reloads.labels("failed")}
+        self._drift = Drift(registry)
         # Looking a series up by its labels costs more than counting.
         self._requests, self._latency = cache(requests.labels), cache(latency.labels)
         self._cases, self._outside = cache(cases.labels), cache(outside.labels)
+        self._latency("/predict")  # opens the last file now, so that counting needs no folder
+        self._files = list(Path(self._folder).glob(f"*_{os.getpid()}.db")) if self._folder else []
+
+    def keep_up(self) -> None:
+        self._drift.count_waiting()
+        if self._folder and not all(file.exists() for file in self._files):
+            # A cleaner has removed them. Start again from zero, as after a restart.
+            Path(self._folder).mkdir(0o700, parents=True, exist_ok=True)
+            close_all_multiprocess_files()  # type: ignore[no-untyped-call]
+            self._open()
 
     def count_request(self, route: str, status: int, duration_s: float) -> None:
         self._requests(route, status).inc()
         self._latency(route).observe(duration_s)
 
-    def count_cases(self, route: str, tally: Tally) -> None:
+    def count_cases(self, route: str, tally: Tally, catalogue: Catalogue) -> None:
         self._cases(route, tally.model).inc(tally.cases)
         for predictor, count in tally.outside_training.items():
             self._outside(tally.model, predictor).inc(count)
+        if tally.watched and self._watches_drift:
+            self._drift.watch(catalogue.get(tally.model), tally.watched)
 
-    def exposition(self) -> bytes:
-        if FOLDER_VARIABLE not in os.environ:
-            return generate_latest(self._registry)
-        every_worker = CollectorRegistry()
-        MultiProcessCollector(every_worker)  # type: ignore[no-untyped-call]
-        return generate_latest(every_worker)
+    def count_reload(self, *, failed: bool) -> None:
+        self._reloads[failed].inc()
+
+    def exposition(self, catalogue: Catalogue) -> bytes:
+        self.keep_up()
+        shares = [self._drift.training_shares(catalogue)] if self._watches_drift else []
+        counted: Collector = self._registry
+        if self._folder:
+            counted = MultiProcessCollector(None)  # type: ignore[no-untyped-call]
+        return generate_latest(_Families([*counted.collect(), *shares]))
+
+
+class _Families(list[Metric]):
+    def collect(self) -> list[Metric]:
+        return self

@@ -1,29 +1,36 @@
-"""The middleware that gives each request an id, a line in the log and a count in the metrics."""
+"""The middleware that gives each request its id and workshop, and then logs and counts it."""
 
 import random
 import re
 import traceback
+from asyncio import CancelledError
 from time import perf_counter
 
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hailodds.api.logs import write_log
-from hailodds.api.metrics import Metrics
-from hailodds.api.problems import problem_response
+from hailodds.api.problems import UnavailableError, problem_response
+from hailodds.api.workshop import Workshop
 
 _USABLE_ID = re.compile(rb"[\w.:-]{1,128}")
 _NO_SNIFFING = (b"x-content-type-options", b"nosniff")
+_CLIENT_LEFT = 499  # as nginx logs it
 
 
 class Observer:
-    def __init__(self, app: ASGIApp, metrics: Metrics, access_log: bool) -> None:
-        self._app, self._metrics, self._access_log = app, metrics, access_log
+    def __init__(self, app: ASGIApp, workshop: Workshop) -> None:
+        self._app, self.workshop = app, workshop
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
         started = perf_counter()
+        method = scope["method"]
+        if method == "HEAD":
+            scope = {**scope, "method": "GET"}  # the server leaves out the body
+        scope["workshop"] = self.workshop
         scope["request_id"] = request_id = _request_id(scope)
         status = 0
 
@@ -35,21 +42,27 @@ class Observer:
                 message["headers"] = [*message["headers"], identity, _NO_SNIFFING]
             await send(message)
 
+        failure: Exception | None = None
         try:
             await self._app(scope, receive, send_identified)
+        except ClientDisconnect:
+            status = _CLIENT_LEFT
+        except CancelledError:
+            failure = UnavailableError("the service is shutting down")
         except Exception as error:
             write_log("error", request_id=request_id, traceback=traceback.format_exc())
-            if not status:
-                await problem_response(scope, error)(scope, receive, send_identified)
+            failure = error
+        if failure and not status:
+            await problem_response(scope, failure)(scope, receive, send_identified)
         duration_s = perf_counter() - started
         # The route's pattern, never the path, so that callers cannot make new series.
         route = getattr(scope.get("route"), "path", "other")
-        self._metrics.count_request(route, status, duration_s)
-        if self._access_log:
+        self.workshop.metrics.count_request(route, status, duration_s)
+        if self.workshop.settings.access_log:
             write_log(
                 "info",
                 request_id=request_id,
-                method=scope["method"],
+                method=method,
                 path=scope["path"][:200],
                 status=status,
                 duration_ms=round(duration_s * 1000, 2),

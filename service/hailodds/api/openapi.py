@@ -1,119 +1,111 @@
-"""The OpenAPI schema, made from the same models that check requests and shape replies."""
+"""What FastAPI cannot tell from a route's signature, for its OpenAPI document.
 
-from collections.abc import Iterator
+A route that computes takes the bare request, because its body may be JSON or any of several files,
+and is too large for pydantic. The models that check its options describe it here.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from fastapi import FastAPI
-from fastapi.openapi.utils import get_openapi
-from pydantic import TypeAdapter
-from pydantic.json_schema import GenerateJsonSchema
+from pydantic import BaseModel, TypeAdapter
+from pydantic.json_schema import models_json_schema
 
 from hailodds.api import problems
 from hailodds.api.admission import KEY_HEADER
-from hailodds.api.calls import JSON
-from hailodds.api.routes import OPERATIONS, Operation
+from hailodds.api.calls import ANY_FILE, JSON
 from hailodds.api.schemas import ProblemDocument
 from hailodds.core.options import Options, is_collection
 
 Json = dict[str, Any]
 
-_FILE = "application/octet-stream"
+_REFERENCE = "#/components/schemas/{model}"
+_BINARY = {"schema": {"type": "string", "format": "binary"}}
+_KEY = {
+    "type": "apiKey",
+    "in": "header",
+    "name": KEY_HEADER,
+    "description": "Needed only if the service was started with HAILODDS_API_KEY.",
+}
 _ERRORS = {
     400: "The body is not valid JSON.",
     401: "The service has a key, and the request did not give it.",
     404: "There is no model or diagram of that name.",
     406: "The reply cannot be given in a format that Accept allows.",
+    408: "The body came too slowly.",
     413: "The request is past a limit, which `detail` names.",
     415: "The body's type or encoding is not one that is read.",
     422: "The input cannot be used; `errors` says where and why.",
-    503: "The service is busy; try again after Retry-After seconds.",
+    501: "The service lacks an extra; `detail` says what to install.",
+    503: "The service cannot answer now; try again after Retry-After seconds.",
 }
+_referred_to: list[type[BaseModel]] = []
 
 
-class _Untitled(GenerateJsonSchema):
-    """Client generators make a class of each title, so only models get one."""
+def described(
+    json_body: type[Options] | None = None,
+    examples: Mapping[str, Any] = {},
+    *,
+    path: Mapping[str, Any] = {},
+    query: Sequence[type[Options]] = (),
+    files: Sequence[str] = (),
+) -> Json:
+    """The arguments for a route's decorator.
 
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-
-def build_schema(app: FastAPI) -> Json:
-    schema = get_openapi(
-        title=app.title, version=app.version, summary=app.summary, routes=app.routes
-    )
-    bodies = [each.json_body for each in OPERATIONS if each.json_body]
-    replies = [each.replies[JSON] for each in OPERATIONS if JSON in each.replies]
-    _, definitions = TypeAdapter.json_schemas(
-        [(each, "validation", TypeAdapter(each)) for each in [*bodies, *replies, ProblemDocument]],
-        ref_template="#/components/schemas/{model}",
-        schema_generator=_Untitled,
-    )
-    schemas = schema["components"]["schemas"] | definitions["$defs"]
-    # FastAPI's own 422 is never sent: the one path parameter that it checks may be any text.
-    del schemas["HTTPValidationError"], schemas["ValidationError"]
-    responses = schema["paths"]["/models/{name}"]["get"]["responses"]
-    del responses["422"]
-    responses["404"] = _error(404)
-    posts = {each.path: {"post": _operation(each)} for each in OPERATIONS}
-    key = {"type": "apiKey", "in": "header", "name": KEY_HEADER}
-    key["description"] = "Needed only if the service was started with HAILODDS_API_KEY."
-    return schema | {
-        "paths": posts | schema["paths"],
-        "components": {"schemas": dict(sorted(schemas.items())), "securitySchemes": {"key": key}},
-    }
-
-
-def _operation(operation: Operation) -> Json:
-    bodies = {_FILE: _content(bytes)}
-    if operation.json_body:
-        examples = {name: {"value": body} for name, body in operation.examples.items()}
-        bodies = {JSON: _content(operation.json_body) | {"examples": examples}} | bodies
-    replies = {media_type: _content(shape) for media_type, shape in operation.replies.items()}
-    if set(operation.replies.values()) == {bytes}:
-        replies[_FILE] = _content(bytes)  # the one binary type that client generators know
+    A route with options in its `query` takes a file. `files` are the types of its binary replies.
+    """
+    bodies: Json = {ANY_FILE: _BINARY} if query else {}
+    if json_body:
+        named = {name: {"value": body} for name, body in examples.items()}
+        bodies = {JSON: _refer(json_body) | {"examples": named}} | bodies
+    parameters = [
+        {"name": name, "in": "path", "required": True, "schema": TypeAdapter(shape).json_schema()}
+        for name, shape in path.items()
+    ]
     return {
-        "operationId": operation.handler.__name__,
-        "tags": [operation.tag],
-        "summary": operation.summary,
-        "description": operation.description,
-        "parameters": [
-            parameter
-            for options in operation.parameters
-            for parameter in _parameters(options, operation.path)
-        ],
-        "requestBody": {"required": True, "content": bodies},
-        "responses": {"200": {"description": operation.summary, "content": replies}}
-        | {str(status): _error(status) for status in _ERRORS},
-        "security": [{}, {"key": []}],
+        "responses": {200: {"content": dict.fromkeys(files, _BINARY)}} | errors(*_ERRORS),
+        "openapi_extra": {
+            "parameters": parameters + [each for model in query for each in _parameters(model)],
+            "requestBody": {"required": True, "content": bodies},
+            "security": [{}, {"key": []}],
+        },
     }
 
 
-def _content(shape: type) -> Json:
-    if shape in (str, bytes):
-        return {"schema": {"type": "string"} | ({"format": "binary"} if shape is bytes else {})}
-    return {"schema": {"$ref": f"#/components/schemas/{shape.__name__}"}}
+def errors(*statuses: int) -> dict[int | str, Json]:
+    content = {problems.MEDIA_TYPE: _refer(ProblemDocument)}
+    return {status: {"description": _ERRORS[status], "content": content} for status in statuses}
 
 
-def _error(status: int) -> Json:
-    content = {problems.MEDIA_TYPE: _content(ProblemDocument)}
-    return {"description": _ERRORS[status], "content": content}
+def _refer(model: type[BaseModel]) -> Json:
+    _referred_to.append(model)
+    return {"schema": {"$ref": _REFERENCE.format(model=model.__name__)}}
 
 
-def _parameters(options: type[Options], path: str) -> Iterator[Json]:
+def _parameters(options: type[Options]) -> Iterator[Json]:
     """No default is stated, because a client would send it even beside a JSON body."""
-    properties = options.model_json_schema(schema_generator=_Untitled)["properties"]
+    properties = options.model_json_schema()["properties"]
     for name, field in options.model_fields.items():
         shape = properties[name].get("anyOf", [properties[name]])[0]
-        shape = {key: each for key, each in shape.items() if key not in ("default", "description")}
+        shape = {key: shape[key] for key in shape if key not in ("default", "description", "title")}
         description = field.description or ""
         if is_collection(field.annotation):
             shape = {"type": "string"}
             description += " Separate items with commas, and write a mapping as key:value."
-        in_path = f"{{{name}}}" in path
-        yield {
-            "name": name,
-            "in": "path" if in_path else "query",
-            "required": in_path,
-            "description": description,
-            "schema": shape,
-        }
+        yield {"name": name, "in": "query", "description": description, "schema": shape}
+
+
+class DocumentedApp(FastAPI):
+    def openapi(self) -> Json:
+        if self.openapi_schema:
+            return self.openapi_schema
+        document = super().openapi()
+        _, referred = models_json_schema(
+            [(model, "validation") for model in _referred_to], ref_template=_REFERENCE
+        )
+        schemas = dict(sorted((referred["$defs"] | document["components"]["schemas"]).items()))
+        for schema in schemas.values():
+            for field in schema.get("properties", {}).values():
+                field.pop("title", None)  # client generators would name a class after each
+        document["components"] = {"schemas": schemas, "securitySchemes": {"key": _KEY}}
+        return document

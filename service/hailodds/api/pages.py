@@ -8,8 +8,10 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 
-_POLICY = {
+_FRESH = {"Cache-Control": "no-cache"}  # so that an upgrade never mixes old and new scripts
+_POLICY = _FRESH | {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; "
     "style-src 'self' 'unsafe-inline'; frame-src 'self' blob:"
 }
@@ -18,6 +20,13 @@ _FILES = {
     "/examples/sounding.txt": ("hailodds_models", "example_sounding.txt"),
     "/examples/forecasts.csv": ("hailodds_models", "example_forecasts.csv"),
 }
+
+
+class _FreshFiles(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(_FRESH)
+        return response
 
 
 def _serving(package: str, name: str) -> Callable[[Request], Awaitable[Response]]:
@@ -42,5 +51,5 @@ def add_pages(app: FastAPI) -> None:
     for path, place in _FILES.items():
         app.add_route(path, _serving(*place), include_in_schema=False)
     app.add_route("/docs", _docs, include_in_schema=False)
-    app.mount("/static", StaticFiles(packages=[("hailodds", "web")]))
+    app.mount("/static", _FreshFiles(packages=[("hailodds", "web")]))
     app.mount("/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))

@@ -1,6 +1,6 @@
 """Every error as an RFC 9457 problem document, and the one table of their statuses."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
 import msgspec
@@ -11,6 +11,7 @@ from starlette.types import Scope
 
 from hailodds.api.calls import NotAcceptableError
 from hailodds.core.errors import InputError, NotFoundError, Problem, TooLargeError
+from hailodds.core.extras import MissingExtraError
 from hailodds.operations.json_body import MalformedJsonError
 
 MEDIA_TYPE = "application/problem+json"
@@ -20,16 +21,25 @@ _STATUSES: dict[type[InputError], int] = {
     NotFoundError: 404,
     NotAcceptableError: 406,
     TooLargeError: 413,
+    MissingExtraError: 501,
     InputError: 422,
 }
 
 
+class UnavailableError(HTTPException):
+    """The request is sound, and may succeed later."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(503, cause, {"Retry-After": "2"})
+
+
 def problem_response(scope: Scope, error: Exception) -> Response:
     problems: Sequence[Problem] = ()
-    headers = None
+    headers: Mapping[str, str] | None = None
     if isinstance(error, InputError):
         status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
         detail, problems = str(error), error.problems
+        headers = {"Vary": "Accept"} if status == 406 else None
     elif isinstance(error, HTTPException):
         status, detail, headers = error.status_code, error.detail, error.headers
     else:

@@ -3,19 +3,11 @@
 from pydantic import BaseModel, Field
 
 from hailodds.core.options import Name, Options
-from hailodds.forecasting.manifest import Manifest
-from hailodds.reports.names import DiagramName, ImageFormat
+from hailodds.forecasting.manifest import Description
 
 
 class ReportOptions(Options):
     title: Name = Field("Forecast verification", description="The report's heading.")
-
-
-class DiagramOptions(Options):
-    name: DiagramName = Field(description="The diagram.")
-    format: ImageFormat | None = Field(
-        None, description="By default svg, or png if Accept is image/png."
-    )
 
 
 class ColumnsOptions(Options):
@@ -29,11 +21,16 @@ class TableColumns(BaseModel):
     rows: list[list[str | None]] = Field(description="The first few rows, as text.")
 
 
-class ModelCard(Manifest):
-    """A bundle's manifest, under the name by which the service offers it."""
+class ModelCard(Description):
+    """What a bundle says of itself, under the name by which the service offers it.
+
+    The shares of the named priors `local` are those of a case that has no place.
+    """
 
     bundle_sha256: str = Field(description="The SHA-256 of manifest.json, as in each forecast.")
     takes_soundings: bool = Field(description="Whether a sounding gives all of its predictors.")
+    prior_names: list[str] = Field([], description="Every name that `priors` takes.")
+    labels: dict[str, str] = Field({}, description="Short names of the predictors that we know.")
 
 
 class ModelList(BaseModel):

@@ -1,19 +1,87 @@
-"""The handlers of /verify and of the routes that draw its results."""
+"""The routes that verify, and that draw the results."""
 
 import io
+from functools import partial
 from typing import BinaryIO, get_args
 
-from hailodds.api.calls import JSON, Call, Reply, Tally
-from hailodds.api.schemas import DiagramOptions, ReportOptions
-from hailodds.core.errors import NotFoundError, listing, quote
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
+
+from hailodds.api import examples
+from hailodds.api.calls import ANY_FILE, JSON, Call, Reply, Tally, preferred
+from hailodds.api.dispatch import dispatch
+from hailodds.api.images import IMAGES, NOTHING_RUNS, ImageOptions, image_format
+from hailodds.api.openapi import described
+from hailodds.api.schemas import (
+    ColumnsOptions,
+    ReportOptions,
+    TableColumns,
+)
+from hailodds.core.errors import InputError, NotFoundError, listing, quote
 from hailodds.operations.verify import verify_json
-from hailodds.operations.verify_schemas import TableVerifyOptions
+from hailodds.operations.verify_schemas import TableVerifyOptions, VerifyRequest
 from hailodds.reports.names import DiagramName
 from hailodds.verification.results import Report
 
-_NOTHING_RUNS = {
-    "content-security-policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-}
+_PREVIEW_ROWS = 5
+
+router = APIRouter(tags=["verify"])
+
+
+@router.post(
+    "/verify",
+    summary="Score forecasts against observations",
+    response_model=Report,
+    **described(VerifyRequest, examples.VERIFY, query=[TableVerifyOptions]),
+)
+async def verify(request: Request) -> Response:
+    """Scores with bootstrap intervals, and the data of each diagram.
+
+    A table is sent as the whole body, with its options in the query. It may be CSV, TSV,
+    space-separated text, xlsx, Parquet or Arrow, and is recognised by its content.
+    """
+    return await dispatch(request, _verify)
+
+
+@router.post(
+    "/verify/report",
+    summary="The verification as one self-contained page",
+    response_class=HTMLResponse,
+    **described(VerifyRequest, examples.VERIFY, query=[ReportOptions, TableVerifyOptions]),
+)
+async def verify_report(request: Request) -> Response:
+    """Takes whatever /verify takes."""
+    return await dispatch(request, _verify_report, always_in_helper=True)
+
+
+@router.post(
+    "/verify/diagrams/{name}",
+    summary="One diagram of the verification",
+    response_class=Response,
+    **described(
+        VerifyRequest,
+        {"multiclass": examples.VERIFY["multiclass"]},
+        path={"name": DiagramName},
+        query=[ImageOptions, TableVerifyOptions],
+        files=[*IMAGES.values(), ANY_FILE],
+    ),
+)
+async def verify_diagram(request: Request) -> Response:
+    """Takes whatever /verify takes."""
+    if (name := request.path_params["name"]) not in (names := get_args(DiagramName)):
+        raise NotFoundError(f"there is no diagram {quote(name)}; choose from {listing(names)}")
+    return await dispatch(request, partial(_verify_diagram, name), always_in_helper=True)
+
+
+@router.post(
+    "/tables/columns",
+    summary="A table's headings and first rows",
+    response_model=TableColumns,
+    **described(query=[ColumnsOptions]),
+)
+async def table_columns(request: Request) -> Response:
+    """For a user to choose columns from. The table is the whole body."""
+    return await dispatch(request, _table_columns)
 
 
 def _report(call: Call) -> Report:
@@ -25,28 +93,39 @@ def _report(call: Call) -> Report:
     return verify_table(io.BytesIO(call.body), options, call.catalogue.get, call.limits)
 
 
-def verify(call: Call, sink: BinaryIO) -> Reply:
+def _verify(call: Call, sink: BinaryIO) -> Reply:
+    media_type = preferred(call.accept, (JSON,))
     report = _report(call)
     sink.write(report.model_dump_json().encode())
-    return Reply(JSON, Tally(report.n))
+    return Reply(media_type, Tally(report.n))
 
 
-def verify_report(call: Call, sink: BinaryIO) -> Reply:
+def _verify_report(call: Call, sink: BinaryIO) -> Reply:
     from hailodds.reports.verification_page import report_html
 
     options, call = call.take(ReportOptions)
     report = _report(call)
     sink.write(report_html(report, options.title).encode())
-    return Reply("text/html", Tally(report.n), _NOTHING_RUNS)
+    return Reply("text/html", Tally(report.n), NOTHING_RUNS)
 
 
-def verify_diagram(call: Call, sink: BinaryIO) -> Reply:
+def _verify_diagram(name: DiagramName, call: Call, sink: BinaryIO) -> Reply:
     from hailodds.reports.diagrams import render_diagram
 
-    if (name := call.parameters[0][1]) not in (names := get_args(DiagramName)):
-        raise NotFoundError(f"there is no diagram {quote(name)}; choose from {listing(names)}")
-    options, call = call.take(DiagramOptions)
+    format_, call = image_format(call)
     report = _report(call)
-    wants_png = options.format == "png" or (not options.format and call.accept == "image/png")
-    sink.write(render_diagram(options.name, report, "png" if wants_png else "svg"))
-    return Reply("image/png" if wants_png else "image/svg+xml", Tally(report.n), _NOTHING_RUNS)
+    sink.write(render_diagram(name, report, format_))
+    return Reply(IMAGES[format_], Tally(report.n), NOTHING_RUNS)
+
+
+def _table_columns(call: Call, sink: BinaryIO) -> Reply:
+    from hailodds.tables.reading import read_batches
+
+    if call.is_json:
+        raise InputError("the body is JSON; send a table")
+    options = call.options(ColumnsOptions)
+    wanted = [options.containing] if options.containing else []
+    table = next(read_batches(io.BytesIO(call.body), wanted, call.limits))
+    preview = TableColumns(columns=table.headings, rows=table.first_rows(_PREVIEW_ROWS))
+    sink.write(preview.model_dump_json().encode())
+    return Reply(JSON)

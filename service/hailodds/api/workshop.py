@@ -1,0 +1,81 @@
+"""What the requests of one worker share, and its upkeep between them: reloading and metrics."""
+
+import asyncio
+import traceback
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from anyio import to_process, to_thread
+
+from hailodds.api.logs import write_log
+from hailodds.api.metrics import Metrics
+from hailodds.api.pool import Pool
+from hailodds.api.settings import Settings
+from hailodds.forecasting.catalogue import Catalogue
+
+_UPKEEP_INTERVAL_S = 0.25
+
+
+class Workshop:
+    def __init__(self, settings: Settings, catalogue: Catalogue) -> None:
+        self.settings, self.catalogue = settings, catalogue
+        self.metrics = Metrics(drift=settings.drift_metrics)
+        sizes = settings.pool_size, settings.queue_size
+        self.threads = Pool(to_thread.run_sync, *sizes)
+        self.helpers = Pool(partial(to_process.run_sync, cancellable=True), *sizes)
+        self._reload_wanted = False
+        self._watched = settings.models if settings.watch_models else None
+        self._last_seen = _state_of(self._watched)
+
+    def want_reload(self, *_: object) -> None:
+        """Safe in a signal handler."""
+        self._reload_wanted = True
+
+    @asynccontextmanager
+    async def running(self, _: object) -> AsyncIterator[None]:
+        """The app's lifespan."""
+        upkeep = asyncio.create_task(self._keep_up())
+        yield
+        upkeep.cancel()
+        # Requests that the shutdown has cancelled still have helpers to end and files to remove.
+        while self.threads.taken or self.helpers.taken:
+            await asyncio.sleep(0.01)
+
+    async def _keep_up(self) -> None:
+        while True:
+            await asyncio.sleep(_UPKEEP_INTERVAL_S)
+            try:
+                if self._watched:
+                    await self._look_at_folder()
+                if self._reload_wanted:
+                    await self._reload()
+                self.metrics.keep_up()
+            except Exception:
+                write_log("error", message="upkeep failed", traceback=traceback.format_exc())
+
+    async def _look_at_folder(self) -> None:
+        """Polling also works on network and container mounts, which send no events."""
+        seen = await to_thread.run_sync(_state_of, self._watched)
+        self._reload_wanted |= seen != self._last_seen
+        self._last_seen = seen
+
+    async def _reload(self) -> None:
+        self._reload_wanted = False
+        reread = partial(self.catalogue.reloaded, self.settings.models)
+        self.catalogue, faults = await to_thread.run_sync(reread)
+        for fault in faults:
+            write_log("error", message=f"not reloaded: {fault}")
+        checksums = {name: model.sha256 for name, model in self.catalogue.models.items()}
+        write_log("info", message="models reloaded", models=checksums)
+        self.metrics.count_reload(failed=bool(faults))
+
+
+def _state_of(folder: Path | None) -> dict[Path, tuple[int, ...]]:
+    state = {}
+    with suppress(OSError):  # a file went while we looked; the next look will differ again
+        for file in folder.glob("[!.]*/*") if folder else ():
+            status = file.stat()
+            state[file] = status.st_ino, status.st_size, status.st_ctime_ns
+    return state
