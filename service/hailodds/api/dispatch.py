@@ -27,7 +27,6 @@ from hailodds.tables.formats import TableFormat, recognise
 
 _LIGHT_BYTES = 16 * 2**10
 _THREAD_BYTES = 4 * 2**20
-_TEXT = (TableFormat.CSV, TableFormat.TSV)
 _XLSX = TableFormat.XLSX.value
 
 
@@ -70,7 +69,7 @@ async def dispatch(
 def _needs_helper(call: Call) -> bool:
     if _XLSX in call.accept.lower():
         return True  # openpyxl never releases the interpreter
-    return not call.is_json and (b"\0" in call.body or recognise(call.body) not in _TEXT)
+    return not call.is_json and (b"\0" in call.body or recognise(call.body).is_packed)
 
 
 async def _in_thread(

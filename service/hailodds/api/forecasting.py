@@ -20,7 +20,7 @@ from hailodds.operations.schemas import (
     PredictRequest,
 )
 from hailodds.operations.sounding_schemas import SoundingOptions, SoundingReply, SoundingRequest
-from hailodds.tables.formats import TableFormat, recognise
+from hailodds.tables.formats import TableFormat, format_to_echo
 
 _TABLES = tuple(format_.value for format_ in TableFormat)
 _JSON_OR_TABLE = (JSON, *_TABLES)
@@ -101,13 +101,13 @@ def _predict_table(call: Call, sink: BinaryIO) -> Reply:
     from hailodds.tables.writing import write_table
 
     options = call.options(PredictOptions)
-    media_type = preferred(call.accept, (recognise(call.body).value, *_JSON_OR_TABLE))
+    media_type = preferred(call.accept, (format_to_echo(call.body).value, *_JSON_OR_TABLE))
     forecaster = Forecaster(call.catalogue.get(options.model), options, call.limits)
     work = (io.BytesIO(call.body), forecaster, options, call.limits)
     if media_type == JSON:
         sink.writelines(forecaster.json_pieces(forecast_records(*work)))
     else:
-        write_table(forecast_tables(*work), TableFormat(media_type), sink)
+        write_table(forecast_tables(*work), TableFormat(media_type), sink, keep_tabs=False)
     return _reply(media_type, forecaster)
 
 
@@ -124,7 +124,9 @@ def _predict_sounding(call: Call, sink: BinaryIO) -> Reply:
     media_type = preferred(call.accept, _JSON_OR_TABLE)
     body = call.json_body() if call.is_json else call.body
     options = call.options(SoundingOptions)
-    answer, forecaster = predict_sounding(body, options, call.catalogue.get, call.limits)
+    answer, forecaster = predict_sounding(
+        body, options, call.catalogue.get, call.limits, is_json=call.is_json
+    )
     if media_type == JSON:
         sink.write(msgspec.json.encode(answer))
     else:

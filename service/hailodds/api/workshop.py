@@ -72,7 +72,7 @@ class Workshop:
         self.metrics.count_reload(failed=bool(faults))
 
 
-def _state_of(folder: Path | None) -> dict[Path, tuple[int, ...]]:
+def _state_of(folder: Path | None) -> dict[Path, tuple[int, int, int]]:
     state = {}
     with suppress(OSError):  # a file went while we looked; the next look will differ again
         for file in folder.glob("[!.]*/*") if folder else ():
