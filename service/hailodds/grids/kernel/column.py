@@ -1,0 +1,188 @@
+"""One column of a grid as a clean profile: complete levels, from the ground up."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from hailodds.core.status import Status
+from hailodds.core.units import ZERO_CELSIUS_K
+from hailodds.grids.kernel.compiling import compiled
+from hailodds.grids.kernel.thermodynamics import TOP_HPA, virtual_k
+from hailodds.soundings.gaps import DRY_DEWPOINT_C, MOISTURE_DEPTH_M, NEEDED_DEPTH_M
+from hailodds.soundings.levels import HEIGHT, PRESSURE, SPEED, TEMPERATURE
+from hailodds.soundings.profile import (
+    HIGH_GROUND_HPA,
+    HIGHEST,
+    LOWEST,
+    NEEDED_TOP_HPA,
+    SCALE_HEIGHT_M_PER_K,
+)
+
+Column = Any  # an array of `LEVEL`
+Fields = Any  # the six arrays of an `Air`
+
+# In hPa, metres, kelvin and m/s. `ascent` is ln(1000 hPa ÷ pressure).
+_FIELDS = "pressure ascent height temperature dewpoint virtual u v wet_bulb_theta lcl_ascent"
+LEVEL = np.dtype([(name, np.float64) for name in _FIELDS.split()])
+
+_DRY_K = DRY_DEWPOINT_C + ZERO_CELSIUS_K
+_STANDARD_LAPSE_K_M = 0.0065
+_FARTHEST_GUESS_M = 1000  # from the ground to the level that stands in for it
+_AT_THE_GROUND_HPA, _AT_THE_GROUND_M = 0.01, 0.01
+
+
+@compiled
+def _possible(value: float, quantity: int) -> bool:
+    return bool((value >= LOWEST[quantity]) & (value <= HIGHEST[quantity]))
+
+
+@compiled
+def read_levels(levels: Fields, index: int, column: Column) -> int:
+    """Copy the complete levels from place 1 on, leaving room for the ground. Give their end."""
+    pressure, height, temperature, dewpoint, u, v = levels
+    first, last = 0, pressure.shape[1] - 1
+    while first < last and not _possible(pressure[index, first], PRESSURE):
+        first += 1
+    while first < last and not _possible(pressure[index, last], PRESSURE):
+        last -= 1
+    top_first = first < last and pressure[index, first] < pressure[index, last]
+    end = 1
+    for count in range(last - first + 1):
+        at = index, last - count if top_first else first + count
+        if not (
+            _possible(pressure[at], PRESSURE)
+            & _possible(height[at], HEIGHT)
+            & _possible(temperature[at], TEMPERATURE)
+            & (u[at] ** 2 + v[at] ** 2 <= HIGHEST[SPEED] ** 2)
+        ):
+            continue
+        level = column[end]
+        _set_pressure(level, pressure[at])
+        level.height, level.u, level.v = height[at], u[at], v[at]
+        level.temperature = temperature[at] + ZERO_CELSIUS_K
+        level.dewpoint = dewpoint[at] + ZERO_CELSIUS_K
+        end += 1
+        if level.pressure < TOP_HPA:
+            break
+    return end
+
+
+@compiled
+def _set_pressure(level: Any, pressure_hpa: float) -> None:
+    # On pressure levels, the column before has left the logarithm that this one needs.
+    if level.pressure != pressure_hpa:
+        level.pressure, level.ascent = pressure_hpa, math.log(1000 / pressure_hpa)
+
+
+@compiled
+def place_ground(surface: Fields, index: int, column: Column, end: int) -> int:
+    """Put the surface in the place under the first level above it, and give that place."""
+    pressure, height = float(surface[0][index]), float(surface[1][index])
+    has_pressure, has_height = _possible(pressure, PRESSURE), _possible(height, HEIGHT)
+    if not (has_pressure or has_height):
+        return 1
+    above = 1
+    while above < end and (
+        (has_pressure and column[above].pressure > pressure - _AT_THE_GROUND_HPA)
+        or (has_height and column[above].height < height + _AT_THE_GROUND_M)
+    ):
+        above += 1
+    if above == end:
+        return end
+    ground, over = column[above - 1], column[above]
+    if above > 1:
+        if has_pressure:
+            share = (math.log(1000 / pressure) - ground.ascent) / (over.ascent - ground.ascent)
+        else:
+            share = (height - ground.height) / (over.height - ground.height)
+        _move_toward(ground, over, share)
+    else:
+        scale_m = SCALE_HEIGHT_M_PER_K * virtual_k(over.pressure, over.temperature, _moist(over))
+        below_m = (
+            over.height - height if has_height else scale_m * math.log(pressure / over.pressure)
+        )
+        guess = 0.0 if below_m < _FARTHEST_GUESS_M else math.nan
+        ground.height, ground.ascent = over.height - below_m, over.ascent - below_m / scale_m
+        ground.temperature = over.temperature + _STANDARD_LAPSE_K_M * below_m + guess
+        ground.dewpoint, ground.u, ground.v = over.dewpoint + guess, over.u + guess, over.v + guess
+    ground.pressure = pressure if has_pressure else 1000 * math.exp(-ground.ascent)
+    ground.ascent = math.log(1000 / ground.pressure)
+    if has_height:
+        ground.height = height
+    temperature, dewpoint, u, v = (
+        surface[2][index],
+        surface[3][index],
+        surface[4][index],
+        surface[5][index],
+    )
+    if _possible(temperature, TEMPERATURE):
+        ground.temperature = temperature + ZERO_CELSIUS_K
+    if not math.isnan(dewpoint):
+        ground.dewpoint = dewpoint + ZERO_CELSIUS_K
+    if u**2 + v**2 <= HIGHEST[SPEED] ** 2:
+        ground.u, ground.v = u, v
+    return above - 1
+
+
+@compiled
+def _moist(level: Any) -> float:
+    """A level's dewpoint, from dry to saturated. An unknown one is dry."""
+    dewpoint: float = min(level.dewpoint if level.dewpoint > _DRY_K else _DRY_K, level.temperature)
+    return dewpoint
+
+
+@compiled
+def _move_toward(level: Any, other: Any, share: float) -> None:
+    level.ascent += share * (other.ascent - level.ascent)
+    level.height += share * (other.height - level.height)
+    level.temperature += share * (other.temperature - level.temperature)
+    level.dewpoint += share * (other.dewpoint - level.dewpoint)
+    level.u += share * (other.u - level.u)
+    level.v += share * (other.v - level.v)
+
+
+@compiled
+def complete(column: Column) -> Status:
+    """Count heights from the ground, fill the dewpoints, and say whether the column will do."""
+    if len(column) < 2:
+        return Status.MISSING
+    ground, top = column[0], column[len(column) - 1]
+    if ground.pressure <= HIGH_GROUND_HPA:
+        return Status.HIGH_GROUND
+    ground_m, sound, gaps = ground.height, True, False
+    for k in range(len(column)):
+        level = column[k]
+        level.height -= ground_m
+        gaps |= math.isnan(level.dewpoint)
+        if k:
+            sound &= (level.height > column[k - 1].height) & (level.ascent > column[k - 1].ascent)
+    sound &= not math.isnan(ground.temperature + ground.u + ground.v)
+    sound &= top.pressure <= NEEDED_TOP_HPA and top.height >= NEEDED_DEPTH_M
+    if not sound or (gaps and not _fill_dewpoints(column)):
+        return Status.MISSING
+    for k in range(len(column)):
+        level = column[k]
+        level.dewpoint = _moist(level)
+        level.virtual = virtual_k(level.pressure, level.temperature, level.dewpoint)
+    return Status.OK
+
+
+@compiled
+def _fill_dewpoints(column: Column) -> bool:
+    """Interpolate in height, and say whether the known ones start and end where they must."""
+    known = -1
+    for k in range(len(column)):
+        level = column[k]
+        if math.isnan(level.dewpoint):
+            continue
+        if known < 0 and level.height > _FARTHEST_GUESS_M:
+            return False
+        below = column[known if known >= 0 else k]
+        slope = (
+            0.0 if known < 0 else (level.dewpoint - below.dewpoint) / (level.height - below.height)
+        )
+        for gap in range(known + 1, k):
+            column[gap].dewpoint = below.dewpoint + slope * (column[gap].height - below.height)
+        known = k
+    return bool(known >= 0 and column[known].height >= MOISTURE_DEPTH_M)

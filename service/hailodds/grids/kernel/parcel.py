@@ -1,0 +1,98 @@
+"""The most unstable parcel of a column, by the rule of `soundings.environment`."""
+
+import math
+
+from hailodds.grids.kernel.column import Column
+from hailodds.grids.kernel.compiling import compiled
+from hailodds.grids.kernel.thermodynamics import (
+    GRAVITY,
+    KAPPA,
+    adiabat_of,
+    lcl_k,
+    log_ratio,
+    log_theta_e,
+    mixing_ratio,
+    saturated_virtual_k,
+    wet_bulb_theta_k,
+)
+from hailodds.soundings.environment import PARCEL_DEPTH_PA
+
+
+@compiled
+def most_unstable(column: Column) -> tuple[float, float]:
+    """Its CAPE, and its mixing ratio in g/kg."""
+    low = 0
+    while low < len(column) and column[low].pressure >= column[0].pressure - PARCEL_DEPTH_PA / 100:
+        level = column[low]
+        condensation_k = lcl_k(level.temperature, level.dewpoint)
+        theta_k = level.temperature * math.exp(KAPPA * level.ascent)
+        level.wet_bulb_theta = wet_bulb_theta_k(theta_k, condensation_k)
+        level.lcl_ascent = level.ascent + log_ratio(level.temperature, condensation_k) / KAPPA
+        low += 1
+    # Each contender is colder than the last and saturates lower, so it stops no higher.
+    best, best_cape, ceiling = -1, 0.0, len(column) - 1
+    source = _warmest_saturating_below(column, low, math.inf)
+    while source >= 0:
+        cape, ceiling = _lift(column, source, ceiling)
+        if cape > best_cape:
+            best, best_cape = source, cape
+        source = _warmest_saturating_below(column, low, column[source].lcl_ascent)
+    chosen = column[best if best >= 0 else _highest_theta_e(column, low)]
+    return best_cape, 1000 * mixing_ratio(chosen.pressure, chosen.dewpoint)
+
+
+@compiled
+def _warmest_saturating_below(column: Column, low: int, ascent: float) -> int:
+    found, warmest = -1, 0.0
+    for k in range(low):
+        if (column[k].lcl_ascent < ascent) & (column[k].wet_bulb_theta > warmest):
+            found, warmest = k, column[k].wet_bulb_theta
+    return found
+
+
+@compiled
+def _highest_theta_e(column: Column, low: int) -> int:
+    found, highest = 0, -math.inf
+    for k in range(low):
+        value = log_theta_e(column[k].pressure, column[k].temperature, column[k].dewpoint)
+        if value > highest:
+            found, highest = k, value
+    return found
+
+
+@compiled
+def _lift(column: Column, source: int, ceiling: int) -> tuple[float, int]:
+    """The CAPE of the parcel's best buoyant layer, and the level above its last buoyant one."""
+    start = column[source]
+    first = source + 1
+    while first < len(column) and column[first].ascent <= start.lcl_ascent:
+        first += 1
+    if first == len(column):
+        return 0.0, ceiling
+    adiabat = adiabat_of(start.wet_bulb_theta)
+    dry, wet = column[first - 1], column[first]
+    dry_excess = start.virtual * math.exp(KAPPA * (start.ascent - dry.ascent)) / dry.virtual - 1
+    wet_excess = saturated_virtual_k(adiabat, wet.ascent) / wet.virtual - 1
+    share = (start.lcl_ascent - dry.ascent) / (wet.ascent - dry.ascent)
+    below = dry_excess + share * (wet_excess - dry_excess)
+    below_m = dry.height + share * (wet.height - dry.height)
+    # As in sharplib, whole slabs choose the layer, and then its ends are cut exactly.
+    area = slabs = best_area = best_slabs = 0.0
+    reach = first
+    for k in range(first, max(first, ceiling) + 1):
+        level = column[k]
+        excess = saturated_virtual_k(adiabat, level.ascent) / level.virtual - 1
+        if excess > 0 or below > 0:
+            half_m = (level.height - below_m) / 2
+            slabs += max(below + excess, 0.0) * half_m
+            if excess > 0 and below > 0:
+                area += (below + excess) * half_m
+            else:
+                area += max(below, excess) ** 2 / abs(below - excess) * half_m
+            if slabs > best_slabs or (slabs == best_slabs > 0):
+                best_area, best_slabs = area, slabs
+            if excess <= 0:
+                area = slabs = 0.0
+            reach = k
+        below, below_m = excess, level.height
+    return GRAVITY * best_area, reach
