@@ -1,6 +1,7 @@
 """The cases to forecast, from JSON or from Python's mappings, as arrays."""
 
 import math
+import struct
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -89,7 +90,7 @@ def decode_cases(raw: msgspec.Raw | None, model: Model, limits: Limits) -> Cases
             width = len(model.predictor_names)
             ids = cells[width :: width + 1]
             del cells[width :: width + 1]
-            return Cases(ids, np.array(cells, dtype=np.float64).reshape(-1, width))
+            return Cases(ids, _as_array(cells).reshape(-1, width))
     entries = decode(raw, list[msgspec.Raw], "cases")
     limits.check("max_cases", len(entries), "cases")
     return cases_from_mappings(map(_any_value, entries), model)
@@ -98,14 +99,14 @@ def decode_cases(raw: msgspec.Raw | None, model: Model, limits: Limits) -> Cases
 def decode_columns(raw: msgspec.Raw | None, model: Model, limits: Limits) -> Cases:
     if raw is None:
         raise InputError("is required", "columns")
-    columns = {}
-    for name, column in decode(raw, dict[str, msgspec.Raw], "columns").items():
+    undecoded = decode(raw, dict[str, msgspec.Raw], "columns")
+    _check_fields(undecoded, model, None)
+    columns: dict[str, Any] = {}
+    for name, text in undecoded.items():
         is_numbers = name in model.predictor_names and name not in model.categories
-        columns[name] = decode(
-            column, list[float | None] if is_numbers else list[Any], shorten(name)
-        )
-        limits.check("max_cases", len(columns[name]), "cases")
-    _check_fields(columns, model, None)
+        column = decode(text, list[float | None] if is_numbers else list[Any], name)
+        limits.check("max_cases", len(column), "cases")
+        columns[name] = _as_array(column) if is_numbers else column
     counts = {name: len(column) for name, column in columns.items()}
     longest = max(counts, key=counts.__getitem__)
     for name, count in counts.items():
@@ -114,7 +115,7 @@ def decode_columns(raw: msgspec.Raw | None, model: Model, limits: Limits) -> Cas
                 f"has {count_of(count, 'value')}, but {longest} has {counts[longest]:,}", name
             )
     with located(columns.get("id", ())):
-        return _from_columns(columns, model, numbers_checked=True)
+        return _from_columns(columns, model)
 
 
 def _any_value(entry: msgspec.Raw) -> Any:
@@ -151,16 +152,14 @@ def _check_fields(case: Mapping[str, Any], model: Model, index: int | None) -> N
             raise InputError([Problem(_REQUIRED, name, index)])
 
 
-def _from_columns(
-    columns: Mapping[str, list[Any]], model: Model, *, numbers_checked: bool = False
-) -> Cases:
+def _from_columns(columns: Mapping[str, Any], model: Model) -> Cases:
     count = len(columns[model.predictor_names[0]])
     values = np.empty((count, len(model.predictor_names)), order="F")
     for place, name in enumerate(model.predictor_names):
         if name in model.categories:
             values[:, place] = category_indices(columns[name], model.categories[name], name)
         else:
-            values[:, place] = columns[name] if numbers_checked else _numbers(columns[name], name)
+            values[:, place] = _numbers(columns[name], name)
     ids = _ids(columns["id"]) if "id" in columns else [None] * count
     own = {name: columns[name] for name in PLACE_FIELDS if name in columns}
     if not own:
@@ -214,7 +213,17 @@ def _is_missing(value: Any) -> bool:
     return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
 
 
-def _numbers(column: list[Any], field: str) -> Floats:
+def _as_array(numbers: list[float | None]) -> Floats:
+    try:
+        return np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))  # thrice numpy's speed
+    except struct.error:  # there is a null
+        return np.array(numbers, dtype=np.float64)
+
+
+def _numbers(column: list[Any] | Floats, field: str) -> Floats:
+    if isinstance(column, np.ndarray):
+        return column
+
     def is_number(kind: type) -> bool:
         return kind is not bool and issubclass(kind, int | float | np.integer | np.floating | None)
 
