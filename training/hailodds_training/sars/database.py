@@ -15,10 +15,9 @@ import polars as pl
 from hailodds.core.errors import InputError
 from hailodds.core.limits import Limits
 from hailodds.core.units import INCH_MM
-from hailodds.operations.predict_sounding import predictors_of
-from hailodds.soundings.formats import decode, read_soundings
+from hailodds.soundings.analysis import analyse
+from hailodds.soundings.formats import read_file
 from hailodds.soundings.levels import Sounding
-from hailodds.soundings.predictors import PREDICTORS
 
 REQUIREMENT = "sharppy==1.4.0a5"
 WHEEL_SHA256 = "13582f88ba1932b842cbf3ceb6f5f1ddadc17b0b2fd9172a3fc74ed0bcadb868"
@@ -59,26 +58,31 @@ class Database:
         self._rows = {row["DATE / RAOB"]: row for row in csv.DictReader(lines, delimiter="\t")}
         self.ids = list(self._rows)
 
+    def content(self, case: str) -> bytes:
+        return self._archive.read(f"{_FOLDER}/sars/hail/{_MISFILED.get(case, case)}")
+
     def text(self, case: str) -> str:
-        return decode(self._archive.read(f"{_FOLDER}/sars/hail/{_MISFILED.get(case, case)}"))
+        return "".join(f"{line}\n" for line in self.content(case).decode().splitlines())
 
     def sounding(self, case: str) -> Sounding:
-        return read_soundings(self.text(case), Limits())[0]
+        return read_file(self.content(case), Limits())[0]
 
     def table(self) -> pl.DataFrame:
         return pl.DataFrame(self._records(), infer_schema_length=None)
 
     def _records(self) -> Iterator[dict[str, str | float | None]]:
         for case, row in self._rows.items():
-            values, _ = predictors_of(self.sounding(case), list(PREDICTORS), Limits())
+            year = int(case[:2]) + (1900 if case[:2] >= "50" else 2000)
             model_b_mm = round(float(row["MODELb"]) * INCH_MM, 2)
             yield {
                 "id": case,
                 "day": case[:6],
-                "year": int(case[:2]) + (1900 if case[:2] >= "50" else 2000),
+                "year": year,
                 "size_mm": round(float(row["REPORT"]) * INCH_MM, 2),
-                **dict(zip(PREDICTORS, values, strict=True)),
+                **analyse(self.sounding(case), Limits()).predictors,
                 "ship": float(row["SHIP"]),
                 "model_b_mm": model_b_mm if model_b_mm >= 0 else None,
                 **{f"spc_{name}": float(row[column]) for name, column in _SPC_COLUMNS.items()},
+                "station": case.partition(".")[2].upper(),
+                "time": f"{year}-{case[2:4]}-{case[4:6]}T{case[6:8]}:00:00Z",
             }

@@ -1,0 +1,244 @@
+"""Priors for regions, seasons and places, from the largest hail of each day near sounding sites."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Self, TypeVar
+
+import numpy as np
+
+from hailodds import verify
+from hailodds.core.arrays import Flags, Floats, Integers, classify
+from hailodds.core.errors import InputError, quote, refuse_rows
+from hailodds.core.limits import local_limits
+from hailodds.core.units import INCH_MM
+from hailodds.forecasting.local_priors import MONTHS, LocalPriors, Site
+from hailodds.forecasting.manifest import NamedPriors
+from hailodds.tables.reading import read_table
+from hailodds.tables.table import Table
+from hailodds.tables.times import Times
+from hailodds.verification.results import Score
+from hailodds_training import sars
+
+# South, north, west and east, in degrees.
+REGIONS = {
+    "west": (0, 90, -180, -106),
+    "northern_plains": (40, 90, -106, -95),
+    "southern_plains": (0, 40, -106, -95),
+    "midwest": (37, 90, -95, -81),
+    "southeast": (0, 37, -95, 0),
+    "northeast": (37, 90, -81, 0),
+}
+SEASONS = {"winter": (12, 1, 2), "spring": (3, 4, 5), "summer": (6, 7, 8), "autumn": (9, 10, 11)}
+
+_BANDWIDTHS_KM = (150, 200, 300, 400, 600)
+_BANDWIDTHS_MONTHS = (0.5, 1, 2)
+_SHRINKAGES = (3, 10, 30, 100, 300)
+_REACH_KM = 400  # the sites lie about that far apart
+_FEWEST_YEARS = 3
+_CLASSES = len(sars.CLASSES)
+
+_Setting = TypeVar("_Setting")
+_Smoothing = tuple[float, float, float]  # km, months and cases
+# Given a setting and the entries that are known, the shares of new ones.
+_Estimator = Callable[[_Setting, "StationDays", "StationDays"], Floats]
+
+
+@dataclass(frozen=True)
+class StationDays:
+    """An entry for each site and day with severe hail."""
+
+    latitude: Floats
+    longitude: Floats
+    days: Times
+    labels: Integers
+
+    def take(self, rows: Flags) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    def years(self) -> Integers:
+        return self.days.astype("datetime64[Y]").astype(np.intp) + 1970
+
+    @property
+    def months(self) -> Integers:
+        return self.days.astype("datetime64[M]").astype(np.intp) % MONTHS + 1
+
+    @property
+    def counts(self) -> Integers:
+        return np.bincount(self.labels, minlength=_CLASSES)
+
+    @property
+    def places(self) -> tuple[Floats, Floats, Floats]:
+        return self.latitude, self.longitude, self.months.astype(np.float64)
+
+    def within(self, name: str) -> Flags:
+        """Which entries belong to a region or a season."""
+        if name in SEASONS:
+            return np.isin(self.months, SEASONS[name])
+        south, north, west, east = REGIONS[name]
+        between = (self.latitude >= south) & (self.latitude < north)
+        return between & (self.longitude >= west) & (self.longitude < east)
+
+
+@dataclass(frozen=True)
+class Climatology:
+    named: dict[str, NamedPriors]
+    local: LocalPriors
+    # Each kind's log score, and its change from the national shares', on years left out.
+    log_scores: dict[str, tuple[Score, Score]]
+
+
+def read_station_days(path: Path, sites_path: Path) -> StationDays:
+    table = _read(path, ["day", "station", "largest_in"])
+    sites = _read(sites_path, ["station", "latitude", "longitude"])
+    codes, names = sites.labels(["station"])
+    coordinates = sites.numbers(["latitude", "longitude"])
+    positions = {names[code]: row for code, row in zip(codes, coordinates, strict=True)}
+    codes, names = table.labels(["station"])
+    places = np.array([positions.get(name, [np.nan] * 2) for name in [*names, ""]])[codes]
+    days, sizes_mm = table.times("day"), table.numbers(["largest_in"])[:, 0] * INCH_MM
+    with table.located():
+        refuse_rows(np.isnat(days) | np.isnan(sizes_mm) | (codes < 0), "day", lambda _: "has a gap")
+        refuse_rows(
+            np.isnan(places).any(axis=1),
+            "station",
+            lambda row: f"{quote(names[codes[row]])} has no position in {sites_path.name}",
+        )
+    return StationDays(places[:, 0], places[:, 1], days, classify(sizes_mm, sars.EDGES_MM))
+
+
+def _read(path: Path, wanted: list[str]) -> Table:
+    with path.open("rb") as stream:
+        return read_table(stream, wanted, local_limits())
+
+
+def estimate(record: StationDays) -> Climatology:
+    """Choose each smoothing by leaving out a year; score that choice by leaving out another."""
+    years = np.unique(record.years).tolist()
+    if len(years) < _FEWEST_YEARS:
+        raise InputError(f"a climatology needs {_FEWEST_YEARS} years, to leave one out twice")
+    source = f"the largest hail of {{:,}} US station-days in {', '.join(map(str, years))}"
+    smoothings = list(product(_BANDWIDTHS_KM, _BANDWIDTHS_MONTHS, _SHRINKAGES))
+    national = _left_out(record, partial(_by_name, [], 0))
+    tuned = {
+        "regions": partial(_tuned, partial(_by_name, REGIONS), _SHRINKAGES),
+        "seasons": partial(_tuned, partial(_by_name, SEASONS), _SHRINKAGES),
+        "local": partial(_tuned, _by_place, smoothings),
+    }
+    log_scores = {
+        kind: _log_scores(record, _left_out(record, each), national) for kind, each in tuned.items()
+    }
+    named = {}
+    for names in (REGIONS, SEASONS):
+        cases = _best(record, partial(_by_name, names), _SHRINKAGES)
+        for name in names:
+            count = record.within(name).sum()
+            shares = _shrunk(record, name, cases)
+            named[name] = named_priors(shares, f"{describe(name)}: {source.format(count)}")
+    text = f"Each case's place and month, smoothed from {source.format(len(record.labels))}"
+    local = _local_priors(record, _best(record, _by_place, smoothings), text)
+    return Climatology(named, local, log_scores)
+
+
+def describe(name: str) -> str:
+    if name in SEASONS:
+        first, _, last = (np.datetime64(month - 1, "M").item() for month in SEASONS[name])
+        return f"{first:%B} to {last:%B}"
+    south, north, west, east = REGIONS[name]
+    bounds = [
+        f"north of {south}° N" * (south > 0),
+        f"south of {north}° N" * (north < 90),
+        f"east of {-west}° W" * (west > -180),
+        f"west of {-east}° W" * (east < 0),
+    ]
+    return "Sites " + ", ".join(filter(None, bounds))
+
+
+def named_priors(shares: Floats, source: str) -> NamedPriors:
+    """Rounded, with the remainder given to the largest."""
+    rounded = shares.round(3)
+    rounded[rounded.argmax()] += 1 - rounded.sum()
+    return NamedPriors(
+        shares=dict(zip(sars.CLASSES, rounded.round(3).tolist(), strict=True)), source=source
+    )
+
+
+def _shrunk(record: StationDays, name: str, cases: float) -> Floats:
+    counts = record.take(record.within(name)).counts + cases * record.counts / record.counts.sum()
+    shares: Floats = counts / counts.sum()
+    return shares
+
+
+def _by_name(names: Iterable[str], cases: float, known: StationDays, new: StationDays) -> Floats:
+    shares = np.tile(known.counts / known.counts.sum(), (len(new.labels), 1))
+    for name in names:
+        shares[new.within(name)] = _shrunk(known, name, cases)
+    return shares
+
+
+def _by_place(smoothing: _Smoothing, known: StationDays, new: StationDays) -> Floats:
+    shares = _local_priors(known, smoothing).shares(*new.places)
+    return np.where(np.isnan(shares), known.counts / known.counts.sum(), shares)
+
+
+def _local_priors(record: StationDays, smoothing: _Smoothing, source: str = "") -> LocalPriors:
+    places, site = np.unique(record.latitude + 1j * record.longitude, return_inverse=True)
+    counts = np.zeros((len(places), MONTHS, _CLASSES), dtype=np.intp)
+    np.add.at(counts, (site, record.months - 1, record.labels), 1)
+    return LocalPriors(
+        source=source,
+        sites=[
+            Site(latitude=place.real, longitude=place.imag, counts=table)
+            for place, table in zip(places.tolist(), counts.tolist(), strict=True)
+        ],
+        bandwidth_km=smoothing[0],
+        bandwidth_months=smoothing[1],
+        shrinkage_cases=smoothing[2],
+        reach_km=_REACH_KM,
+    )
+
+
+def _left_out(
+    record: StationDays, forecast: Callable[[StationDays, StationDays], Floats]
+) -> Floats:
+    """Each entry's shares, as estimated from the other years."""
+    shares = np.empty((len(record.labels), _CLASSES))
+    years = record.years
+    for year in np.unique(years):
+        shares[years == year] = forecast(record.take(years != year), record.take(years == year))
+    return shares
+
+
+def _best(
+    record: StationDays, estimator: _Estimator[_Setting], settings: Sequence[_Setting]
+) -> _Setting:
+    def likelihood(setting: _Setting) -> float:
+        shares = _left_out(record, partial(estimator, setting))
+        return float(np.log(shares[np.arange(len(shares)), record.labels]).sum())
+
+    return max(settings, key=likelihood)
+
+
+def _tuned(
+    estimator: _Estimator[_Setting],
+    settings: Sequence[_Setting],
+    known: StationDays,
+    new: StationDays,
+) -> Floats:
+    return estimator(_best(known, estimator, settings), known, new)
+
+
+def _log_scores(record: StationDays, shares: Floats, national: Floats) -> tuple[Score, Score]:
+    report = verify(
+        kind="multiclass",
+        forecasts=shares,
+        reference=national,
+        observations=np.array(sars.CLASSES)[record.labels],
+        classes=sars.CLASSES,
+        blocks=record.days.astype(np.int64),
+    )
+    assert report.differences
+    return report.scores["log_score"], report.differences["log_score"]
