@@ -1,0 +1,46 @@
+"""From soundings or grids, and files of reports, to a training table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from hailodds.core.errors import InputError
+from hailodds.core.files import staged
+from hailodds.tables.formats import SUFFIXES, TableFormat
+from hailodds.tables.table import Table
+from hailodds.tables.writing import write_table
+from hailodds_training.proximity.collection import Collection, extent_of
+from hailodds_training.proximity.from_soundings import add_soundings
+from hailodds_training.proximity.options import CasesOptions
+from hailodds_training.proximity.positions import read_positions
+from hailodds_training.proximity.report_files import about, files_in, read_reports
+from hailodds_training.reports.terminal import progress
+
+
+def collect(
+    sources: Sequence[Path],
+    report_files: Sequence[Path],
+    positions_file: Path | None,
+    options: CasesOptions,
+) -> Collection:
+    cases, positions = Collection(), None
+    if positions_file:
+        with about(positions_file):
+            positions = read_positions(positions_file)
+    reports = read_reports(report_files, options, cases.notes)
+    files = files_in(sources)
+    with progress("Soundings", len(files)) as advance:
+        add_soundings(cases, files, reports, positions, options, advance)
+    if not len(cases):
+        causes = cases.account() or ["there is no sounding or grid"]
+        if cases.extent:
+            reported = extent_of(reports.latitude, reports.longitude, reports.first)
+            causes += [f"the soundings span {cases.extent}", f"the reports span {reported}"]
+        raise InputError(f"no case was matched: {'; '.join(causes)}")
+    return cases
+
+
+def write_cases(cases: Collection, path: Path, *, overwrite: bool) -> None:
+    frame = cases.table()
+    format_ = SUFFIXES.get(path.suffix.lower(), TableFormat.CSV)
+    with staged(path, overwrite=overwrite) as draft, draft.open("wb") as sink:
+        write_table([Table(frame, frame.columns)], format_, sink)
