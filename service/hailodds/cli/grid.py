@@ -1,0 +1,141 @@
+"""`hailodds grid`: model files in; a forecast file, a map or one place's forecasts out."""
+
+import math
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+from typer import Argument, Option, echo
+
+from hailodds.cli.flags import Overwrite, with_options
+from hailodds.core.errors import InputError, count_of
+from hailodds.operations.grid_schemas import GridOptions
+
+if TYPE_CHECKING:
+    from hailodds.grids.running import Sink
+    from hailodds.operations.grid_job import GridJob
+
+_SUFFIXES = {"output": (".nc", ".nc4", ".zarr"), "map": (".png", ".svg")}
+
+
+class GridFlags(GridOptions):
+    display: Literal["metric", "us"] = Field(
+        "metric", description="Print mm and m/s, or inches and knots. Files and JSON stay metric."
+    )
+
+
+@with_options(GridFlags)
+def grid(
+    options: GridFlags,
+    files: Annotated[
+        list[Path] | None, Argument(help="GRIB, NetCDF or Zarr. Together they make one data set.")
+    ] = None,
+    output: Annotated[Path | None, Option(help="Write every field to a .nc or .zarr.")] = None,
+    map_path: Annotated[Path | None, Option("--map", help="Draw --field as .png or .svg.")] = None,
+    scheduler: Annotated[str | None, Option(help="The address of a Dask cluster.")] = None,
+    example: Annotated[bool, Option("--example", help="Use a made-up grid, not files.")] = False,
+    json: Annotated[bool, Option("--json", help="Print the reply that HTTP would give.")] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Forecast every column of a weather model's grid."""
+    from hailodds.core.limits import local_limits
+    from hailodds.forecasting.catalogue import local_model
+    from hailodds.operations.predict_grid import example_file, open_grid, require_grid_extra
+
+    require_grid_extra()
+    if bool(files) == example:
+        raise InputError("name the model's files, or pass --example")
+    if not (output or map_path or options.at or json):
+        raise InputError("say what to make: --output OUT.nc, --map OUT.png or --at LAT,LON")
+    for flag, path in (("output", output), ("map", map_path)):
+        _check_target(flag, path, files or [], overwrite=overwrite)
+    model, limits = local_model(options.model), local_limits()
+    with ExitStack() as stack:
+        if not files:
+            files = [Path(stack.enter_context(tempfile.TemporaryDirectory())) / "example.nc"]
+            files[0].write_bytes(example_file())
+        state = stack.enter_context(open_grid(files, options.variables, limits))
+        from hailodds.operations.grid_job import GridJob
+
+        job = GridJob(state, model, options, limits, scheduler=scheduler)
+        # First, so that a place outside the grid is refused before the long work.
+        reply = job.reply() if json else None
+        lines = [] if json else list(_forecast_lines(job, us_units=options.display == "us"))
+        if output or map_path:
+            lines += _make_files(job, output, map_path, overwrite=overwrite)
+    _print(reply, lines)
+
+
+def _check_target(flag: str, path: Path | None, files: list[Path], *, overwrite: bool) -> None:
+    from hailodds.core.files import check_writable
+
+    if path is None:
+        return
+    if path.suffix.lower() not in _SUFFIXES[flag]:
+        raise InputError(f"must end in {' or '.join(_SUFFIXES[flag])}", flag)
+    if any(file.resolve().is_relative_to(path.resolve()) for file in files):
+        raise InputError("would replace an input; choose another name", flag)
+    check_writable(path, overwrite=overwrite)
+
+
+def _make_files(
+    job: "GridJob", output: Path | None, map_path: Path | None, *, overwrite: bool
+) -> list[str]:
+    from hailodds.core.files import staged
+    from hailodds.core.status import STATUS_NAMES
+
+    with ExitStack() as stack:
+        draft, picture = (
+            path and stack.enter_context(staged(path, overwrite=overwrite))
+            for path in (output, map_path)
+        )
+        with _progress(math.prod(job.grid.sizes.values())) as advance:
+            zarr = output is not None and output.suffix.lower() == ".zarr"
+            summary = job.run(draft, zarr=zarr, sinks=[advance])
+        if map_path and picture:
+            picture.write_bytes(
+                job.map_of(summary, "svg" if map_path.suffix.lower() == ".svg" else "png")
+            )
+    counts = zip(STATUS_NAMES, summary.counts.tolist(), strict=True)
+    tally = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts if count)
+    written = [f"Wrote {path}" for path in (output, map_path) if path]
+    return [f"{count_of(summary.counts.sum(), 'column')}: {tally}", *written]
+
+
+@contextmanager
+def _progress(columns: int) -> Iterator["Sink"]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task("Forecasting", total=columns)
+        yield lambda region, fields: progress.advance(task, fields[0].size)
+
+
+def _forecast_lines(job: "GridJob", *, us_units: bool) -> Iterator[str]:
+    from hailodds.cli.forecast_lines import Lines, provenance_lines
+
+    provenance, forecasts = job.forecaster.provenance(), job.forecasts()
+    if job.grid.made_up:
+        yield "This grid is made up: it is no real weather."
+    yield from provenance_lines(provenance, local=job.forecaster.priors.local is not None)
+    yield from (f"Note: {note}" for note in job.grid.notes)
+    for each in forecasts[:1]:
+        yield "Column: {latitude:.2f},{longitude:.2f}, {distance_km:g} km away".format_map(each)
+    for each in forecasts:
+        yield from Lines(provenance, us_units).of(each, each["id"] or "Forecast")
+
+
+def _print(reply: object, lines: list[str]) -> None:
+    import msgspec
+
+    from hailodds.cli.terminal import printable
+
+    if lines:
+        echo("\n".join(map(printable, lines)), err=reply is not None)
+    if reply is not None:
+        echo(msgspec.json.encode(reply))

@@ -1,0 +1,112 @@
+"""Making one variable of its pieces in several files, and putting variables on the same axes."""
+
+from collections.abc import Hashable, Sequence
+
+import xarray as xr
+
+from hailodds.core.errors import InputError
+from hailodds.grids.axes import LEVEL, MEMBER_NAMES, Positions, clock_of, is_date, valid_time_of
+from hailodds.grids.blocks import in_blocks
+from hailodds.grids.finding import Find
+
+
+def joined(pieces: Sequence[Find], positions: Positions) -> xr.DataArray:
+    """One array in blocks, with the dimensions of `positions`, and its levels along `LEVEL`."""
+    name = pieces[0].array.name
+    if pieces[0].quantity.slot == "surface_height":  # the terrain of any time serves for all
+        terrain = _on_common_axes(pieces[0], positions)
+        first = {dim: 0 for dim in terrain.dims if dim not in positions.dims}
+        return terrain.isel(first).reset_coords(drop=True)
+    arrays = [_on_common_axes(piece, positions) for piece in pieces]
+    if len(arrays) == 1:
+        return arrays[0]
+    if len({str(array.attrs.get("units")) for array in arrays}) > 1:
+        raise InputError(f"the files give {name} in different units")
+    arrays = [_with_date_dim_of(array, arrays[0]) for array in arrays]
+    axes = [each for each in (*clock_of(arrays[0]), *MEMBER_NAMES) if each in arrays[0].coords]
+    try:
+        spread = [
+            axis
+            for axis in axes
+            if any(not array[axis].variable.equals(arrays[0][axis].variable) for array in arrays)
+        ]
+        datasets = [_ready_to_join(array, axes, spread) for array in arrays]
+        whole = xr.combine_by_coords(
+            datasets, coords="minimal", compat="override", join="exact", combine_attrs="override"
+        )["values"]
+    except (KeyError, ValueError):
+        whole = None
+    if whole is None or not all(index.is_unique for index in whole.indexes.values()):
+        raise InputError(
+            f"the files' pieces of {name} overlap or do not fit together; files may differ in "
+            "time, step, member, level or variable"
+        )
+    return whole.rename(name).chunk({LEVEL: -1} if LEVEL in whole.dims else {})
+
+
+def _ready_to_join(array: xr.DataArray, axes: list[Hashable], spread: list[Hashable]) -> xr.Dataset:
+    """Make a dimension of each single time or member that differs between the files."""
+    array = array.drop_vars([name for name in array.coords if name not in (*axes, *array.dims)])
+    array = array.expand_dims([axis for axis in spread if not array[axis].ndim])
+    return array.to_dataset(name="values")
+
+
+def _on_common_axes(find: Find, positions: Positions) -> xr.DataArray:
+    if not find.positions.coincide(positions):
+        raise InputError(f"{find.array.name} is on another grid than the first temperature")
+    array = in_blocks(find.array, find.positions.dims, find.vertical)
+    own = {*find.positions.dims, find.vertical}
+    timing = {*clock_of(array), *MEMBER_NAMES, "valid_time"}
+    array = array.drop_vars(
+        [
+            name
+            for name, each in array.coords.items()
+            if own & set(each.dims) or not (each.ndim or name in timing or is_date(each))
+        ]
+    )
+    new_dims = dict(zip(find.positions.dims, positions.dims, strict=True))
+    if find.vertical:
+        new_dims[find.vertical] = LEVEL
+    array = array.rename({old: new for old, new in new_dims.items() if old != new})
+    if find.quantity.at_surface:
+        return array
+    array = array if find.vertical else array.expand_dims(LEVEL)
+    return array.assign_coords({LEVEL: find.levels})
+
+
+def _date_dim(array: xr.DataArray) -> Hashable | None:
+    return next((dim for dim in array.dims if is_date(array[dim])), None)
+
+
+def _with_date_dim_of(array: xr.DataArray, reference: xr.DataArray) -> xr.DataArray:
+    """THREDDS has time and time1; ERA5 had time, and has valid_time."""
+    own, wanted = _date_dim(array), _date_dim(reference)
+    if own is None or wanted in (None, own):
+        return array
+    return array.drop_vars([wanted], errors="ignore").rename({own: wanted})
+
+
+def at_times_of(array: xr.DataArray, reference: xr.DataArray) -> xr.DataArray:
+    """The part of `array` that has the times and members of `reference`."""
+    mismatch = InputError(
+        f"{array.name} is not given for every time and member that {reference.name} has"
+    )
+    array = _with_date_dim_of(array, reference)
+    wanted = valid_time_of(reference)
+    try:
+        for dim in [each for each in array.dims if each != LEVEL]:
+            if dim in array.indexes and dim in reference.coords:
+                if not array[dim].variable.equals(reference[dim].variable):
+                    array = array.sel({dim: reference[dim].to_numpy()})
+            elif dim == _date_dim(array) and wanted is not None and not wanted.ndim:
+                array = array.sel({dim: wanted.to_numpy()})
+            elif dim not in reference.dims and array.sizes[dim] == 1:
+                array = array.squeeze([dim])
+            elif array.sizes[dim] != reference.sizes.get(dim):
+                raise mismatch
+    except (KeyError, ValueError):
+        raise mismatch from None
+    given = valid_time_of(array)
+    if given is not None and wanted is not None and (given != wanted).any():
+        raise mismatch
+    return array

@@ -1,0 +1,141 @@
+"""Finding the column that a place falls in, and laying a grid out as a picture."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from hailodds.core.arrays import Flags, Floats, Integers
+from hailodds.core.errors import InputError
+
+_EARTH_RADIUS_KM = 6371.0
+_LONE_REACH = 25 / _EARTH_RADIUS_KM  # of a column that has no neighbours
+_PAST_EDGE_CELLS = 0.52
+_NEIGHBOURS = 4
+_LEAST_SPAN_DEGREES = 2.0
+_WIDEST, _TALLEST = 3.0, 0.7  # width ÷ height
+
+
+class Nearest(NamedTuple):
+    """`column` indexes the flattened grid. It means nothing where a place is not `inside`."""
+
+    column: Integers
+    inside: Flags
+    distance_km: Floats
+
+
+class Extent(NamedTuple):
+    """In degrees. `east` passes 180 if the date line is inside."""
+
+    west: float
+    east: float
+    south: float
+    north: float
+
+
+def _directions(latitude: Any, longitude: Any) -> Floats:
+    north, east = np.radians(latitude, dtype=np.float64), np.radians(longitude, dtype=np.float64)
+    level = np.cos(north)
+    return np.stack([level * np.cos(east), level * np.sin(east), np.sin(north)], axis=-1)
+
+
+def _placed(latitude: Floats, longitude: Floats) -> Flags:
+    placed: Flags = np.isfinite(latitude) & np.isfinite(longitude)
+    if not placed.any():
+        raise InputError("no column has a position", "latitude")
+    return placed
+
+
+class Locator:
+    def __init__(self, latitude: Floats, longitude: Floats) -> None:
+        self._shape = latitude.shape
+        placed = _placed(latitude, longitude).ravel()
+        self._points = _directions(latitude, longitude).reshape(-1, 3)
+        self._points[~placed] = 9  # far from the sphere, and so never the nearest
+        self._tree = KDTree(self._points, 32, compact_nodes=False, balanced_tree=False)
+        self._meshed = len(self._shape) == 2 and min(self._shape) > 1 and placed.all()
+
+    def nearest(self, latitude: Floats, longitude: Floats) -> Nearest:
+        targets = _directions(latitude, longitude)
+        # An unbounded search from far outside the grid would visit much of the tree.
+        chord, column = self._tree.query(targets, distance_upper_bound=self._widest_spacing())
+        inside = np.isfinite(chord)
+        column[~inside] = 0
+        within = self._within_mesh if self._meshed else self._among_neighbours
+        inside[inside] = within(column[inside], targets[inside])
+        return Nearest(column, inside, 2 * _EARTH_RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1)))
+
+    def _widest_spacing(self) -> float:
+        sample = np.linspace(0, len(self._points) - 1, 1000).astype(np.intp)
+        if not self._meshed:
+            return 2 * float(self._reach(sample).max())
+        return float(np.hypot(*(np.linalg.norm(s, axis=1) for _, s in self._steps(sample))).max())
+
+    def _steps(self, column: Integers) -> list[tuple[Integers, Floats]]:
+        """Along each axis of a mesh, the columns' indices and the step to a neighbour."""
+        steps = []
+        indices = np.unravel_index(column, self._shape)
+        for index, size, stride in zip(indices, self._shape, (self._shape[1], 1), strict=True):
+            start = column - stride * (index == size - 1)
+            steps.append((index, self._points[start + stride] - self._points[start]))
+        return steps
+
+    def _within_mesh(self, column: Integers, targets: Floats) -> Flags:
+        """Whether each place is no more than half a cell past the edges."""
+        offset = targets - self._points[column]
+        inside = np.ones(len(column), dtype=bool)
+        for (index, step), size in zip(self._steps(column), self._shape, strict=True):
+            length = np.einsum("ij,ij->i", step, step)
+            place = index + np.einsum("ij,ij->i", offset, step) / np.maximum(length, 1e-12)
+            inside &= (place >= -_PAST_EDGE_CELLS) & (place <= size - 1 + _PAST_EDGE_CELLS)
+        return inside
+
+    def _reach(self, column: Integers) -> Floats:
+        chords, _ = self._tree.query(
+            self._points[column], k=1 + _NEIGHBOURS, distance_upper_bound=2
+        )
+        reach: Floats = np.where(np.isfinite(chords), chords, 0).max(axis=1).clip(_LONE_REACH)
+        return reach
+
+    def _among_neighbours(self, column: Integers, targets: Floats) -> Flags:
+        distinct, which = np.unique(column, return_inverse=True)
+        chord = np.linalg.norm(targets - self._points[column], axis=1)
+        inside: Flags = chord <= 0.75 * self._reach(distinct)[which]
+        return inside
+
+
+def extent_of(latitude: Floats, longitude: Floats) -> Extent:
+    """The box that shows the whole grid, cut open where the grid has its widest gap."""
+    placed = _placed(latitude, longitude)
+    meridians = np.unique(np.round((longitude[placed] + 180) % 360 - 180, 2))
+    gaps = np.diff(meridians, append=meridians[0] + 360)
+    south, north = float(latitude[placed].min()), float(latitude[placed].max())
+    margin = min(0.5 * max(north - south, 360 - gaps.max()) / np.sqrt(placed.sum()), 3)
+    if len(gaps) > _NEIGHBOURS and gaps.max() < max(2 * np.median(gaps), 1):
+        west, east = -180.0, 180.0
+    else:
+        west = float(meridians[(gaps.argmax() + 1) % len(gaps)])
+        west, east = west - margin, west + 360 - gaps.max() + margin
+    south, north = _widened(south - margin, north + margin, _LEAST_SPAN_DEGREES)
+    squeeze = max(np.cos(np.radians((south + north) / 2)), 0.2)
+    west, east = _widened(west, east, min(_TALLEST * (north - south) / squeeze, 360))
+    south, north = _widened(south, north, (east - west) * squeeze / _WIDEST)
+    edges = west, min(east, west + 360), max(south, -90), min(north, 90)
+    return Extent(*(round(float(edge), 4) for edge in edges))
+
+
+def _widened(low: float, high: float, span: float) -> tuple[float, float]:
+    more = max(span - (high - low), 0) / 2
+    return low - more, high + more
+
+
+def pixel_columns(locator: Locator, extent: Extent, width: int, height: int) -> Nearest:
+    """The column under each pixel of a picture, in rows from the north."""
+    across, down = ((np.arange(count) + 0.5) / count for count in (width, height))
+    longitude, latitude = np.meshgrid(
+        extent.west + across * (extent.east - extent.west),
+        extent.north + down * (extent.south - extent.north),
+    )
+    column, inside, distance_km = locator.nearest(latitude.ravel(), longitude.ravel())
+    shape = (height, width)
+    return Nearest(column.reshape(shape), inside.reshape(shape), distance_km.reshape(shape))
