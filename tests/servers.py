@@ -21,7 +21,19 @@ class Server(NamedTuple):
     output: IO[bytes]
 
     def log(self):
-        return os.pread(self.output.fileno(), 2**24, 0).decode()
+        return os.pread(self.output.fileno(), 2**26, 0).decode()
+
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", httpx2.URL(self.url).port), timeout=60)
+
+
+def wait_until(condition, timeout_s=60):
+    """Poll `condition`, and return its first true value."""
+    deadline = time.monotonic() + timeout_s
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, f"{condition.__qualname__} never held"
+        time.sleep(0.02)
+    return outcome
 
 
 def free_port():

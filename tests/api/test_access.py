@@ -3,7 +3,7 @@ from starlette.testclient import TestClient
 
 from hailodds.api.app import create_app
 from hailodds.api.settings import Settings
-from tests.api.operations import POSTS
+from tests.api.helpers import POSTS
 
 PREFLIGHT = {"Origin": "https://desk.example", "Access-Control-Request-Method": "POST"}
 
@@ -33,6 +33,13 @@ def test_cors_is_closed_unless_configured(client, guarded):
     assert guarded.options("/predict", headers=PREFLIGHT).headers[allowed] == PREFLIGHT["Origin"]
     stranger = PREFLIGHT | {"Origin": "https://other.example"}
     assert allowed not in guarded.options("/predict", headers=stranger).headers
+
+
+@pytest.mark.parametrize("path", ["/", "/health", "/ready", "/models", "/models/sars-lda"])
+def test_head_is_answered_as_get_is(client, path):
+    head, get = client.head(path), client.get(path)
+    assert (head.status_code, head.content) == (200, b"")
+    assert head.headers["content-length"] == get.headers["content-length"]
 
 
 @pytest.mark.parametrize(("given", "kept"), [("trace-12.a", True), ('a" b', False)])

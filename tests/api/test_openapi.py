@@ -7,7 +7,7 @@ import sys
 import jsonschema_rs
 import pytest
 
-from tests.api.operations import POSTS
+from tests.api.helpers import POSTS
 from tests.cases import ROOT
 
 EXAMPLES = [

@@ -69,11 +69,45 @@ def test_a_table_is_answered_in_its_own_format(client, media_type):
         ("text/html, */*;q=0.8", "text/csv"),
         (f"text/csv;q=0.5, {ARROW}", ARROW),
         ("image/png", "application/problem+json"),
+        (f"text/csv;q=0.5,\t{ARROW}", ARROW),
+        (f"text/csv;charset=utf-8;q=0.1;level=1, {ARROW};q=0.2", ARROW),
+        ("*/*, text/csv;q=0", "application/json"),
+        ("nonsense", "application/problem+json"),
     ],
 )
 def test_accept_chooses_the_format(client, accept, expected):
     reply = client.post("/predict", content=as_csv(CASES), headers={"Accept": accept})
     assert reply.headers["content-type"].startswith(expected)
+    assert reply.headers["vary"] == "Accept"
+
+
+def test_several_accept_lines_are_one_list(client):
+    lines = [("Accept", ARROW), ("Accept", "application/json;q=0.1")]
+    reply = client.post("/predict", content=as_csv(CASES), headers=lines)
+    assert reply.headers["content-type"] == ARROW
+
+
+@pytest.mark.parametrize(
+    ("accept", "media_type", "separator"),
+    [("*/*", "text/tab-separated-values", "\t"), ("text/csv", "text/csv", ",")],
+)
+def test_tab_separated_text_is_labelled_as_such(client, accept, media_type, separator):
+    body = as_csv(CASES).replace(",", "\t")
+    reply = client.post("/predict", content=body, headers={"Accept": accept})
+    assert reply.headers["content-type"].startswith(media_type)
+    assert reply.text.startswith(f"id{separator}mucape{separator}")
+
+
+def test_a_table_reply_names_a_skipped_line_in_a_header(client):
+    header, first, second = as_csv(CASES).splitlines()
+    reply = client.post("/predict", content="\n".join([header, first, "," * 9, second]))
+    assert "line 3" in reply.headers["hailodds-warnings"]
+
+
+def test_columns_are_answered_as_cases_are(client):
+    columns = {name: [case[name] for case in CASES] for name in DODGE_CITY}
+    reply = client.post("/predict/columns", json={"columns": columns}).json()["columns"]
+    assert reply["expected_size_mm"] == pytest.approx(sizes(hailodds.predict(CASES)), abs=1e-3)
 
 
 def test_json_cases_and_soundings_may_be_answered_as_a_table(client):
@@ -104,6 +138,8 @@ def test_a_models_card_lists_what_predict_takes(client):
     card = client.get(f"/models/{listed['default']}").json()
     assert card in listed["models"]
     assert card["takes_soundings"]
+    assert not card.keys() & {"reference_cases", "local_priors"}
+    assert set(card["prior_names"]) == {"training", *card["named_priors"]}
     assert [each["name"] for each in card["predictors"]] == list(DODGE_CITY)[1:]
     reply = client.post("/predict", json={"cases": [card["example"]]}).json()
     assert reply["bundle_sha256"] == card["bundle_sha256"]

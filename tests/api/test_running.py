@@ -1,8 +1,7 @@
-"""The service as a real process: its start, workers, load, log and end."""
+"""The service as a real process: its start, log and load."""
 
 import json
 import shutil
-import socket
 import subprocess
 import sys
 import threading
@@ -11,8 +10,6 @@ from importlib.resources import files
 
 import httpx2
 import psutil
-import pytest
-from prometheus_client.parser import text_string_to_metric_families
 from starlette.testclient import TestClient
 
 from hailodds.api import app, verifying
@@ -41,50 +38,6 @@ def test_it_listens_on_loopback_logs_json_and_leaves_no_trace(tmp_path):
     assert not any(tmp_path.iterdir())  # onnxruntime's telemetry would write a device id here
     (line,) = [each for each in lines if each.get("request_id") == reply.headers["x-request-id"]]
     assert (line["method"], line["path"], line["status"]) == ("POST", "/predict", 200)
-
-
-def test_metrics_add_up_over_workers():
-    body = {"cases": [DODGE_CITY, DODGE_CITY | {"mucape": 0}]}
-    with running_service("--workers", "2") as service:
-        # Stop each worker in turn, so that the other must answer.
-        while service.log().count("startup complete") < 2:
-            httpx2.get(f"{service.url}/ready")
-        children = psutil.Process(service.process.pid).children()
-        workers = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
-        assert len(workers) == 2
-        for worker in workers:
-            worker.suspend()
-            try:
-                httpx2.post(f"{service.url}/predict", json=body).raise_for_status()
-                httpx2.get(f"{service.url}/health")
-            finally:
-                worker.resume()
-        families = text_string_to_metric_families(httpx2.get(f"{service.url}/metrics").text)
-    values = {
-        (sample.name.removeprefix("hailodds_"), *sorted(sample.labels.values())): sample.value
-        for family in families
-        for sample in family.samples
-    }
-    assert values["requests_total", "/predict", "200"] == 2
-    assert values["request_duration_seconds_count", "/predict"] == 2
-    assert values["cases_total", "/predict", "sars-mlp"] == 4
-    assert values["out_of_range_predictors_total", "mucape", "sars-mlp"] == 2
-
-
-@pytest.mark.parametrize("cases", [200, 25_000], ids=["thread", "helper process"])
-def test_a_request_in_flight_outlives_sigterm(cases):
-    body = json.dumps({"cases": [DODGE_CITY] * cases}).encode()
-    head = f"POST /predict HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n"
-    with running_service() as service:
-        address = ("127.0.0.1", httpx2.URL(service.url).port)
-        with socket.create_connection(address) as link, link.makefile("rb") as stream:
-            link.sendall(f"{head}Expect: 100-continue\r\n\r\n".encode())
-            assert b"100 Continue" in stream.readline()
-            service.process.terminate()
-            link.sendall(body)
-            reply = stream.read()
-        service.process.wait(30)
-    assert len(json.loads(reply.partition(b"\r\n\r\n")[2])["forecasts"]) == cases
 
 
 def test_a_full_pool_answers_503_while_light_requests_go_on(monkeypatch):

@@ -34,12 +34,18 @@ def test_the_example_table_scores_as_the_models_card_says(client):
         ("", "*/*", "image/svg+xml", b"<svg"),
         ("?format=png", "*/*", "image/png", b"\x89PNG"),
         ("", "image/png", "image/png", b"\x89PNG"),
+        ("", "image/svg+xml;q=0.5, image/png", "image/png", b"\x89PNG"),
+        ("", "text/csv", "application/problem+json", b"image/svg+xml"),
     ],
 )
 def test_a_diagram_comes_in_the_format_asked_for(client, query, accept, media_type, mark):
     reply = client.post(f"/verify/diagrams/roc{query}", json=BODY, headers={"Accept": accept})
     assert reply.headers["content-type"] == media_type
     assert mark in reply.content[:400]
+
+
+def test_a_format_that_verify_cannot_give_is_refused(client):
+    assert client.post("/verify", json=BODY, headers={"Accept": "image/png"}).status_code == 406
 
 
 def test_an_unknown_diagram_lists_the_known_ones(client):

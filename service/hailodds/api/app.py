@@ -6,7 +6,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hailodds import __version__
-from hailodds.api import forecasting, information, verifying
+from hailodds.api import forecasting, grids, information, verifying
 from hailodds.api.observer import Observer
 from hailodds.api.openapi import DocumentedApp
 from hailodds.api.pages import add_pages
@@ -43,7 +43,7 @@ def _site(workshop: Workshop) -> FastAPI:
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for module in (forecasting, verifying, information):
+    for module in (forecasting, grids, verifying, information):
         site.include_router(module.router)
     add_pages(site)
     return site

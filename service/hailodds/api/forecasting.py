@@ -15,9 +15,9 @@ from hailodds.operations.predict import Forecaster
 from hailodds.operations.schemas import (
     ColumnsReply,
     ColumnsRequest,
-    PredictOptions,
     PredictReply,
     PredictRequest,
+    PredictTableOptions,
 )
 from hailodds.operations.sounding_schemas import SoundingOptions, SoundingReply, SoundingRequest
 from hailodds.tables.formats import TableFormat, format_to_echo
@@ -32,7 +32,7 @@ router = APIRouter(tags=["forecast"])
     "/predict",
     summary="Forecast from predictors",
     response_model=PredictReply,
-    **described(PredictRequest, examples.PREDICT, query=[PredictOptions], files=_TABLES),
+    **described(PredictRequest, examples.PREDICT, query=[PredictTableOptions], files=_TABLES),
 )
 async def predict(request: Request) -> Response:
     """One forecast per case, in order.
@@ -100,7 +100,7 @@ def _predict_table(call: Call, sink: BinaryIO) -> Reply:
     from hailodds.operations.predict_table import forecast_records, forecast_tables
     from hailodds.tables.writing import write_table
 
-    options = call.options(PredictOptions)
+    options = call.options(PredictTableOptions)
     media_type = preferred(call.accept, (format_to_echo(call.body).value, *_JSON_OR_TABLE))
     forecaster = Forecaster(call.catalogue.get(options.model), options, call.limits)
     work = (io.BytesIO(call.body), forecaster, options, call.limits)

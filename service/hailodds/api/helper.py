@@ -4,11 +4,10 @@ import faulthandler
 import os
 import signal
 import sys
+import tempfile
 import traceback
 from functools import cache
 from pathlib import Path
-
-from anyio import BrokenWorkerProcess
 
 from hailodds.api.calls import Call, Handler, Reply
 from hailodds.api.logs import write_log
@@ -24,11 +23,10 @@ async def run_in_helper(workshop: Workshop, handler: Handler, call: Call, reply:
         return await workshop.helpers.run(_handle, handler, call, reply, crash, memory_bytes)
     except MemoryError:
         pass
-    except BrokenWorkerProcess:
+    except UnavailableError:
         # Compiled code aborts when it is refused memory. A kill from outside leaves no record.
         if not (crash.exists() and crash.stat().st_size):
-            cause = "the helper process was killed, by a signal or for lack of memory; try again"
-            raise UnavailableError(cause) from None
+            raise
         write_log("warning", message="a helper crashed", traceback=crash.read_text("latin-1"))
     raise TooLargeError(
         f"the body is damaged, or needs more than {memory_bytes:,} bytes of memory "
@@ -41,6 +39,7 @@ def _handle(handler: Handler, call: Call, reply: Path, crash: Path, memory_bytes
     assert call.file
     with reply.open("wb") as sink, crash.open("wb") as record:
         faulthandler.enable(record, all_threads=False)
+        tempfile.tempdir = str(reply.parent)  # which the server removes, even after a kill
         try:
             return handler(call._replace(body=call.file.read_bytes()), sink)
         except Exception as error:
@@ -50,6 +49,7 @@ def _handle(handler: Handler, call: Call, reply: Path, crash: Path, memory_bytes
             raise
         finally:
             faulthandler.disable()
+            tempfile.tempdir = None
 
 
 @cache

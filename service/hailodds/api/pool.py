@@ -2,12 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 
-from hailodds.api.calls import Reply
 from hailodds.api.problems import UnavailableError
+
+ResultT = TypeVar("ResultT")
 
 
 class Pool:
@@ -28,6 +29,10 @@ class Pool:
         finally:
             self.taken -= 1
 
-    async def run(self, work: Callable[..., Reply], *arguments: object) -> Reply:
-        reply: Reply = await self._runner(work, *arguments, limiter=self._limiter)
-        return reply
+    async def run(self, work: Callable[..., ResultT], *arguments: object) -> ResultT:
+        try:
+            result: ResultT = await self._runner(work, *arguments, limiter=self._limiter)
+        except anyio.BrokenWorkerProcess:
+            cause = "the helper process was killed, by a signal or for lack of memory; try again"
+            raise UnavailableError(cause) from None
+        return result

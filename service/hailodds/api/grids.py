@@ -1,0 +1,63 @@
+"""The route that forecasts from a model grid, and its example."""
+
+from typing import BinaryIO, Literal
+
+from fastapi import APIRouter, Request, Response
+
+from hailodds.api.calls import ANY_FILE, JSON, Call, Reply, Tally, preferred
+from hailodds.api.dispatch import dispatch
+from hailodds.api.images import IMAGES, NOTHING_RUNS
+from hailodds.api.openapi import described
+from hailodds.api.workshop import Workshop
+from hailodds.operations.grid_schemas import GridOptions, GridReply
+from hailodds.operations.predict_grid import answer_upload, example_file, require_grid_extra
+
+_NETCDF = "application/x-netcdf"
+_REPLIES: dict[str, Literal["netcdf", "png", "svg", "json"]] = {
+    _NETCDF: "netcdf",
+    "application/netcdf": "netcdf",
+    ANY_FILE: "netcdf",
+    IMAGES["png"]: "png",
+    IMAGES["svg"]: "svg",
+    JSON: "json",
+}
+
+router = APIRouter(tags=["forecast"])
+
+
+@router.post(
+    "/predict/grid",
+    summary="Forecast every column of a model grid",
+    response_model=GridReply,
+    **described(query=[GridOptions], files=[each for each in _REPLIES if each != JSON]),
+)
+async def predict_grid(request: Request) -> Response:
+    """Send a GRIB or NetCDF file as the whole body.
+
+    The reply is NetCDF, or a map if Accept prefers PNG or SVG. As JSON it lists the file's fields
+    and times, and the forecasts for the column nearest `at`; with `at`, JSON is the default.
+    """
+    require_grid_extra()
+    return await dispatch(request, _predict_grid, always_in_helper=True)
+
+
+@router.get("/examples/grid.nc", include_in_schema=False)
+async def example_grid(request: Request) -> Response:
+    require_grid_extra()
+    state = request.app.state
+    if not hasattr(state, "example_grid"):
+        workshop: Workshop = request.scope["workshop"]
+        with workshop.helpers.place():
+            state.example_grid = await workshop.helpers.run(example_file)
+    return Response(state.example_grid, media_type=_NETCDF)
+
+
+def _predict_grid(call: Call, sink: BinaryIO) -> Reply:
+    assert call.file
+    options = call.options(GridOptions)
+    media_type = preferred(call.accept, (JSON if options.at else _NETCDF, *_REPLIES))
+    model = call.catalogue.get(options.model)
+    columns = answer_upload(
+        call.file, _REPLIES[media_type], sink, options=options, model=model, limits=call.limits
+    )
+    return Reply(media_type, Tally(columns, model.name), NOTHING_RUNS)
