@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hailodds.core.errors import InputError
-    from hailodds.operations.library import predict, predict_sounding, verify
+    from hailodds.operations.library import draw_sounding, predict, predict_sounding, verify
+    from hailodds.operations.predict_grid import predict_grid
 
-__all__ = ["InputError", "predict", "predict_sounding", "verify"]
+__all__ = ["InputError", "draw_sounding", "predict", "predict_grid", "predict_sounding", "verify"]
 __version__ = "0.1.0"
+
+_HOMES = {"InputError": "core.errors", "predict_grid": "operations.predict_grid"}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that each command starts with only what it needs."""
     if name not in __all__:
         raise AttributeError(f"module 'hailodds' has no attribute {name!r}")
-    home = "core.errors" if name == "InputError" else "operations.library"
-    return getattr(import_module(f"hailodds.{home}"), name)
+    return getattr(import_module(f"hailodds.{_HOMES.get(name, 'operations.library')}"), name)

@@ -60,7 +60,7 @@ def test_a_damaged_file_is_named(bundle, name, damage):
 
 def test_a_manifest_that_does_not_fit_its_graph_is_refused(bundle):
     predictors = json.loads((bundle / "manifest.json").read_text())["predictors"]
-    edit_manifest(bundle, predictors=predictors[1:])
+    edit_manifest(bundle, predictors=predictors[1:], reference_cases=None)
     with pytest.raises(BundleError, match="does not run"):
         Catalogue.load(bundle.parent)
 

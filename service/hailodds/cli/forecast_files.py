@@ -7,9 +7,9 @@ from typing import BinaryIO, NamedTuple
 from hailodds.cli.predict_options import PredictFlags
 from hailodds.core.limits import Limits
 from hailodds.forecasting.catalogue import local_model
-from hailodds.operations.cases import decode_cases
 from hailodds.operations.forecast_columns import records_as_table
 from hailodds.operations.json_body import looks_like_json, split_body
+from hailodds.operations.json_cases import decode_cases
 from hailodds.operations.predict import Forecaster
 from hailodds.operations.predict_sounding import holds_soundings, predict_sounding
 from hailodds.operations.predict_table import cases_as_tables, forecast_records, forecast_tables

@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option, echo
 
 from hailodds import __version__
 from hailodds.cli.flags import Overwrite, new_app, reporting_errors, with_options
+from hailodds.cli.grid import grid
 from hailodds.cli.predict_options import PredictFlags
 from hailodds.operations.verify_schemas import TableVerifyOptions
 
@@ -55,6 +56,9 @@ def predict(
     from hailodds.cli.predict import run_predict
 
     run_predict(files, options, output=output, diagram=diagram, as_json=json, overwrite=overwrite)
+
+
+app.command()(grid)
 
 
 @app.command()

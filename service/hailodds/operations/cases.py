@@ -1,33 +1,32 @@
-"""The cases to forecast, from JSON or from Python's mappings, as arrays."""
+"""The cases to forecast, as arrays, from a mapping for each case or a list for each field."""
 
-import math
-import struct
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date, datetime
-from functools import lru_cache
-from itertools import chain
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 
 from hailodds.core.arrays import Floats
-from hailodds.core.errors import InputError, Problem, count_of, listing, quote, refuse_rows, shorten
-from hailodds.core.limits import Limits
-from hailodds.core.times import TIME_ADVICE, iso_text, utc_time
+from hailodds.core.errors import InputError, Problem, shorten
+from hailodds.core.times import iso_text
 from hailodds.forecasting.model import Model
 from hailodds.forecasting.priors import Places
-from hailodds.operations.json_body import NOT_FINITE, decode
+from hailodds.operations.case_values import (
+    DEGREES,
+    category_indices,
+    check_degrees,
+    checked_ids,
+    checked_numbers,
+    checked_time,
+    with_nulls,
+)
 from hailodds.operations.schemas import CaseId
 
 PLACE_FIELDS = ("latitude", "longitude", "time")
 BATCH_CASES = 20_000
 
-_DEGREES = {"latitude": (-90, 90), "longitude": (-180, 360)}
 _REQUIRED = "is required; send null for a missing value"
-_ANY_VALUE = msgspec.json.Decoder(float_hook=float)  # so that 1e999 comes to be refused by name
 
 
 class Cases(NamedTuple):
@@ -65,66 +64,6 @@ def _locate(problem: Problem, ids: Sequence[Any], start: int) -> Problem:
     return replace(problem, index=start + problem.index, id=shown)
 
 
-def number_struct(names: Sequence[str], *further: Any) -> type[msgspec.Struct]:
-    """A number for each name. These need not be Python names, so the fields are renamed."""
-    renamed = {f"field_{place}": name for place, name in enumerate(names)}
-    fields: list[Any] = [*((field, float | None) for field in renamed), *further]
-    return msgspec.defstruct("Case", fields, rename=renamed, forbid_unknown_fields=True, gc=False)
-
-
-@lru_cache(maxsize=64)
-def _usual_decoder(model: Model) -> msgspec.json.Decoder[list[Any]]:
-    """For cases of numbers and an id alone. Structs cost a fifth of what dicts do."""
-    case = number_struct(model.predictor_names, ("id", CaseId, None))
-    return msgspec.json.Decoder(list[case])  # type: ignore[valid-type]
-
-
-def decode_cases(raw: msgspec.Raw | None, model: Model, limits: Limits) -> Cases:
-    if raw is None:
-        raise InputError("is required", "cases")
-    if not model.categories and set(PLACE_FIELDS).isdisjoint(model.predictor_names):
-        with suppress(msgspec.DecodeError, UnicodeDecodeError):
-            usual = _usual_decoder(model).decode(raw)
-            limits.check("max_cases", len(usual), "cases")
-            cells = list(chain.from_iterable(map(msgspec.structs.astuple, usual)))
-            width = len(model.predictor_names)
-            ids = cells[width :: width + 1]
-            del cells[width :: width + 1]
-            return Cases(ids, _as_array(cells).reshape(-1, width))
-    entries = decode(raw, list[msgspec.Raw], "cases")
-    limits.check("max_cases", len(entries), "cases")
-    return cases_from_mappings(map(_any_value, entries), model)
-
-
-def decode_columns(raw: msgspec.Raw | None, model: Model, limits: Limits) -> Cases:
-    if raw is None:
-        raise InputError("is required", "columns")
-    undecoded = decode(raw, dict[str, msgspec.Raw], "columns")
-    _check_fields(undecoded, model, None)
-    columns: dict[str, Any] = {}
-    for name, text in undecoded.items():
-        is_numbers = name in model.predictor_names and name not in model.categories
-        column = decode(text, list[float | None] if is_numbers else list[Any], name)
-        limits.check("max_cases", len(column), "cases")
-        columns[name] = _as_array(column) if is_numbers else column
-    counts = {name: len(column) for name, column in columns.items()}
-    longest = max(counts, key=counts.__getitem__)
-    for name, count in counts.items():
-        if count < counts[longest]:
-            raise InputError(
-                f"has {count_of(count, 'value')}, but {longest} has {counts[longest]:,}", name
-            )
-    with located(columns.get("id", ())):
-        return _from_columns(columns, model)
-
-
-def _any_value(entry: msgspec.Raw) -> Any:
-    try:
-        return _ANY_VALUE.decode(entry)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return decode(entry, Any, "cases")  # which says why
-
-
 def cases_from_mappings(cases: Iterator[Any], model: Model) -> Cases:
     """Check and convert a case at a time, so that no more than one is ever a dict."""
     columns: dict[str, list[Any]] = {name: [] for name in ("id", *model.predictor_names)}
@@ -136,13 +75,13 @@ def cases_from_mappings(cases: Iterator[Any], model: Model) -> Cases:
             for name, column in columns.items():
                 column.append(case.get(name))
             if not needed <= case.keys() <= columns.keys():
-                _check_fields(case, model, index)
+                check_fields(case, model, index)
                 for name in case.keys() - columns.keys():
                     columns[name] = [*[None] * index, case[name]]
-        return _from_columns(columns, model)
+        return cases_from_columns(columns, model)
 
 
-def _check_fields(case: Mapping[str, Any], model: Model, index: int | None) -> None:
+def check_fields(case: Mapping[str, Any], model: Model, index: int | None) -> None:
     known = {"id", *PLACE_FIELDS, *model.predictor_names}
     for name in case:
         if name not in known:
@@ -152,111 +91,28 @@ def _check_fields(case: Mapping[str, Any], model: Model, index: int | None) -> N
             raise InputError([Problem(_REQUIRED, name, index)])
 
 
-def _from_columns(columns: Mapping[str, Any], model: Model) -> Cases:
+def cases_from_columns(columns: Mapping[str, Any], model: Model) -> Cases:
     count = len(columns[model.predictor_names[0]])
     values = np.empty((count, len(model.predictor_names)), order="F")
     for place, name in enumerate(model.predictor_names):
         if name in model.categories:
             values[:, place] = category_indices(columns[name], model.categories[name], name)
         else:
-            values[:, place] = _numbers(columns[name], name)
-    ids = _ids(columns["id"]) if "id" in columns else [None] * count
+            values[:, place] = checked_numbers(columns[name], name)
+    ids = checked_ids(columns["id"]) if "id" in columns else [None] * count
     own = {name: columns[name] for name in PLACE_FIELDS if name in columns}
     if not own:
         return Cases(ids, values)
     echoed = {name: column for name, column in own.items() if name not in model.predictor_names}
-    degrees = {name: np.full(count, np.nan) for name in _DEGREES}
+    degrees = {name: np.full(count, np.nan) for name in DEGREES}
     for name in degrees.keys() & own.keys() - model.categories.keys():
-        degrees[name] = _numbers(own[name], name)
+        degrees[name] = checked_numbers(own[name], name)
         if name in echoed:
             echoed[name] = with_nulls(check_degrees(degrees[name], name))
-    times = [_time(value, index) for index, value in enumerate(echoed.get("time", [None] * count))]
+    times = [
+        checked_time(value, index) for index, value in enumerate(echoed.get("time", [None] * count))
+    ]
     if "time" in echoed:
         echoed["time"] = list(map(iso_text, times))
     months = np.array([time and time.month for time in times], dtype=np.float64)
     return Cases(ids, values, Places(degrees["latitude"], degrees["longitude"], months), echoed)
-
-
-def check_degrees(degrees: Floats, field: str) -> Floats:
-    least, most = _DEGREES[field]
-    refuse_rows(
-        (degrees < least) | (degrees > most),
-        field,
-        lambda row: f"{degrees[row]:g} is impossible; it must be from {least} to {most} degrees",
-    )
-    return degrees
-
-
-def with_nulls(numbers: Floats) -> list[float | None]:
-    return [None if math.isnan(number) else number for number in numbers.tolist()]
-
-
-def category_indices(column: Sequence[Any], categories: list[str], field: str) -> Floats:
-    """Each name's index among the categories, whatever its letter case, if that is clear."""
-    indices = {name.casefold(): float(index) for index, name in enumerate(categories)}
-    indices |= {name: float(index) for index, name in enumerate(categories)}
-    names = [None if _is_missing(value) else _category_name(value) for value in column]
-    found = [np.nan if n is None else indices.get(n, indices.get(n.casefold(), -1)) for n in names]
-    refuse_rows(
-        np.array(found) == -1,
-        field,
-        lambda row: f"{quote(names[row])} is not one of {listing(categories)}",
-    )
-    return np.array(found)
-
-
-def _category_name(value: Any) -> str:
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
-
-
-def _is_missing(value: Any) -> bool:
-    return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
-
-
-def _as_array(numbers: list[float | None]) -> Floats:
-    try:
-        return np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))  # thrice numpy's speed
-    except struct.error:  # there is a null
-        return np.array(numbers, dtype=np.float64)
-
-
-def _numbers(column: list[Any] | Floats, field: str) -> Floats:
-    if isinstance(column, np.ndarray):
-        return column
-
-    def is_number(kind: type) -> bool:
-        return kind is not bool and issubclass(kind, int | float | np.integer | np.floating | None)
-
-    if not all(map(is_number, set(map(type, column)))):
-        others = np.array([not is_number(type(value)) for value in column])
-        refuse_rows(others, field, lambda row: f"{shorten(repr(column[row]))} is not a number")
-    try:
-        numbers = np.array(column, dtype=np.float64)
-    except OverflowError:  # an integer that no float holds
-        numbers = np.array([np.inf if abs(value or 0) > 1e300 else 0 for value in column])
-    refuse_rows(np.isinf(numbers), field, lambda _: NOT_FINITE)
-    return numbers
-
-
-def _ids(column: list[Any]) -> list[CaseId]:
-    if set(map(type, column)) <= {str, int, type(None)}:
-        return column
-    ids = [None if _is_missing(value) else _plain(value) for value in column]
-    unfit = np.array([type(name) not in (str, int, type(None)) for name in ids])
-    refuse_rows(unfit, "id", lambda _: "must be text or a whole number")
-    return ids
-
-
-def _plain(value: Any) -> Any:
-    """Dates and UUIDs become text, as they do in JSON."""
-    with suppress(TypeError):
-        return msgspec.to_builtins(value.item() if isinstance(value, np.generic) else value)
-    return value
-
-
-def _time(value: Any, index: int) -> datetime | None:
-    if _is_missing(value) or str(value) == "NaT":
-        return None
-    if isinstance(value, str | date | np.datetime64) and (time := utc_time(str(value))):
-        return time
-    raise InputError([Problem(f"{quote(value)} {TIME_ADVICE}", "time", index)])

@@ -10,8 +10,9 @@ from hailodds.core.limits import Limits
 from hailodds.forecasting.catalogue import FindModel
 from hailodds.forecasting.explanation import Explanation, explainer_of
 from hailodds.forecasting.model import Forecasts, Model
-from hailodds.operations.cases import Cases, decode_cases, decode_columns, located
+from hailodds.operations.cases import Cases, located
 from hailodds.operations.json_body import split_body
+from hailodds.operations.json_cases import decode_cases, decode_columns
 from hailodds.operations.records import Answers, Record, to_columns, to_records
 from hailodds.operations.schemas import (
     CaseOptions,
@@ -85,7 +86,7 @@ class Forecaster:
         with located(cases.ids, cases.start):
             return to_records(self.model, self.answer(cases))
 
-    def batches(self, cases: Cases, options: object = None) -> Iterator[list[Record]]:
+    def batches(self, cases: Cases) -> Iterator[list[Record]]:
         return map(self.records, cases.batches())
 
     def json_pieces(self, batches: Iterable[Sequence[Record]]) -> Iterator[bytes]:

@@ -16,16 +16,9 @@ from hailodds.core.limits import Limits
 from hailodds.core.units import is_percent
 from hailodds.forecasting.model import Model
 from hailodds.forecasting.priors import Places
-from hailodds.operations.cases import (
-    PLACE_FIELDS,
-    Cases,
-    category_indices,
-    check_degrees,
-    located,
-    with_nulls,
-)
+from hailodds.operations.case_values import category_indices, check_degrees, with_nulls
+from hailodds.operations.cases import PLACE_FIELDS, Cases, located
 from hailodds.operations.forecast_columns import forecast_columns
-from hailodds.operations.forecast_columns import records_as_table as records_as_table
 from hailodds.operations.predict import Forecaster
 from hailodds.operations.records import Answers, Record, to_records
 from hailodds.operations.schemas import PredictOptions, PredictTableOptions

@@ -11,7 +11,8 @@ from hailodds.core.status import STATUS_NAMES
 from hailodds.forecasting.explanation import Explanation
 from hailodds.forecasting.manifest import ESCAPED_IN_JSON
 from hailodds.forecasting.model import Forecasts, Model
-from hailodds.operations.cases import Cases, number_struct
+from hailodds.operations.cases import Cases
+from hailodds.operations.json_cases import number_struct
 from hailodds.operations.schemas import Forecast
 
 Record = msgspec.Struct | Forecast  # the same in JSON; `as_dicts` gives one to look into

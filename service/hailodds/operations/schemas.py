@@ -59,19 +59,6 @@ class ColumnsRequest(PredictOptions):
     )
 
 
-def _levels(description: str) -> Any:
-    return Field(description=f"{description} One entry per level; null where missing.")
-
-
-class SoundingRequest(ForecastOptions):
-    pressure_hpa: list[float | None] = _levels("Pressure, up to 1100 hPa.")
-    height_m: list[float | None] = _levels("Height in metres, above sea level or the ground.")
-    temperature_c: list[float | None] = _levels("Temperature, −130 to 60 °C.")
-    dewpoint_c: list[float | None] = _levels("Dewpoint, °C.")
-    wind_direction_deg: list[float | None] = _levels("Where the wind is from, 0 to 360°.")
-    wind_speed_m_s: list[float | None] = _levels("Wind speed, 0 to 200 m/s.")
-
-
 class ForecastFigures(TypedDict):
     """The numbers of a forecast. A model trained on labels alone has no size fields."""
 
@@ -123,14 +110,6 @@ class Forecast(BaseForecast):
     time: NotRequired[Annotated[str | None, Field(description="In ISO 8601 and UTC.")]]
 
 
-class SoundingForecast(BaseForecast):
-    predictors: Annotated[
-        dict[str, float] | None, Field(description="As computed, in the reply's `units`.")
-    ]
-    station: str | None
-    time: Annotated[str | None, Field(description="The valid time, in ISO 8601 and UTC.")]
-
-
 class Provenance(TypedDict):
     model: str
     bundle_sha256: Annotated[str, Field(description="The SHA-256 of the bundle's manifest.")]
@@ -157,7 +136,3 @@ class ColumnsReply(Provenance):
             "one for each class."
         ),
     ]
-
-
-class SoundingReply(Provenance):
-    forecasts: list[SoundingForecast]
