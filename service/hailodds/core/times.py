@@ -24,4 +24,4 @@ def utc_time(text: str) -> datetime | None:
 
 def iso_text(time: datetime | None) -> str | None:
     """A time in UTC as replies give it."""
-    return time and time.isoformat(timespec="seconds").replace("+00:00", "Z")
+    return time.isoformat(timespec="seconds").replace("+00:00", "Z") if time else None

@@ -1,6 +1,6 @@
 """The bundles that a service offers, by name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -64,8 +64,7 @@ class Catalogue:
         try:
             return self.models[name or self.default]
         except KeyError:
-            message = f"there is no model {quote(name)}; choose from {listing(self.models)}"
-            raise NotFoundError(message, "model") from None
+            raise _no_such_model(name, self.models) from None
 
 
 def _bundle_folders(parent: Traversable) -> list[Traversable]:
@@ -98,11 +97,19 @@ def _own_bundle(folder: Traversable) -> Bundle:
     return bundle
 
 
-def local_model(name_or_folder: str | None) -> Model:
+def local_bundle(name_or_folder: str | None) -> Bundle:
     """For the command line and Python, where a model may also be a path."""
     name = name_or_folder or DEFAULT_MODEL
     if name in _shipped_bundles():
-        return open_bundle(_shipped_bundles()[name])
+        return _shipped_bundles()[name]
     if Path(name).is_dir():
-        return open_bundle(read_bundle(Path(name).resolve()))
-    return Catalogue(_shipped_bundles()).get(name)
+        return read_bundle(Path(name).resolve())
+    raise _no_such_model(name, _shipped_bundles())
+
+
+def local_model(name_or_folder: str | None) -> Model:
+    return open_bundle(local_bundle(name_or_folder))
+
+
+def _no_such_model(name: str | None, known: Iterable[str]) -> NotFoundError:
+    return NotFoundError(f"there is no model {quote(name)}; choose from {listing(known)}", "model")

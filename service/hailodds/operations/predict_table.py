@@ -1,6 +1,6 @@
 """Forecasting the rows of a table, a batch at a time and with no Python object per row."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import polars as pl
 
-from hailodds.core.arrays import without_sentinels
+from hailodds.core.arrays import Floats, without_sentinels
 from hailodds.core.errors import MAX_PROBLEMS, InputError
 from hailodds.core.limits import Limits
 from hailodds.core.units import is_percent
@@ -93,8 +93,15 @@ def _batches(
 
 
 def _answer(table: Table, forecaster: Forecaster, options: PredictOptions) -> Answers:
-    model = forecaster.model
-    units = model.units | (options.units or {})
+    values = table_values(table, forecaster.model, options.units)
+    places = places_in(table, options.missing) if forecaster.priors.local else None
+    with table.located():
+        return forecaster.answer(Cases(range(len(table)), values, places))
+
+
+def table_values(table: Table, model: Model, units: Mapping[str, str] | None) -> Floats:
+    """The model's predictors as given, with each category as its index."""
+    units = {**model.units, **(units or {})}
     numeric = [name for name in model.predictor_names if name not in model.categories]
     values = table.numbers(numeric, percent=[n for n in numeric if is_percent(units.get(n))])
     for place, name in enumerate(model.predictor_names):
@@ -104,9 +111,7 @@ def _answer(table: Table, forecaster: Forecaster, options: PredictOptions) -> An
                 written = np.array([*names, None], dtype=object)[codes].tolist()
                 indices = category_indices(written, model.categories[name], name)
             values = np.insert(values, place, indices, axis=1)
-    places = _places(table, options) if forecaster.priors.local else None
-    with table.located():
-        return forecaster.answer(Cases(range(len(table)), values, places))
+    return values
 
 
 def _place_column(table: Table, field: str, missing: list[float] | None = None) -> Any:
@@ -121,10 +126,10 @@ def _place_column(table: Table, field: str, missing: list[float] | None = None) 
         return check_degrees(degrees, field)
 
 
-def _places(table: Table, options: PredictOptions) -> Places | None:
+def places_in(table: Table, missing: list[float] | None) -> Places | None:
     if not all(any(map(table.has, headings)) for headings in _PLACE_HEADINGS.values()):
         return None
-    latitude, longitude, times = (_place_column(table, n, options.missing) for n in PLACE_FIELDS)
+    latitude, longitude, times = (_place_column(table, n, missing) for n in PLACE_FIELDS)
     months = times.astype("datetime64[M]").astype(np.int64) % 12 + 1
     return Places(latitude, longitude, np.where(np.isnat(times), np.nan, months))
 

@@ -13,9 +13,9 @@ from hailodds.forecasting.manifest import ESCAPED_IN_JSON
 from hailodds.forecasting.model import Forecasts, Model
 from hailodds.operations.cases import Cases
 from hailodds.operations.json_cases import number_struct
-from hailodds.operations.schemas import Forecast
+from hailodds.operations.schemas import BaseForecast, Forecast
 
-Record = msgspec.Struct | Forecast  # the same in JSON; `as_dicts` gives one to look into
+Record = msgspec.Struct | BaseForecast  # the same in JSON; `as_dicts` gives one to look into
 
 _ALWAYS_GIVEN = ("id", "warnings", "status", "latitude", "longitude", "time", "priors")
 
