@@ -2,17 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: serve test test-system lint format clients openapi images bench
+.PHONY: serve test test-system test-slow lint format clients openapi images bench
 
 serve: .venv/.service
 	$(BIN)/hailodds serve $(FLAGS)
 
 test: .venv/.development
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "not system" $(FLAGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "not system and not slow" $(FLAGS)
 
 # These install from the package indexes, and need git, nginx and Node.js.
 test-system: .venv/.development
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -m system $(FLAGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -m "system and not slow" $(FLAGS)
+
+test-slow: .venv/.development
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m slow $(FLAGS)
 
 lint: .venv/.development
 	$(BIN)/ruff check

@@ -12,6 +12,6 @@ class MissingExtraError(InputError):
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
     if absent := [name for name in modules if find_spec(name) is None]:
         raise MissingExtraError(
-            f"{purpose} needs the extra '{extra}', which brings {', '.join(absent)}; in the "
+            f"{purpose} needs hailodds[{extra}], which brings {', '.join(absent)}; in the "
             f"project's folder, run: pip install '.[{extra}]'"
         )
