@@ -8,7 +8,7 @@ import numpy as np
 from hailodds.core.status import Status
 from hailodds.core.units import ZERO_CELSIUS_K
 from hailodds.grids.kernel.compiling import compiled
-from hailodds.grids.kernel.thermodynamics import TOP_HPA, virtual_k
+from hailodds.grids.kernel.thermodynamics import KAPPA, TOP_HPA, step_of, virtual_k
 from hailodds.soundings.gaps import DRY_DEWPOINT_C, MOISTURE_DEPTH_M, NEEDED_DEPTH_M
 from hailodds.soundings.levels import HEIGHT, PRESSURE, SPEED, TEMPERATURE
 from hailodds.soundings.profile import (
@@ -22,9 +22,13 @@ from hailodds.soundings.profile import (
 Column = Any  # an array of `LEVEL`
 Fields = Any  # the six arrays of an `Air`
 
-# In hPa, metres, kelvin and m/s. `ascent` is ln(1000 hPa ÷ pressure).
-_FIELDS = "pressure ascent height temperature dewpoint virtual u v wet_bulb_theta lcl_ascent"
-LEVEL = np.dtype([(name, np.float64) for name in _FIELDS.split()])
+# In hPa, metres, kelvin and m/s. `ascent` is ln(1000 hPa ÷ pressure), `to_theta` turns temperature
+# into θ, and `step` and `past_step` are the level's place in the table of moist adiabats.
+_FIELDS = (
+    *("pressure", "ascent", "to_theta", "past_step"),
+    *("height", "temperature", "dewpoint", "virtual", "u", "v", "wet_bulb_theta", "lcl_ascent"),
+)
+LEVEL = np.dtype([*((name, np.float64) for name in _FIELDS), ("step", np.uint32)], align=True)
 
 _DRY_K = DRY_DEWPOINT_C + ZERO_CELSIUS_K
 _STANDARD_LAPSE_K_M = 0.0065
@@ -70,9 +74,11 @@ def read_levels(levels: Fields, index: int, column: Column) -> int:
 
 @compiled
 def _set_pressure(level: Any, pressure_hpa: float) -> None:
-    # On pressure levels, the column before has left the logarithm that this one needs.
+    # On pressure levels, the column before has left all that this one needs.
     if level.pressure != pressure_hpa:
         level.pressure, level.ascent = pressure_hpa, math.log(1000 / pressure_hpa)
+        level.to_theta = math.exp(KAPPA * level.ascent)
+        level.step, level.past_step = step_of(level.ascent)
 
 
 @compiled
@@ -106,8 +112,8 @@ def place_ground(surface: Fields, index: int, column: Column, end: int) -> int:
         ground.height, ground.ascent = over.height - below_m, over.ascent - below_m / scale_m
         ground.temperature = over.temperature + _STANDARD_LAPSE_K_M * below_m + guess
         ground.dewpoint, ground.u, ground.v = over.dewpoint + guess, over.u + guess, over.v + guess
-    ground.pressure = pressure if has_pressure else 1000 * math.exp(-ground.ascent)
-    ground.ascent = math.log(1000 / ground.pressure)
+    ground.pressure = math.nan  # what was derived from it no longer holds
+    _set_pressure(ground, pressure if has_pressure else 1000 * math.exp(-ground.ascent))
     if has_height:
         ground.height = height
     temperature, dewpoint, u, v = (

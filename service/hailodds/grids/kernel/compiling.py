@@ -16,7 +16,13 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"arcp", "contra
 
 def compiled(function: _Function) -> _Function:
     """A part of the loop. It allocates nothing, so it need not count references to arrays."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
+    options = {
+        "forceinline": True,
+        "_nrt": False,
+        "no_cpython_wrapper": True,
+        "no_cfunc_wrapper": True,
+        **_OPTIONS,
+    }
     return cast(_Function, numba.njit(**options)(function))
 
 

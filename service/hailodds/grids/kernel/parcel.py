@@ -25,7 +25,7 @@ def most_unstable(column: Column) -> tuple[float, float]:
     while low < len(column) and column[low].pressure >= column[0].pressure - PARCEL_DEPTH_PA / 100:
         level = column[low]
         condensation_k = lcl_k(level.temperature, level.dewpoint)
-        theta_k = level.temperature * math.exp(KAPPA * level.ascent)
+        theta_k = level.temperature * level.to_theta
         level.wet_bulb_theta = wet_bulb_theta_k(theta_k, condensation_k)
         level.lcl_ascent = level.ascent + log_ratio(level.temperature, condensation_k) / KAPPA
         low += 1
@@ -71,8 +71,8 @@ def _lift(column: Column, source: int, ceiling: int) -> tuple[float, int]:
         return 0.0, ceiling
     adiabat = adiabat_of(start.wet_bulb_theta)
     dry, wet = column[first - 1], column[first]
-    dry_excess = start.virtual * math.exp(KAPPA * (start.ascent - dry.ascent)) / dry.virtual - 1
-    wet_excess = saturated_virtual_k(adiabat, wet.ascent) / wet.virtual - 1
+    dry_excess = start.virtual * start.to_theta / (dry.virtual * dry.to_theta) - 1
+    wet_excess = saturated_virtual_k(adiabat, wet.step, wet.past_step) / wet.virtual - 1
     share = (start.lcl_ascent - dry.ascent) / (wet.ascent - dry.ascent)
     below = dry_excess + share * (wet_excess - dry_excess)
     below_m = dry.height + share * (wet.height - dry.height)
@@ -81,7 +81,7 @@ def _lift(column: Column, source: int, ceiling: int) -> tuple[float, int]:
     reach = first
     for k in range(first, max(first, ceiling) + 1):
         level = column[k]
-        excess = saturated_virtual_k(adiabat, level.ascent) / level.virtual - 1
+        excess = saturated_virtual_k(adiabat, level.step, level.past_step) / level.virtual - 1
         if excess > 0 or below > 0:
             half_m = (level.height - below_m) / 2
             slabs += max(below + excess, 0.0) * half_m

@@ -1,6 +1,7 @@
 """sharplib's own functions, as tables that compiled code can read without iterating."""
 
 import math
+from typing import Any
 
 import numpy as np
 from nwsspc.sharp.calc import constants, thermo
@@ -41,7 +42,7 @@ def _place(position: float, entries: int) -> tuple[int, float]:
     """An entry of a table, and how far it is to the next. Nothing leads outside, not even NaN."""
     inside = position if position > 0 else 0.0
     inside = inside if inside < entries - 1.001 else entries - 1.001
-    entry = int(inside)
+    entry: Any = np.uint32(inside)  # unsigned, so that indexing need not allow for counting back
     return entry, inside - entry
 
 
@@ -106,11 +107,13 @@ def adiabat_of(wet_bulb_theta: float) -> tuple[int, float]:
 
 
 @compiled
-def saturated_virtual_k(adiabat: tuple[int, float], ascent: float) -> float:
-    (row, warmer), (step, higher) = (
-        adiabat,
-        _place((ascent - _LOWEST_ASCENT) * _STEPS_PER_ASCENT, _STEPS),
-    )
+def step_of(ascent: float) -> tuple[int, float]:
+    return _place((ascent - _LOWEST_ASCENT) * _STEPS_PER_ASCENT, _STEPS)
+
+
+@compiled
+def saturated_virtual_k(adiabat: tuple[int, float], step: int, higher: float) -> float:
+    row, warmer = adiabat
     table = _ADIABAT_VIRTUAL_K
     cold = table[row, step] + higher * (table[row, step + 1] - table[row, step])
     warm = table[row + 1, step] + higher * (table[row + 1, step + 1] - table[row + 1, step])
