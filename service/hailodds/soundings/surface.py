@@ -14,7 +14,7 @@ from hailodds.soundings.indices import wind_of
 from hailodds.soundings.profile import SCALE_HEIGHT_M_PER_K, Profile
 
 _DECIMALS = 2
-_WELL_MIXED_K = 0.5  # moisture mixes through air whose θ is this close to the surface's
+_WELL_MIXED_K = 0.5  # mixing goes on through air whose θ is this little above the surface's
 _WIND_DEPTH_M = 500
 _FAR_FETCHED_K = 12
 _BOLTON = 17.67, 243.5  # vapour pressure is proportional to exp(a·t ÷ (t + b)), with t in °C
@@ -63,8 +63,7 @@ def _mixed(profile: Profile, temperature_c: float, dewpoint_c: float) -> Profile
     ) * relative_pressure**constants.ROCP - ZERO_CELSIUS_K
     old_c = profile.temperature_c
     mixed = np.logical_and.accumulate(np.append(True, old_c[1:] < adiabat_c[1:] + _WELL_MIXED_K))
-    new_c = np.where(mixed, np.maximum(old_c, adiabat_c), old_c)
-    new_c[0] = temperature_c
+    new_c = np.where(mixed, adiabat_c, old_c)
     same_vapour_c = _dewpoints_aloft(min(dewpoint_c, temperature_c), relative_pressure)
     new_dewpoint_c = np.where(mixed, np.minimum(same_vapour_c, new_c), profile.dewpoint_c)
     warming_k = (new_c - old_c)[1:] / 2 + (new_c - old_c)[:-1] / 2
