@@ -6,7 +6,7 @@ import openpyxl
 import polars as pl
 
 from hailodds.core.limits import Limits
-from hailodds.forecasting.bundle import local_model
+from hailodds.forecasting.catalogue import local_model
 from hailodds.operations.predict import Forecaster
 from hailodds.operations.predict_table import forecast_tables
 from hailodds.operations.schemas import PredictOptions

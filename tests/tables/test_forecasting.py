@@ -11,8 +11,8 @@ import pytest
 import hailodds
 from hailodds.core.errors import InputError
 from hailodds.core.units import convert
-from hailodds.forecasting.bundle import local_model
-from hailodds.operations.json_cases import Cases
+from hailodds.forecasting.catalogue import local_model
+from hailodds.operations.cases import Cases
 from hailodds.operations.predict import Forecaster
 from hailodds.operations.predict_table import cases_as_tables
 from hailodds.operations.schemas import PredictOptions
@@ -51,7 +51,7 @@ def test_every_format_carries_the_forecast_that_json_gives(expected, format_):
 def test_json_cases_become_the_same_table():
     options = PredictOptions()
     cases = Cases([7], np.array([list(CASE.values())]))
-    (table,) = cases_as_tables(cases, Forecaster(local_model(None), options), options)
+    (table,) = cases_as_tables(cases, Forecaster(local_model(None), options))
     assert table.typed().equals(forecast(as_csv({"id": 7, **CASE}))[0].typed())
 
 

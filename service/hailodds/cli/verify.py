@@ -9,7 +9,7 @@ from hailodds.cli.terminal import print_table, printable, reading
 from hailodds.core.errors import count_of
 from hailodds.core.files import check_writable, write_text
 from hailodds.core.limits import local_limits
-from hailodds.forecasting.bundle import local_model
+from hailodds.forecasting.catalogue import local_model
 from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.operations.verify_table import verify_table
 from hailodds.reports.score_tables import all_warnings, score_tables
