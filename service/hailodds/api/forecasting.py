@@ -7,8 +7,9 @@ import msgspec
 from fastapi import APIRouter, Request, Response
 
 from hailodds.api import examples
-from hailodds.api.calls import JSON, Call, Reply, Tally, as_headers, preferred
+from hailodds.api.calls import ANY_FILE, JSON, Call, Reply, Tally, as_headers, preferred
 from hailodds.api.dispatch import dispatch
+from hailodds.api.images import IMAGES, NOTHING_RUNS, ImageOptions, image_format
 from hailodds.api.openapi import described
 from hailodds.operations import predict as operation
 from hailodds.operations.predict import Forecaster
@@ -19,7 +20,13 @@ from hailodds.operations.schemas import (
     PredictRequest,
     PredictTableOptions,
 )
-from hailodds.operations.sounding_schemas import SoundingOptions, SoundingReply, SoundingRequest
+from hailodds.operations.sounding_schemas import (
+    SoundingDiagramOptions,
+    SoundingDiagramRequest,
+    SoundingOptions,
+    SoundingReply,
+    SoundingRequest,
+)
 from hailodds.tables.formats import TableFormat, format_to_echo
 
 _TABLES = tuple(format_.value for format_ in TableFormat)
@@ -69,6 +76,25 @@ async def predict_sounding(request: Request) -> Response:
     HTML or CSV, or BUFKIT.
     """
     return await dispatch(request, _predict_sounding, is_light=_is_plain)
+
+
+@router.post(
+    "/predict/sounding/diagram",
+    summary="A skew-T and hodograph, with the forecast",
+    response_class=Response,
+    **described(
+        SoundingDiagramRequest,
+        examples.SOUNDING,
+        query=[ImageOptions, SoundingDiagramOptions],
+        files=[*IMAGES.values(), ANY_FILE],
+    ),
+)
+async def sounding_diagram(request: Request) -> Response:
+    """Takes whatever /predict/sounding takes.
+
+    Of several profiles it draws the one with the largest hail, unless `profile` chooses.
+    """
+    return await dispatch(request, _sounding_diagram, always_in_helper=True)
 
 
 def _is_plain(call: Call) -> bool:
@@ -136,6 +162,17 @@ def _predict_sounding(call: Call, sink: BinaryIO) -> Reply:
         table = records_as_table(answer["forecasts"], forecaster.model, answer.get("exceed_mm"))
         write_table([table], TableFormat(media_type), sink)
     return _reply(media_type, forecaster)
+
+
+def _sounding_diagram(call: Call, sink: BinaryIO) -> Reply:
+    from hailodds.operations.sounding_diagram import draw_sounding
+
+    format_, call = image_format(call)
+    body = call.json_body() if call.is_json else call.body
+    work = (body, call.options(SoundingDiagramOptions), call.catalogue.get, call.limits)
+    image, forecaster = draw_sounding(*work, image_format=format_, is_json=call.is_json)
+    sink.write(image)
+    return Reply(IMAGES[format_], Tally(forecaster.cases, forecaster.model.name), NOTHING_RUNS)
 
 
 def _reply(media_type: str, forecaster: Forecaster) -> Reply:
