@@ -25,6 +25,7 @@ def test_sizes_units_and_groups():
     assert len(data.complete()) == 2
     assert data.complete().notes == (
         "not predictors, since they are not numbers: site",
+        "shear_0_6km is missing in 1 row (1 empty): line 4",
         "left out 1 case with a missing value: shear_0_6km (1)",
     )
 
@@ -32,7 +33,7 @@ def test_sizes_units_and_groups():
 def test_a_european_spreadsheet_reads_the_same():
     saved = "Hail cases\r\n\r\n" + TABLE.replace(",", ";").replace(".", ",").replace("size", "Size")
     clean, other = (read(text, target="size", edges=[1, 2]) for text in (TABLE, saved))
-    np.testing.assert_equal(vars(other), vars(clean))
+    np.testing.assert_equal(vars(other) | {"notes": ()}, vars(clean) | {"notes": ()})
 
 
 def test_spellings_of_one_label_are_one_class():

@@ -89,7 +89,12 @@ def _by_class(values: Floats, data: Dataset) -> dict[str, Floats]:
 
 
 def _histogram(values: Floats, data: Dataset) -> Histogram:
-    edges = np.histogram_bin_edges(values, _BINS)
+    low, high = values.min(), values.max()
+    # Values that differ only in their last digits, if at all, leave no room for the bins.
+    if not (np.diff(np.linspace(low, high, 4 * _BINS)) > 0).all():
+        margin = max(0.5, abs(low) * 1e-9)
+        low, high = low - margin, high + margin
+    edges = np.linspace(low, high, _BINS + 1)
     parts = _by_class(values, data).items()
     return Histogram(
         edges.tolist(), {n: np.histogram(part, edges)[0].tolist() for n, part in parts}

@@ -1,7 +1,5 @@
 """Writing a bundle, and what its manifest keeps of the training cases."""
 
-from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +9,16 @@ from hailodds.core.files import check_writable, staged
 from hailodds.forecasting.bundle import GRAPH_FILE, MANIFEST_FILE, Bundle, open_bundle, read_bundle
 from hailodds.forecasting.drift import training_deciles
 from hailodds.forecasting.manifest import Manifest, ReferenceCases, manifest_text
+from hailodds.forecasting.model import Model
+from hailodds.tables.times import epoch_seconds
 from hailodds_training.dataset import Dataset
 from hailodds_training.options import REFERENCE_CASES
 
 _MOST_REFERENCE_VALUES = 100_000  # a wide table keeps fewer cases, so that its bundle opens fast
+
+
+def as_served(manifest: Manifest, graph: bytes) -> Model:
+    return open_bundle(Bundle(manifest.name, manifest_text(manifest).encode(), graph))
 
 
 def with_cases(
@@ -25,7 +29,7 @@ def with_cases(
     The forecasts are under the default priors, so set those first. A reference case's id, station
     and time come from `data.tags`.
     """
-    model = open_bundle(Bundle(manifest.name, manifest_text(manifest).encode(), graph))
+    model = as_served(manifest, graph)
     data = data.with_predictors(model.predictor_names)
     count = min(most, len(data), _MOST_REFERENCE_VALUES // len(data.predictors))
     kept = np.sort(np.random.default_rng(manifest.seed).choice(len(data), count, replace=False))
@@ -48,10 +52,8 @@ def _reference_cases(data: Dataset) -> ReferenceCases:
 
 
 def _iso_time(text: str | None) -> str | None:
-    with suppress(ValueError):
-        if text and "-" in text:  # digits alone may be YYMMDDHH
-            return datetime.fromisoformat(text.strip()).isoformat().removesuffix("T00:00:00")
-    return None
+    seconds = epoch_seconds(text) if text else None
+    return None if seconds is None else f"{np.datetime64(seconds, 's')}Z".removesuffix("T00:00:00Z")
 
 
 def check_bundle_writable(folder: Path, *, overwrite: bool) -> None:

@@ -1,6 +1,6 @@
 """Families and baselines on the same folds, each paired with the best."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,11 +12,12 @@ from hailodds.verification.results import Scores
 from hailodds_training.dataset import Dataset
 from hailodds_training.families import FAMILIES
 from hailodds_training.fitting import check_fittable
-from hailodds_training.options import CompareOptions, FamilyName
+from hailodds_training.options import CompareOptions, FamilyName, Recipe, SizeModel
 from hailodds_training.scoring import Guidance, differences, score
 from hailodds_training.settings import refuse_idle_settings
 from hailodds_training.validation import (
     Advance,
+    assign_folds,
     convergence_notes,
     cross_validate,
     describe_folds,
@@ -46,6 +47,36 @@ class Comparison:
 def families_to_compare(options: CompareOptions) -> list[FamilyName]:
     usable = [family for family in FAMILIES if options.ordered or family != "ordinal"]
     return list(dict.fromkeys(options.families or usable))
+
+
+def candidates(
+    data: Dataset, options: CompareOptions
+) -> dict[str, tuple[Dataset, FamilyName, Recipe]]:
+    """What to cross-validate, under the name of its row."""
+    families = families_to_compare(options)
+    if not options.size_models:
+        return {family: (data, family, options) for family in families}
+    recipes = {model: _with_sizes(options, model) for model in options.size_models}
+    mixtures = {
+        f"{family}, {model} sizes": (data, family, recipe)
+        for family in families
+        for model, recipe in recipes.items()
+    }
+    # The same folds, though without classes to deal out.
+    alone = replace(data, groups=assign_folds(data, options.seed)).without_classes()
+    return mixtures | {f"{m} size alone": (alone, families[0], r) for m, r in recipes.items()}
+
+
+def _with_sizes(recipe: Recipe, model: SizeModel) -> Recipe:
+    return recipe.model_copy(update={"size_model": model})
+
+
+def _check_sizes(data: Dataset, options: CompareOptions) -> None:
+    given = options.model_fields_set & {"size_model", "size_models"}
+    if len(given) > 1:
+        raise InputError("give --size-model or --size-models, not both")
+    if given and data.sizes_mm is None:
+        raise InputError("needs sizes: give --edges", f"--{given.pop().replace('_', '-')}")
 
 
 def compare(
@@ -81,19 +112,21 @@ def _cross_validated(
 ) -> dict[str, Guidance]:
     """A family that cannot be fitted is left out, with its reason, unless none can."""
     families = families_to_compare(options)
-    refuse_idle_settings(options, families)
+    _check_sizes(data, options)
+    wants_network = "mlp" in (options.size_models or [])
+    refuse_idle_settings(_with_sizes(options, "mlp") if wants_network else options, families)
     check_fittable(data, options)
     methods: dict[str, Guidance] = {}
     failures = []
-    for family in families:
+    for name, (cases, family, recipe) in candidates(data, options).items():
         try:
             with threadpool_limits(1):
-                folds = cross_validate(data, family, options, advance)
+                folds = cross_validate(cases, family, recipe, advance)
         except InputError as error:
-            failures.append(Problem(str(error), family))
+            failures.append(Problem(str(error), name))
             continue
-        methods[family] = Guidance.from_forecast(out_of_sample(data, folds), data)
-        notes += (f"{family}: {note}" for note in convergence_notes(folds))
+        methods[name] = Guidance.from_forecast(out_of_sample(cases, folds), cases)
+        notes += (f"{name}: {note}" for note in convergence_notes(folds))
     if not methods:
         raise InputError(failures)
     notes += (f"left out {failure}" for failure in failures)

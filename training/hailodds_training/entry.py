@@ -3,12 +3,14 @@
 import sys
 from importlib.util import find_spec
 
-_LIBRARIES = ("sklearn", "skl2onnx", "onnx", "joblib", "threadpoolctl")
+from hailodds.core.files import unwinding_on_sigterm
+from hailodds_training import LIBRARIES
 
 
 def main() -> None:
-    if not all(map(find_spec, _LIBRARIES)):
+    if not all(map(find_spec, LIBRARIES)):
         sys.exit("hailodds-train needs the train extra: pip install 'hailodds[train]'")
     from hailodds_training.commands import app
 
-    app(prog_name="hailodds-train")
+    with unwinding_on_sigterm():
+        app(prog_name="hailodds-train")

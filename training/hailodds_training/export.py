@@ -14,10 +14,11 @@ _FAR_OUT_CASES = 500
 _FAR_OUT_RANGES = 5
 
 
-def export(model: FittedModel, values: Floats) -> tuple[bytes, float]:
-    """The graph, and its largest departure from the model on and around the training `values`."""
+def export(model: FittedModel, values: Floats, *, beyond: bool = True) -> tuple[bytes, float]:
+    """The graph, and its largest departure from the model on and `beyond` the `values`."""
     graph = _compile(model)
-    rows = _trial_rows(values, gaps=model.features.fills is not None)
+    gaps = model.features.fills is not None
+    rows = _trial_rows(values, gaps=gaps) if beyond else values[:_CHECKED_CASES]
     opened = Graph(graph, sizes=model.sizes is not None, classes=model.classifier is not None)
     served = opened.run(rows)
     error = float(np.abs(np.array(served) - np.array(model.outputs(rows))).max())

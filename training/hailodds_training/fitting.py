@@ -42,19 +42,20 @@ class FittedModel:
     def forecast(self, data: Dataset, priors: Floats) -> Floats:
         """As the service forecasts: a column for each class, then for each of `SIZE_FIELDS`."""
         outputs = self.outputs(data.columns(self.features.predictors))
-        probabilities = self._corrected(outputs[0], priors[:, np.newaxis])
+        probabilities = corrected(outputs[0], priors, self.fitted_frequencies, self.task)
         if self.sizes is None:
             return probabilities.T
         sizes = self.sizes.distribution().describe(probabilities, outputs[-1])
         return np.vstack([probabilities, sizes]).T
 
-    def _corrected(self, posteriors: Floats, priors: Floats) -> Floats:
-        fitted = self.fitted_frequencies[:, np.newaxis]
-        if self.task == "classes":
-            return correct(posteriors, priors / fitted)
-        if self.task == "multilabel":
-            return correct_labels(posteriors, priors, fitted)
-        return np.empty((0, len(posteriors)))
+
+def corrected(posteriors: Floats, priors: Floats, fitted: Floats, task: Task) -> Floats:
+    """From a row per case under the `fitted` frequencies, to a row per class under `priors`."""
+    if task == "classes":
+        return correct(posteriors, (priors / fitted)[:, np.newaxis])
+    if task == "multilabel":
+        return correct_labels(posteriors, priors[:, np.newaxis], fitted[:, np.newaxis])
+    return np.empty((0, len(posteriors)))
 
 
 def check_fittable(data: Dataset, options: Preparation) -> None:
@@ -75,6 +76,8 @@ def _require_enough(data: Dataset, remedy: str) -> None:
 def fit_model(data: Dataset, family: FamilyName, recipe: Recipe) -> FittedModel:
     check_fittable(data, recipe)
     notes: list[str] = []
+    if data.keeps_gaps and (gaps := np.isnan(data.values).sum()):
+        notes.append(f"filled in {count_of(gaps, 'missing value')}")
     data = filled(data)
     if recipe.drop_outliers:
         outliers = outlying(data).max(axis=1)
@@ -83,7 +86,7 @@ def fit_model(data: Dataset, family: FamilyName, recipe: Recipe) -> FittedModel:
         _require_enough(data, "do without --drop-outliers")
     features = fit_features(data, _useful_predictors(data, recipe, notes), recipe)
     sizes = fit_sizes(data, _examples(data, features, notes), recipe)
-    if recipe.balance:
+    if recipe.balance and data.classes:
         data = data.take(_balanced_rows(data, recipe.seed))
         notes.append(f"balanced the classes at {count_of(data.counts[0], 'case')} each")
     examples = _examples(data, features, notes)

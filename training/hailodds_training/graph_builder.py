@@ -18,6 +18,7 @@ class GraphBuilder:
     def __init__(self) -> None:
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
+        self._embedded = onnx.ModelProto()
 
     def add(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
         """Add a node whose inputs are earlier outputs or constants, and name its output."""
@@ -49,6 +50,14 @@ class GraphBuilder:
         self._constants += (each for each in graph.initializer if each.name in needed)
         return output
 
+    def embed(self, model: onnx.ModelProto, source: str) -> str:
+        """Add a whole model of one input and one output. Its opsets become this graph's."""
+        self._embedded = model
+        graph = compose.add_prefix_graph(model.graph, "embedded_")
+        self._nodes += (helper.make_node("Identity", [source], [graph.input[0].name]), *graph.node)
+        self._constants += graph.initializer
+        return str(graph.output[0].name)
+
     def finish(self, outputs: dict[str, str], *, predictors: int, classes: int) -> bytes:
         """Serialise the graph. `outputs` gives the public name of each final tensor."""
         public = {tensor: name for name, tensor in outputs.items()}
@@ -61,9 +70,14 @@ class GraphBuilder:
             [_matrix(name, classes) for name in outputs],
             self._constants,
         )
-        domains = sorted({node.domain for node in self._nodes})
-        opsets = [helper.make_opsetid(domain, OPSETS[domain]) for domain in domains]
-        model = helper.make_model(graph, ir_version=IR_VERSION, opset_imports=opsets)
+        versions = {node.domain: OPSETS.get(node.domain, 1) for node in self._nodes}
+        versions |= {each.domain: each.version for each in self._embedded.opset_import}
+        model = helper.make_model(
+            graph,
+            ir_version=max(IR_VERSION, self._embedded.ir_version),
+            opset_imports=[helper.make_opsetid(*each) for each in sorted(versions.items())],
+            functions=self._embedded.functions,
+        )
         serialized: bytes = model.SerializeToString(deterministic=True)
         return serialized
 

@@ -1,6 +1,7 @@
 """The flags of the training commands. Each command's set builds on the one before."""
 
 import re
+from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
@@ -8,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_
 
 from hailodds.core.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
 from hailodds.forecasting.manifest import Task
+from hailodds.tables.formats import SHEET_DESCRIPTION
 
 REFERENCE_CASES = 2000
 
@@ -52,7 +54,15 @@ Layers = Annotated[
     AfterValidator(_no_empty_layer),
 ]
 Shape = Annotated[str, AfterValidator(_shape)]
+Ordered = Annotated[bool, Field(description="Whether the classes have an order, as RPS needs.")]
+Multilabel = Annotated[
+    bool, Field(description="--target names columns of 0 and 1: labels that can occur together.")
+]
 Target = Annotated[str, Field(min_length=1), BeforeValidator(_comma_separated)]
+_LISTS = {
+    *("edges", "predictors", "group", "missing", "categorical", "products"),
+    *("hidden", "size_hidden", "date_column"),
+}
 
 
 class TableOptions(Options):
@@ -73,7 +83,7 @@ class TableOptions(Options):
         None, description="The units of columns, such as size:in,shear_0_6km:kt."
     )
     missing: Missing | None = Field(None, description=MISSING_DESCRIPTION)
-    sheet: Name | None = Field(None, description="The sheet of a workbook.")
+    sheet: Name | None = Field(None, description=SHEET_DESCRIPTION)
     collinearity: float = Field(
         0.8, gt=0, le=1, description="The correlation from which a pair counts as collinear."
     )
@@ -86,6 +96,15 @@ class TableOptions(Options):
                 f"but --classes names {len(self.classes)}"
             )
         return self
+
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
+        """From Python, where one name or number passes for a list of one, and None for unset."""
+        values = {name: value for name, value in keywords.items() if value is not None}
+        for name in values.keys() & cls.model_fields.keys() & _LISTS:
+            if isinstance(values[name], str | int | float):
+                values[name] = [values[name]]
+        return cls.from_values(values)
 
     @property
     def task(self) -> Task:
@@ -112,7 +131,7 @@ class Preparation(TableOptions):
     )
     drop_outliers: bool = Field(False, description="Do not fit on cases far out in their class.")
     balance: bool = Field(False, description="Fit on equal classes, by undersampling.")
-    ordered: bool = Field(True, description="Whether the classes have an order, as RPS needs.")
+    ordered: Ordered = True
     iterations: PositiveInt = Field(
         2000, description="The most steps (epochs for softmax-sgd) that a fit may take."
     )
@@ -169,9 +188,7 @@ class BundleOptions(Options):
 
 class FitOptions(BundleOptions, Recipe):
     family: FamilyName = Field("mlp", description="The kind of model.")
-    multilabel: bool = Field(
-        False, description="--target names columns of 0 and 1, for labels that can occur together."
-    )
+    multilabel: Multilabel = False
     regression: bool = Field(False, description="Forecast the size alone, with no classes.")
     holdout_after: date | None = Field(
         None, description="Fit on cases up to this date, YYYY-MM-DD, and test on the later ones."
@@ -189,6 +206,27 @@ class FitOptions(BundleOptions, Recipe):
             return "multilabel"
         sizes_alone = self.size_model == "mlp" and not self.edges
         return "regression" if self.regression or sizes_alone else "classes"
+
+
+class ImportOptions(BundleOptions, TableOptions):
+    multilabel: Multilabel = False
+    ordered: Ordered = True
+    fitted_frequencies: dict[Name, float] | None = Field(
+        None, description="The shares that the model was fitted on. By default the table's."
+    )
+    model_classes: Names | None = Field(
+        None, description="The classes in the order of the model's columns, if that differs."
+    )
+    logits: bool = Field(False, description="The model gives logits, not probabilities.")
+    output_tensor: Name | None = Field(None, description="Which of the model's outputs to use.")
+    input_shape: Annotated[list[PositiveInt], Field(min_length=1)] | None = Field(
+        None, description="One case's shape, such as 1,8,8, if the model does not state it."
+    )
+    seed: Seed = Field(0, description="The seed of the folds and the intervals.")
+
+    @property
+    def task(self) -> Task:
+        return "multilabel" if self.multilabel else "classes"
 
 
 class CompareOptions(Recipe):

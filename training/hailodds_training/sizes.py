@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import block_diag
 from sklearn.linear_model import Ridge
 
 from hailodds.core.arrays import Floats
@@ -48,12 +49,21 @@ def fit_sizes(data: Dataset, examples: Examples, recipe: Recipe) -> Sizes | Size
         return None
     if not data.classes:
         return _fit_alone(examples, data.sizes_mm, recipe)
-    sizes_mm, members = data.sizes_mm, data.members.T
-    quantiles_mm = np.array([slices(sizes_mm[rows]) for rows in members])
     if recipe.size_model == "mlp":
-        return Sizes(_fit_class_network(examples, sizes_mm, recipe), quantiles_mm)
-    ridges = [Ridge(_CLASS_RIDGE).fit(examples.features[rows], sizes_mm[rows]) for rows in members]
-    return Sizes(_as_linear(ridges), quantiles_mm)
+        return Sizes(_fit_class_network(examples, data.sizes_mm, recipe), class_quantiles_mm(data))
+    return Sizes(fit_class_ridges(examples.features, data), class_quantiles_mm(data))
+
+
+def class_quantiles_mm(data: Dataset) -> Floats:
+    assert data.sizes_mm is not None
+    return np.array([slices(data.sizes_mm[rows]) for rows in data.members.T])
+
+
+def fit_class_ridges(z_scores: Floats, data: Dataset) -> Linear:
+    assert data.sizes_mm is not None
+    return _as_linear(
+        [Ridge(_CLASS_RIDGE).fit(z_scores[rows], data.sizes_mm[rows]) for rows in data.members.T]
+    )
 
 
 def _as_linear(ridges: list[Ridge]) -> Linear:
@@ -96,6 +106,6 @@ def _for_every_class(layers: Layers, means_mm: Floats) -> Layers:
     of_features, of_class = first.weights[:-classes], first.weights[-classes:]
     *hidden, last = [
         Linear(np.tile(of_features, classes), (first.biases + of_class).ravel()),
-        *(Linear(np.kron(np.eye(classes), w), np.tile(b, classes)) for w, b in later),
+        *(Linear(block_diag(*[w] * classes), np.tile(b, classes)) for w, b in later),
     ]
     return [*hidden, Linear(last.weights, last.biases + means_mm)]

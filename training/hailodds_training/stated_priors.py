@@ -21,28 +21,30 @@ GIVEN = "given at training"
 
 def default_priors(data: Dataset, options: BundleOptions) -> Floats:
     if isinstance(options.priors, dict):
-        return np.array(list(checked(options.priors, data).values()))
+        return checked(options.priors, data, "priors")
     return data.frequencies
 
 
-def checked(shares: Mapping[str, float], data: Dataset) -> dict[str, float]:
-    return checked_shares(shares, data.classes, exclusive=data.task == "classes")
+def checked(shares: Mapping[str, float], data: Dataset, field: str) -> Floats:
+    try:
+        in_order = checked_shares(shares, data.classes, exclusive=data.task == "classes")
+    except InputError as error:
+        raise InputError(error.problems[0].message, field) from None
+    return np.array(list(in_order.values()))
 
 
 def named_priors(data: Dataset, options: BundleOptions) -> dict[str, NamedPriors]:
     """From a table or, in Python, a mapping of names to shares."""
     if (given := options.named_priors) is None:
         return {}
-    named = {}
+    named: dict[str, NamedPriors] = {}
     try:
         for name, shares, source in _entries(given, data.classes):
             if name in (*RESERVED_PRIORS, *named) or {",", ":"} & set(name):
                 rule = "differ from training, local and the others, and have no comma or colon"
                 raise InputError(f"the name {quote(name)} must {rule}")
-            try:
-                named[name] = NamedPriors(shares=checked(shares, data), source=source or GIVEN)
-            except InputError as error:
-                raise InputError(f"{quote(name)}: {error.problems[0].message}") from None
+            in_order = zip(data.classes, checked(shares, data, quote(name)).tolist(), strict=True)
+            named[name] = NamedPriors(shares=dict(in_order), source=source or GIVEN)
     except InputError as error:
         raise InputError(str(error), "--named-priors") from None
     return named

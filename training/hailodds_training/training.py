@@ -27,8 +27,17 @@ from hailodds_training.validation import (
     out_of_sample,
 )
 
-__all__ = ["Trained", "check_bundle_writable", "estimates", "fold_scores", "train", "write_bundle"]
+__all__ = [
+    "IMPORTED",
+    "Trained",
+    "check_bundle_writable",
+    "estimates",
+    "fold_scores",
+    "train",
+    "write_bundle",
+]
 
+IMPORTED = "imported"  # the family of a model that was fitted elsewhere
 _WEIGHTED_SCORES = ("rpss", "size_rmse_mm", "size_bias_mm")
 
 

@@ -64,7 +64,7 @@ def cross_validate(
 
 
 def fit_folds(
-    data: Dataset, fit: Callable[[Dataset], FittedModel], seed: int, advance: Advance
+    data: Dataset, fit: Callable[[Dataset], FittedModel], seed: int, advance: Advance = lambda: None
 ) -> list[Fold]:
     folds = []
     for number, rows in enumerate(held_out(data, seed), start=1):

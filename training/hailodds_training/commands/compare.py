@@ -1,7 +1,5 @@
 """`hailodds-train compare`."""
 
-from pathlib import Path
-
 from hailodds.cli.flags import Overwrite, with_options
 from hailodds.core.files import check_writable
 from hailodds_training import sars
@@ -18,8 +16,8 @@ def compare(
     overwrite: Overwrite = False,
 ) -> None:
     """Score families on the same folds, each paired with the best."""
-    from hailodds_training.comparison import compare, families_to_compare
-    from hailodds_training.dataset import load
+    from hailodds_training.comparison import candidates, compare
+    from hailodds_training.dataset import load, title_of
     from hailodds_training.fitting import check_fittable
     from hailodds_training.reports.compare_report import sections
     from hailodds_training.reports.terminal import progress
@@ -32,8 +30,8 @@ def compare(
     check_fittable(data, options)
     folds = held_out(data, options.seed)
     in_use = baselines(whole, folds) if table == sars.NAME else {}
-    steps = len(families_to_compare(options)) * (len(folds) + 1) + len(in_use) + 1
+    steps = len(candidates(data, options)) * (len(folds) + 1) + len(in_use) + 1
     with progress("Comparing", steps) as advance:
         comparison = compare(data, options, in_use, advance)
     shown = sections(comparison, draw=bool(html))
-    show(f"Comparison on {Path(table).name}", shown, comparison, json, html)
+    show(f"Comparison on {title_of(table)}", shown, comparison, json, html)

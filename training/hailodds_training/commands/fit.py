@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from hailodds.cli.flags import Overwrite, with_options
-from hailodds.core.files import check_writable
-from hailodds_training.commands.shared import Html, Json, TableArgument, show, write_trained
+from hailodds_training.commands.shared import BundleFolder, Html, Json, TableArgument, print_report
 from hailodds_training.options import FitOptions
 
 
@@ -15,20 +14,17 @@ from hailodds_training.options import FitOptions
 def fit(
     table: TableArgument,
     options: FitOptions,
-    output: Annotated[Path, typer.Option(help="The bundle's folder, which also names it.")],
+    output: BundleFolder,
+    out_of_fold: Annotated[
+        Path | None, typer.Option(help="Also write each case's out-of-fold forecast to this table.")
+    ] = None,
     json: Json = False,
     html: Html = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Fit one model, cross-validate it and write its bundle."""
-    from hailodds_training.dataset import load
-    from hailodds_training.reports.fit_report import document, sections
-    from hailodds_training.training import check_bundle_writable
+    from hailodds_training.library import Outputs, fit_table
+    from hailodds_training.reports.terminal import progress
 
-    check_bundle_writable(output, overwrite=overwrite)
-    check_writable(html, overwrite=overwrite)
-    data, options = load(table, options)
-    data = data.complete()
-    trained = write_trained(data, options, output, overwrite)
-    shown = sections(trained, data, draw=bool(html))
-    show(f"Fit to {Path(table).name}", shown, document(trained, data), json, html)
+    outputs = Outputs(output, html, out_of_fold, overwrite)
+    print_report(*fit_table(table, options, outputs, progress), json)

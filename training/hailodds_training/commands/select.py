@@ -8,7 +8,7 @@ import typer
 
 from hailodds.cli.flags import Overwrite, with_options
 from hailodds.core.files import check_writable
-from hailodds_training.commands.shared import Html, Json, TableArgument, show, write_trained
+from hailodds_training.commands.shared import Html, Json, TableArgument, show
 from hailodds_training.options import SelectOptions
 
 
@@ -30,13 +30,16 @@ def select(
 ) -> None:
     """Choose a network's size and weight decay by bootstrap trials."""
     from hailodds_training.bundles import check_bundle_writable
-    from hailodds_training.dataset import load
+    from hailodds_training.dataset import load, title_of
     from hailodds_training.fitting import check_fittable
+    from hailodds_training.importance import importances
     from hailodds_training.reports import fit_report, select_report
     from hailodds_training.reports.terminal import progress
     from hailodds_training.selection import chosen_options, recipes_to_try, select
     from hailodds_training.stated_priors import default_priors, named_priors
+    from hailodds_training.training import train, write_bundle
     from hailodds_training.trials import Runner
+    from hailodds_training.validation import held_out
 
     if output:
         check_bundle_writable(output, overwrite=overwrite)
@@ -54,8 +57,14 @@ def select(
     shown = select_report.sections(selection, notes, draw=bool(html))
     document = vars(selection) | {"notes": notes, "bundle": None}
     if output:
-        trained = write_trained(data, chosen_options(selection, options), output, overwrite)
-        shown += fit_report.sections(trained, replace(data, notes=()), draw=bool(html))
-        document["bundle"] = fit_report.document(trained, data)
-    show(f"Selection on {Path(table).name}", shown, document, json, html)
+        chosen = chosen_options(selection, options)
+        with progress("Folds", len(held_out(data, options.seed))) as advance:
+            trained = train(data, chosen, output.resolve().name, advance)
+        ranked = None
+        if html:
+            ranked = importances(data, trained.folds, ordered=options.ordered, seed=options.seed)
+        shown += fit_report.sections(trained, replace(data, notes=()), ranked)
+        document["bundle"] = fit_report.document(trained, data, ranked)
+        write_bundle(trained, output, overwrite=overwrite)
+    show(f"Selection on {title_of(table)}", shown, document, json, html)
     runner.forget(data, recipes, options.trials)

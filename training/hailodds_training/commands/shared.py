@@ -2,19 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 import typer
 from pydantic import BaseModel
 
+from hailodds.cli.terminal import printable
 from hailodds.core.files import write_text
 from hailodds.reports.page import Section, render_page
-from hailodds_training.options import FitOptions
-
-if TYPE_CHECKING:
-    from hailodds_training.dataset import Dataset
-    from hailodds_training.training import Trained
 
 TableArgument = Annotated[
     str,
@@ -23,28 +19,23 @@ TableArgument = Annotated[
         help="A CSV, Excel, Parquet or Arrow file, or the word sars for SPC's cases.",
     ),
 ]
+BundleFolder = Annotated[Path, typer.Option(help="The bundle's folder, which also names it.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 Html = Annotated[Path | None, typer.Option(help="Also write a self-contained report here.")]
-
-
-def write_trained(data: "Dataset", options: FitOptions, folder: Path, overwrite: bool) -> "Trained":
-    from hailodds_training.reports.terminal import progress
-    from hailodds_training.training import train, write_bundle
-    from hailodds_training.validation import held_out
-
-    with progress("Folds", len(held_out(data, options.seed))) as advance:
-        trained = train(data, options, folder.resolve().name, advance)
-    write_bundle(trained, folder, overwrite=overwrite)
-    return trained
 
 
 def show(
     title: str, sections: Sequence[Section], document: object, json: bool, html: Path | None
 ) -> None:
+    if html:
+        page = render_page(printable(title), sections)
+        write_text(html, page, overwrite=True)  # checked before the work
+    print_report(sections, document, json)
+
+
+def print_report(sections: Sequence[Section], document: object, json: bool) -> None:
     from hailodds_training.reports.terminal import print_sections
 
-    if html:
-        write_text(html, render_page(title, sections), overwrite=True)  # checked before the work
     if json:
         encoded = msgspec.json.encode(document, enc_hook=BaseModel.model_dump)
         typer.echo(msgspec.json.format(encoded))

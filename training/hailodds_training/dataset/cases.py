@@ -52,6 +52,9 @@ class Dataset:
     def with_predictors(self, names: list[str]) -> Self:
         return replace(self, predictors=names, values=self.columns(names))
 
+    def without_classes(self) -> Self:
+        return replace(self, classes=[], labels=np.empty((len(self), 0), dtype=np.intp))
+
     def with_notes(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
 
@@ -81,8 +84,14 @@ class Dataset:
 
     def missing(self) -> dict[str, Flags]:
         """Where the target, the group, the date and each predictor are missing, if they are."""
-        target = self.labels < 0 if self.task == "classes" else (self.labels < 0).any(axis=1)
-        gaps = {"the target": target if self.sizes_mm is None else target | np.isnan(self.sizes_mm)}
+        target = (
+            self.labels < 0
+            if self.task == "classes"
+            else (self.labels < 0).max(axis=1, initial=False)
+        )
+        gaps: dict[str, Flags] = {
+            "the target": target if self.sizes_mm is None else target | np.isnan(self.sizes_mm)
+        }
         if self.groups is not None:
             gaps["the group"] = self.groups < 0
         if self.dates is not None:

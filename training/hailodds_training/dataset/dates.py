@@ -1,5 +1,6 @@
 """Each case's date, and the cases that are held out by it."""
 
+import re
 from dataclasses import replace
 from datetime import date
 
@@ -7,42 +8,38 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hailodds.core.errors import InputError, count_of, listing, quote, refuse_rows
+from hailodds.core.errors import InputError, count_of, listing
 from hailodds.tables.table import Table
+from hailodds.tables.times import epoch_seconds
 from hailodds_training.dataset.cases import Dataset
 
-_USUAL_COLUMNS = (["year", "month", "day"], ["date"], ["day"], ["time"], ["year"])
-# Only year first, since 01/02/2024 has two readings. A time of day may follow.
-_SPELLINGS = (r"^(\d{4})[-/. ](\d\d?)[-/. ](\d\d?)(?:$|[T _])", r"^(\d{4})(\d\d)(\d\d)")
+_IN_PARTS = ["year", "month", "day"]
 
 
 def date_columns(table: Table, named: list[str] | None) -> list[str]:
-    found = named or next((names for names in _USUAL_COLUMNS if all(map(table.has, names))), None)
-    if found is None:
-        message = "needs a column named date, day, time or year; or name it in --date-column"
-        raise InputError(message, "--holdout-after")
-    return found
+    """A day may also be that of the month, and a time that of the day, so look at the cells."""
+    if named:
+        return named
+    if all(map(table.has, _IN_PARTS)):
+        return _IN_PARTS
+    for name in filter(table.has, ("date", "day", "time")):
+        if any(epoch_seconds(cell) is not None for cell in table.labels([name]).names):
+            return [name]
+    message = "needs dates such as 2024-05-21 under date, day or time; or give --date-column"
+    raise InputError(message, "--holdout-after")
 
 
 def read_dates(table: Table, columns: list[str]) -> NDArray[np.datetime64]:
-    """Days as they are written, or years where the table has nothing finer."""
+    """Days in UTC, or years where the table has nothing finer."""
     codes, cells = table.labels(columns)
-    texts = pl.Series(cells, dtype=pl.String).str.replace_all(r"\.0\b( |$)", "$1")
-    if texts.str.contains(r"^\d{4}$").all():
-        return np.array([*texts, "NaT"], dtype="datetime64[Y]")[codes]
-    spelled = (texts.str.extract_groups(each).struct.unnest() for each in _SPELLINGS)
-    iso = pl.coalesce(each.select(pl.concat_str(pl.all(), separator="-"))[:, 0] for each in spelled)
-    days = pl.select(iso.str.to_date("%Y-%m-%d", strict=False)).to_series().to_numpy()
-    dates: NDArray[np.datetime64] = np.append(days, np.datetime64("NaT", "D"))[codes]
-    with table.located():
-        refuse_rows(
-            np.isnat(dates) & (codes >= 0),
-            listing(columns),
-            lambda row: (
-                f"{quote(cells[codes[row]])} is not a date such as 2024-05-21; see --date-column"
-            ),
-        )
-    return dates
+    cells = ["-".join(part.removesuffix(".0") for part in cell.split()) for cell in cells]
+    if all(re.fullmatch(r"[0-9]{4}", cell) for cell in cells):
+        return np.array([*cells, "NaT"], dtype="datetime64[Y]")[codes]
+    if len(columns) > 1:
+        name = "-".join(columns)
+        joined = pl.Series(name, [*cells, None], pl.String).gather(codes)
+        table, columns = replace(table, frame=joined.to_frame(), headings=[name]), [name]
+    return table.times(columns[0]).astype("datetime64[D]")
 
 
 def split_after(data: Dataset, last: date) -> tuple[Dataset, Dataset]:

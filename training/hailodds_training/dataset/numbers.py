@@ -19,7 +19,9 @@ _USUAL_SENTINELS = {-99.0, -999.0, -9999.0, -99999.0, 9999.0, 99999.0}
 def read_numbers(
     table: Table, name: str, unit: str | None, options: TableOptions, notes: list[str]
 ) -> Floats:
-    values = without_sentinels(table.numbers([name])[:, 0], options.missing)
+    # True and false are 1 and 0, but never of a quantity that has a unit.
+    cells = table.numbers([name], booleans=not unit and name not in PREDICTORS)[:, 0]
+    values = without_sentinels(cells, options.missing)
     for sentinel in sorted(_USUAL_SENTINELS & {np.fmin.reduce(values), np.fmax.reduce(values)}):
         notes.append(f"{name} holds {sentinel:g}; if that means missing, name it in --missing")
     least, most = -_LARGEST_VALUE, _LARGEST_VALUE

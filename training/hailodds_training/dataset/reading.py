@@ -46,7 +46,7 @@ def to_dataset(table: Table, options: TableOptions, like: Manifest | None) -> Da
         dated = date_columns(table, options.date_column)
     reserved, categorical = [*targets, *(options.group or []), *dated], list(layout.categories)
     table.columns([*reserved, *categorical])
-    notes: list[str] = []
+    notes = [*table.notes, *([f"cases are dated by {listing(dated)}"] if dated else [])]
     names = options.predictors or default_predictors(table, reserved, categorical, notes)
     check_predictors(names, targets, categorical)
     has_sizes = bool(options.edges) or layout.task == "regression"
@@ -67,14 +67,15 @@ def to_dataset(table: Table, options: TableOptions, like: Manifest | None) -> Da
     if isinstance(options, Preparation):
         labels.check_class_names(classes)
         notes += _advice(names, classes, options)
-    return Dataset(
+    groups = table.labels(options.group, literal=True) if options.group else None
+    data = Dataset(
         predictors=names,
         units=units,
         classes=classes,
         values=values,
         labels=codes,
         sizes_mm=sizes_mm,
-        groups=labels.sorted_labels(table.labels(options.group)).codes if options.group else None,
+        groups=labels.sorted_labels(groups).codes if groups else None,
         notes=tuple(notes),
         categories=categories,
         keeps_gaps=layout.keeps_gaps,
@@ -82,6 +83,9 @@ def to_dataset(table: Table, options: TableOptions, like: Manifest | None) -> Da
         tags=_tags(table, options.group or []),
         dates=read_dates(table, dated) if dated else None,
     )
+    gappy = [name for name, column in zip(names, values.T, strict=True) if np.isnan(column).any()]
+    gappy += targets if "the target" in data.missing() else []
+    return data.with_notes(*table.gaps(gappy, options.missing))
 
 
 def _layout(options: TableOptions, like: Manifest | None) -> _Layout:
@@ -107,6 +111,8 @@ def _outcomes(
     table: Table, targets: list[str], task: Task, sizes_mm: Floats | None, options: TableOptions
 ) -> tuple[Integers, list[str]]:
     if task == "multilabel":
+        if options.edges:
+            raise InputError("does not apply to --multilabel", "--edges")
         return labels.read_presence(table, targets, options), targets
     if task == "regression":
         return np.empty((len(table), 0), dtype=np.intp), []

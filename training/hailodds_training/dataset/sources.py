@@ -1,10 +1,13 @@
 """Where cases come from: a file, a data frame, or the word sars."""
 
+from os import PathLike
 from pathlib import Path
 from typing import IO, Any, BinaryIO, TypeVar, cast
 
+from hailodds.core.errors import InputError
 from hailodds.core.limits import local_limits
 from hailodds.forecasting.manifest import Manifest
+from hailodds.tables.frames import from_frame
 from hailodds.tables.reading import read_table
 from hailodds.tables.table import Table
 from hailodds_training import sars
@@ -32,12 +35,26 @@ def read_dataset(stream: IO[bytes], options: TableOptions) -> Dataset:
 
 
 def open_table(source: Any, wanted: list[str], sheet: str | None = None) -> Table:
+    if not isinstance(source, str | PathLike):
+        if sheet is not None:
+            raise InputError("applies only to a workbook", "sheet")
+        if not hasattr(source, "columns"):
+            kind = type(source).__name__
+            raise InputError(f"must be a path, or a pandas or polars frame, not a {kind}", "table")
+        return from_frame(source)
     with (sars.TABLE if _is_sars(source) else Path(source)).open("rb") as stream:
         return _read(stream, wanted, sheet)
 
 
+def title_of(source: Any) -> str:
+    """A file's name need not be text that a page can hold."""
+    if not isinstance(source, str | PathLike):
+        return "a data frame"
+    return Path(source).name.encode(errors="replace").decode()
+
+
 def _read(stream: IO[bytes], wanted: list[str], sheet: str | None) -> Table:
-    return read_table(cast(BinaryIO, stream), wanted, local_limits())
+    return read_table(cast(BinaryIO, stream), wanted, local_limits(), sheet=sheet)
 
 
 def _is_sars(source: Any) -> bool:
@@ -50,11 +67,7 @@ def _wanted(options: TableOptions, like: Manifest | None) -> list[str]:
 
 def _with_sars_defaults(options: _Options) -> _Options:
     known = sars.with_defaults(options)
-    if not isinstance(options, FitOptions):
+    if not (isinstance(options, FitOptions) and options.regression):
         return known
-    values = known.model_dump(
-        exclude_unset=True, exclude=_OF_CLASSES if options.regression else None
-    )
-    if options.holdout_after:
-        values["date_column"] = ["year"]  # its days have no century
+    values = known.model_dump(exclude_unset=True, exclude=_OF_CLASSES)
     return known.from_values(values | options.model_dump(exclude_unset=True))

@@ -9,10 +9,9 @@ from hailodds.reports.drawing import new_figure, plain
 from hailodds.reports.page import Picture, Section, TextTable
 from hailodds_training.audit import Audit, Histogram
 from hailodds_training.cleaning import FENCE_INTERQUARTILE_RANGES
-from hailodds_training.reports.figures import colours_of, panels, picture
+from hailodds_training.reports.figures import colours_of, panels, picture, spark
 
 _LISTED = 20
-_SPARKS = " ▁▂▃▄▅▆▇█"
 
 
 def sections(audit: Audit, *, draw: bool) -> list[Section]:
@@ -101,9 +100,7 @@ def _outliers(audit: Audit) -> Section:
 
 
 def _spark(histogram: Histogram) -> str:
-    totals = np.sum(list(histogram.counts.values()), axis=0)
-    heights = np.ceil(totals / totals.max() * (len(_SPARKS) - 1)).astype(int)
-    return "".join(_SPARKS[height] for height in heights).replace(" ", "·")
+    return spark(np.sum(list(histogram.counts.values()), axis=0).tolist())
 
 
 def _histogram(name: str, unit: str | None, histogram: Histogram, *, shares: bool) -> Picture:

@@ -1,5 +1,6 @@
 """What the reports' figures share."""
 
+import math
 from itertools import cycle
 
 from matplotlib.axes import Axes
@@ -8,14 +9,27 @@ from matplotlib.figure import Figure
 from hailodds.reports.drawing import COLOURS, figure_bytes, new_figure
 from hailodds.reports.page import Picture
 
+_SPARKS = "·▁▂▃▄▅▆▇█"
 
-def panels(count: int = 1) -> tuple[Figure, list[Axes]]:
-    """A row of axes on one scale."""
+
+def spark(amounts: list[float]) -> str:
+    """A histogram in a line of text."""
+    tallest = max(amounts) or 1
+    return "".join(_SPARKS[math.ceil(each / tallest * (len(_SPARKS) - 1))] for each in amounts)
+
+
+def panels(count: int = 1, *, shared: bool = True) -> tuple[Figure, list[Axes]]:
+    """A row of axes, by default on one scale."""
     figure = new_figure(1.2 + 4.2 * count, 4.2)
-    row = list(figure.subplots(1, count, sharey=True, squeeze=False)[0])
+    row = list(figure.subplots(1, count, sharey=shared, squeeze=False)[0])
     for axes in row:
         axes.spines[["top", "right"]].set_visible(False)
     return figure, row
+
+
+def legend_below(figure: Figure) -> None:
+    columns = int(figure.get_figwidth() // 1.7)
+    figure.legend(loc="outside lower center", ncols=columns, fontsize=9, frameon=False)
 
 
 def colours_of(names: list[str]) -> dict[str, str]:

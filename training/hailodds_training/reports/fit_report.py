@@ -2,63 +2,131 @@
 
 from typing import Any
 
-from hailodds.reports.curves import draw_diagonal, draw_roc
-from hailodds.reports.drawing import unit_square
-from hailodds.reports.page import Picture, Section, TextTable
+import msgspec
+import numpy as np
+from pydantic import BaseModel
+
+from hailodds.core.errors import count_of
+from hailodds.forecasting.manifest import Estimate, Manifest
+from hailodds.reports.page import Section, TextTable
 from hailodds.reports.wording import number
 from hailodds_training.dataset import Dataset
 from hailodds_training.discriminant import Discriminant, discriminants
-from hailodds_training.reports.figures import colours_of, panels, picture
-from hailodds_training.scoring import verify_classes
-from hailodds_training.training import Trained
+from hailodds_training.importance import Importances
+from hailodds_training.reports.forecast_figures import forecast_pictures
+from hailodds_training.reports.predictor_figures import along, boundaries, importance_bars
+from hailodds_training.training import IMPORTED, Trained
 from hailodds_training.validation import out_of_sample
 
+_MOST_DRAWN = 12
 
-def document(trained: Trained, data: Dataset) -> dict[str, Any]:
-    return {
+
+def document(trained: Trained, data: Dataset, ranked: Importances | None = None) -> dict[str, Any]:
+    parts = {
         "manifest": trained.manifest.model_dump(),
         "export_error": trained.export_error,
         "discriminants": _discriminants(trained),
+        "importance": ranked,
         "notes": [*data.notes, *trained.notes],
     }
+    plain: dict[str, Any] = msgspec.to_builtins(parts, enc_hook=BaseModel.model_dump)
+    return plain
 
 
-def sections(trained: Trained, data: Dataset, *, draw: bool) -> list[Section]:
+def sections(trained: Trained, data: Dataset, ranked: Importances | None = None) -> list[Section]:
+    """With `ranked`, the figures too."""
     manifest = trained.manifest
-    shares = (manifest.training_frequencies, manifest.fitted_frequencies, manifest.default_priors)
-    classes = [
-        [name, f"{count:,}", *(number(each[name]) for each in shares)]
-        for name, count in zip(data.classes, data.counts, strict=True)
-    ]
-    scores = [
-        [name, *map(number, (each.value, each.low, each.high))]
-        for name, each in manifest.scores.items()
-    ]
+    weighted = any(name.endswith("_under_default_priors") for name in manifest.scores)
+    figures = out_of_sample(data, trained.folds) if ranked else None
     found = [
         Section(
             f"Bundle {manifest.name}",
-            f"Family {manifest.family}, fitted to {len(data):,} cases of "
-            f"{', '.join(trained.model.features.names)}. "
-            f"onnxruntime differs from it by at most {trained.export_error:.1g}.",
+            f"{_origin(trained)} {_kept(manifest)}".strip(),
             [*data.notes, *trained.notes],
-            [TextTable("", ["class", "cases", "share", "share fitted", "default prior"], classes)],
+            [_classes(manifest, data)] if data.classes else [],
         ),
         Section(
-            "Skill out of sample",
-            f"By {manifest.validation}. Scores under the default priors weight cases to match."
-            if manifest.default_priors != manifest.training_frequencies
-            else f"By {manifest.validation}.",
-            tables=[TextTable("", ["score", "value", "95 % from", "to"], scores)],
-            pictures=[_roc(trained, data)] if draw else [],
+            "Skill on the table" if manifest.family == IMPORTED else "Skill out of sample",
+            f"By {manifest.validation}."
+            + (" Scores under the default priors weight cases to match." if weighted else ""),
+            tables=[_scores(manifest.scores)],
+            pictures=[] if figures is None else forecast_pictures(figures, data, manifest.seed),
         ),
     ]
+    for each in manifest.independent_scores:
+        text = f"{count_of(each.cases, 'case')}, {each.validation}."
+        found.append(Section(f"Skill on {each.name}", text, tables=[_scores(each.scores)]))
+    if ranked:
+        found += _predictor_sections(trained, data, ranked)
     if functions := _discriminants(trained):
         found.append(_discriminant_section(functions))
     return found
 
 
+def _origin(trained: Trained) -> str:
+    manifest, names = trained.manifest, ", ".join(trained.model.features.names)
+    made = f"Family {manifest.family}, fitted to"
+    if manifest.family == IMPORTED:
+        made = "Imported, and checked on"
+    return (
+        f"{made} {manifest.cases:,} cases of {names}. "
+        f"onnxruntime differs from it by at most {trained.export_error:.1g}."
+    )
+
+
+def _kept(manifest: Manifest) -> str:
+    if manifest.reference_cases is None:
+        return ""
+    kept = count_of(len(manifest.reference_cases.values), "case")
+    return f"The bundle keeps {kept} to explain forecasts; --reference-cases 0 keeps none."
+
+
+def _classes(manifest: Manifest, data: Dataset) -> TextTable:
+    shares = [manifest.training_frequencies, manifest.fitted_frequencies, manifest.default_priors]
+    shares += (each.shares for each in manifest.named_priors.values())
+    rows = [
+        [name, f"{count:,}", *(number(each[name]) for each in shares)]
+        for name, count in zip(data.classes, data.counts, strict=True)
+    ]
+    noun = "class" if data.task == "classes" else "label"
+    header = [noun, "cases", "share", "share fitted", "default prior", *manifest.named_priors]
+    return TextTable("", header, rows)
+
+
+def _scores(scores: dict[str, Estimate]) -> TextTable:
+    rows = [[name, *map(number, (e.value, e.low, e.high))] for name, e in scores.items()]
+    return TextTable("", ["score", "value", "95 % from", "to"], rows)
+
+
+def _predictor_sections(trained: Trained, data: Dataset, ranked: Importances) -> list[Section]:
+    model, priors = trained.model, np.array(list(trained.manifest.default_priors.values()))
+    strongest = [name for name in ranked.alone if name in model.features.predictors]
+    pair = [name for name in strongest if name not in data.categories][:2]
+    rows = [
+        [name, *map(number, (each.increase.value, each.increase.low, each.increase.high))]
+        for name, each in [*ranked.groups.items(), *ranked.alone.items()]
+    ]
+    importance = Section(
+        "Importance",
+        f"How much the out-of-fold {ranked.loss} rises, from {number(ranked.unshuffled)}, when "
+        "predictors are shuffled between cases. Correlated predictors stand in for each other, "
+        "so judge them as a group.",
+        tables=[TextTable("", ["shuffled", "increase", "95 % from", "to"], rows)],
+        pictures=[
+            importance_bars(ranked),
+            *([boundaries(model, data, pair, priors)] if len(pair) == 2 else []),
+        ],
+    )
+    if not data.classes:
+        return [importance]
+    pictures = [
+        along(name, data, model.fitted_frequencies, priors) for name in strongest[:_MOST_DRAWN]
+    ]
+    return [importance, Section("Likelihoods and posteriors", pictures=pictures)]
+
+
 def _discriminants(trained: Trained) -> list[Discriminant] | None:
-    if trained.manifest.family not in ("lda", "qda"):
+    if trained.manifest.family not in ("lda", "qda") or trained.manifest.task != "classes":
         return None
     return discriminants(trained.model, trained.manifest.default_priors)
 
@@ -85,21 +153,6 @@ def _discriminant_section(functions: list[Discriminant]) -> Section:
         "units. The prior's share is 2 log of the ratio of the default priors.",
         tables=[TextTable("", header, rows)],
     )
-
-
-def _roc(trained: Trained, data: Dataset) -> Picture:
-    probabilities = out_of_sample(data, trained.folds)[:, : len(data.classes)]
-    events = verify_classes(
-        probabilities, data, blocks=data.groups, seed=trained.manifest.seed
-    ).events
-    figure, (axes,) = panels()
-    unit_square(axes)
-    draw_diagonal(axes, "no skill")
-    for name, colour in colours_of(data.classes).items():
-        draw_roc(axes, events[name], name, colour)
-    axes.set(xlabel="False alarm rate", ylabel="Probability of detection")
-    axes.legend(fontsize=8, frameon=False, loc="lower right")
-    return picture("ROC", figure, "Each class against the rest. Bars are 95 % intervals.")
 
 
 def overview(bundles: list[Trained], text: str) -> Section:

@@ -1,0 +1,1 @@
+"""Wrapping a classifier that was fitted elsewhere as a bundle."""
