@@ -7,11 +7,12 @@ Temperature falls by 7 K/km from 30 °C at 1000 hPa and sea level, up to 13 km. 
 import numpy as np
 
 from hailodds.core.limits import Limits
-from hailodds.forecasting.bundle import local_model
+from hailodds.forecasting.catalogue import local_model
 from hailodds.operations.predict import Forecaster
-from hailodds.operations.predict_sounding import forecast_soundings, sounding_from_arrays
+from hailodds.operations.predict_sounding import forecast_soundings
 from hailodds.operations.schemas import ForecastOptions
-from hailodds.soundings.formats import decode, read_soundings
+from hailodds.operations.sounding_input import sounding_from_arrays
+from hailodds.soundings.formats import read_file
 from hailodds.soundings.levels import COLUMNS
 
 PRESSURE, HEIGHT, TEMPERATURE, DEWPOINT, DIRECTION, SPEED = range(6)
@@ -92,7 +93,7 @@ def forecasts(source, limits=LIMITS, model=None):
         soundings = [sounding_from_arrays(dict(zip(COLUMNS, source.T.tolist(), strict=True)))]
     else:
         content = source.encode() if isinstance(source, str) else source
-        soundings = read_soundings(decode(content), limits)
+        soundings = read_file(content, limits)
     forecaster = Forecaster(model or local_model(None), ForecastOptions())
     return forecast_soundings(soundings, forecaster, limits)["forecasts"]
 

@@ -7,7 +7,7 @@ import pytest
 
 from hailodds.core.errors import InputError
 from hailodds.forecasting.bundle import open_bundle, read_bundle
-from hailodds.operations.predict_sounding import sounding_from_arrays
+from hailodds.operations.sounding_input import sounding_from_arrays
 from hailodds.soundings.levels import COLUMNS
 from tests.soundings.samples import (
     DEWPOINT,

@@ -138,7 +138,7 @@ def test_bufkit_gives_a_forecast_for_each_valid_time():
         ("SNPARM = PRES;TMPC\n", "SNPARM lacks HGHT, DWPC, DRCT, SKNT"),
         (bufkit(), "holds no profile"),
         ("%RAW%\n" + "1," * 200_000, "line 2: is longer than the limit"),
-        (wyoming_csv(profile()).replace("speed_m/s", "speed"), "one column named 'wind speed_m/s'"),
+        (wyoming_csv(profile()).replace("speed_m/s", "speed"), "could be in knots or m/s"),
     ],
     ids=lambda value: value[:20],
 )

@@ -7,6 +7,7 @@ import numpy as np
 
 from hailodds.core.errors import InputError, Problem, listing
 from hailodds.core.limits import Limits
+from hailodds.core.times import iso_text
 from hailodds.forecasting.catalogue import FindModel
 from hailodds.forecasting.model import Model
 from hailodds.forecasting.priors import Places
@@ -16,7 +17,6 @@ from hailodds.operations.predict import Forecaster
 from hailodds.operations.records import as_dicts
 from hailodds.operations.schemas import CaseOptions
 from hailodds.operations.sounding_input import read_request
-from hailodds.operations.sounding_input import sounding_from_arrays as sounding_from_arrays
 from hailodds.operations.sounding_schemas import SoundingOptions, SoundingReply
 from hailodds.soundings import formats
 from hailodds.soundings.analysis import Analysis, analyse
@@ -53,7 +53,7 @@ def holds_soundings(stream: BinaryIO, model: Model) -> bool:
     if looks_like_json(start):
         has_cases = b'"cases"' in start or b'"columns"' in start
         return not has_cases and any(f'"{name}"'.encode() in start for name in COLUMNS)
-    return formats.recognise(formats.decode(start)) is not None
+    return formats.is_sounding(start, model.predictor_names)
 
 
 def beyond_a_sounding(model: Model) -> list[str]:
@@ -63,14 +63,6 @@ def beyond_a_sounding(model: Model) -> list[str]:
         for each in model.manifest.predictors
         if each.name not in PREDICTORS or PREDICTORS[each.name].unit != each.unit
     ]
-
-
-def predictors_of(
-    sounding: Sounding, names: Sequence[str], limits: Limits
-) -> tuple[list[float], list[str]]:
-    """A sounding's named predictors, and its warnings."""
-    analysis = analyse(sounding, limits)
-    return [analysis.predictors[name] for name in names], analysis.warnings
 
 
 def forecast_soundings(
@@ -153,7 +145,7 @@ def _refusal(error: InputError, answered: dict[str, Any]) -> dict[str, Any]:
 
 
 def _identity(sounding: Sounding) -> dict[str, Any]:
-    time = sounding.time and sounding.time.isoformat(timespec="seconds").replace("+00:00", "Z")
+    time = iso_text(sounding.time)
     return {
         "id": " ".join(filter(None, (sounding.station, time))) or None,
         "station": sounding.station,

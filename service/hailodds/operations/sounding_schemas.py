@@ -1,6 +1,6 @@
 """The requests and replies of forecasting from soundings. Cheap to import."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from hailodds.core.errors import quote
 from hailodds.core.options import Options, suggestion
+from hailodds.core.times import TIME_ADVICE, utc_time
 from hailodds.operations.schemas import BaseForecast, CaseOptions, Provenance
 
 _SURFACE_RANGES = {
@@ -29,11 +30,9 @@ def _possible_surface(values: dict[str, float]) -> dict[str, float]:
 
 
 def _in_utc(given: object) -> datetime:
-    try:
-        time = given if isinstance(given, datetime) else datetime.fromisoformat(str(given))
-        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise ValueError("must be in ISO 8601, such as 2024-05-20T18:00Z") from None
+    if time := utc_time(str(given)):
+        return time
+    raise ValueError(TIME_ADVICE)
 
 
 class SoundingOptions(CaseOptions):

@@ -14,7 +14,7 @@ from hailodds.core.arrays import Floats
 from hailodds.core.units import KNOT_M_S, ZERO_CELSIUS_K
 from hailodds.reports.drawing import COLOURS, FAINT, GUIDE
 from hailodds.soundings.analysis import Analysis
-from hailodds.soundings.gaps import DRY_DEWPOINT_C
+from hailodds.soundings.moisture import DRY_DEWPOINT_C
 from hailodds.soundings.profile import Profile
 
 Box = tuple[float, float, float, float]  # left, bottom, width and height, as shares of the figure

@@ -2,68 +2,77 @@
 
 import io
 import json
-import re
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
 
 from hailodds.core.errors import InputError
 from hailodds.core.limits import Limits
-from hailodds.soundings import bufkit, spc, wyoming_csv, wyoming_text
+from hailodds.soundings import bufkit, cm1, igra, level_table, spc, wyoming_text
 from hailodds.soundings.archives import unpacked
 from hailodds.soundings.levels import Sounding, limited
 
 SIGNATURE_CHARACTERS = 2**16
 
 
-class Format(Protocol):
-    SIGNATURE: re.Pattern[str]
-
-    def soundings(self, text: str) -> Iterator[Sounding]: ...
-
-
-FORMATS: dict[str, Format] = {
-    "SPC/SHARPpy text": spc,
-    "BUFKIT": bufkit,
-    "University of Wyoming text or HTML": wyoming_text,
-    "University of Wyoming CSV": wyoming_csv,
-}
+class Format(NamedTuple):
+    name: str
+    recognises: Callable[[str], object]
+    soundings: Callable[[str], Iterator[Sounding]]
 
 
-def recognise(text: str) -> Format | None:
-    for candidate in FORMATS.values():
-        if candidate.SIGNATURE.search(text, 0, SIGNATURE_CHARACTERS):
-            return candidate
-    return None
-
-
-def decode(content: bytes) -> str:
-    """All that matters in a sounding is ASCII, so a stray character elsewhere does no harm."""
-    encoding = json.detect_encoding(content)  # UTF-8 or UTF-16, from the first bytes alone
-    return io.TextIOWrapper(io.BytesIO(content), encoding, errors="replace").read()
+_TABLE = Format("a table of levels", level_table.header_in, level_table.soundings)
+FORMATS = (
+    Format("SPC/SHARPpy text", spc.SIGNATURE.search, spc.soundings),
+    Format("BUFKIT", bufkit.SIGNATURE.search, bufkit.soundings),
+    Format(
+        "University of Wyoming text or HTML", wyoming_text.SIGNATURE.search, wyoming_text.soundings
+    ),
+    Format("IGRA2", igra.SIGNATURE.search, igra.soundings),
+    Format("CM1 input_sounding", cm1.SIGNATURE.match, cm1.soundings),
+    _TABLE,
+)
 
 
 def read_file(content: bytes, limits: Limits) -> list[Sounding]:
     """The soundings in a file, which may be a gzip or a zip archive."""
-    found = (each for part in unpacked(content, limits) for each in _in_text(decode(part), limits))
-    return _listed(found, limits)
-
-
-def read_soundings(text: str, limits: Limits) -> list[Sounding]:
-    return _listed(_in_text(text, limits), limits)
-
-
-def _in_text(text: str, limits: Limits) -> Iterator[Sounding]:
-    limits.check("max_cases", text.count("\n"), "lines")
-    if not text or text.isspace():
-        raise InputError("the file is empty")
-    found = recognise(text)
-    if found is None:
-        raise InputError(f"this is not a sounding in a known format: {', '.join(FORMATS)} or JSON")
-    return found.soundings(text)
-
-
-def _listed(found: Iterator[Sounding], limits: Limits) -> list[Sounding]:
+    found = (each for part in unpacked(content, limits) for each in _soundings(part, limits))
     soundings = limited(found, limits, "max_profiles", "profiles")
     if not soundings:
         raise InputError("the file holds no profile")
     return soundings
+
+
+def is_sounding(start: bytes, predictor_names: Collection[str]) -> bool:
+    """A table with one of a model's predictors holds its cases, whatever else it has."""
+    text = _text(start)
+    found = _format_of(text)
+    if found is _TABLE and (header := level_table.header_in(text)):
+        return not any(
+            each.strip() in predictor_names for each in level_table.headings_of(header[0])
+        )
+    return found is not None
+
+
+def _text(content: bytes) -> str:
+    """All that matters in a sounding is ASCII, so a stray character elsewhere does no harm."""
+    return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), "replace").read()
+
+
+def _format_of(text: str) -> Format | None:
+    start = text[:SIGNATURE_CHARACTERS]
+    return next((each for each in FORMATS if each.recognises(start)), None)
+
+
+def _soundings(content: bytes, limits: Limits) -> Iterator[Sounding]:
+    text = _text(content)
+    limits.check("max_cases", text.count("\n"), "lines")
+    if not text or text.isspace():
+        raise InputError("the file is empty")
+    if found := _format_of(text):
+        return found.soundings(text)
+    import chardet
+
+    kind = chardet.detect(content[:SIGNATURE_CHARACTERS])["mime_type"] or "text"
+    what = "this is" if kind.startswith("text") else f"this file is {kind},"
+    known = ", ".join(each.name for each in FORMATS)
+    raise InputError(f"{what} not a sounding in a known format: {known} or JSON")

@@ -5,10 +5,10 @@ import numpy as np
 from hailodds.core.arrays import Floats, Integers
 from hailodds.core.errors import InputError, count_of
 from hailodds.soundings.levels import DEWPOINT, DIRECTION, PRESSURE, SPEED, Remarks
+from hailodds.soundings.moisture import DRY_DEWPOINT_C
 
 NEEDED_DEPTH_M = 9000
 MOISTURE_DEPTH_M = 1000
-DRY_DEWPOINT_C = -120
 
 _SURFACE_LAYER_M = 300
 _AS_GOOD_AS_THE_SURFACE_M = 60

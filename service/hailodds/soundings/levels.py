@@ -75,6 +75,11 @@ def levels_from(values: Floats, lines: Sequence[int] | None, *, speed_unit_m_s: 
     return Levels(values, lines)
 
 
+def direction_and_speed(u: Floats, v: Floats) -> tuple[Floats, Floats]:
+    with np.errstate(over="ignore"):
+        return np.degrees(np.arctan2(-u, -v)) % 360, np.hypot(u, v)
+
+
 def limited(items: Iterable[_Item], limits: Limits, limit: str, what: str) -> list[_Item]:
     """List the items, stopping at the first that is past the limit of that name."""
     remaining = iter(items)
@@ -91,20 +96,22 @@ def numbered_lines(section: str, first_line: int) -> Iterator[tuple[int, str]]:
     return enumerate(lines, first_line)
 
 
-def parse_levels(rows: Iterable[Row], limits: Limits, *, speed_unit_m_s: float) -> Levels:
-    """Read numbered rows of text cells, in the order of `COLUMNS`."""
+def parse_levels(
+    rows: Iterable[Row], limits: Limits, *, speed_unit_m_s: float, names: Sequence[str] = COLUMNS
+) -> Levels:
+    """Read numbered rows of six text cells."""
     taken = limited(rows, limits, "max_levels", "levels")
     try:
         values = np.array([cell for _, cells in taken for cell in cells], dtype=np.float64)
     except ValueError:
-        values = np.array([_parse_row(cells, line) for line, cells in taken])
+        values = np.array([_parse_row(cells, line, names) for line, cells in taken])
     lines = [line for line, _ in taken]
     return levels_from(values.reshape(-1, len(COLUMNS)), lines, speed_unit_m_s=speed_unit_m_s)
 
 
-def _parse_row(cells: Sequence[str], line: int) -> list[float]:
+def _parse_row(cells: Sequence[str], line: int, names: Sequence[str]) -> list[float]:
     numbers = []
-    for column, cell in zip(COLUMNS, map(str.strip, cells), strict=True):
+    for column, cell in zip(names, map(str.strip, cells), strict=True):
         try:
             numbers.append(np.nan if cell.lower() in _BLANKS else float(cell.replace("−", "-")))
         except ValueError:

@@ -7,17 +7,16 @@ from dataclasses import replace
 import numpy as np
 from nwsspc.sharp.calc import constants
 
-from hailodds.core.arrays import Floats
 from hailodds.core.errors import InputError
 from hailodds.core.units import ZERO_CELSIUS_K
 from hailodds.soundings.indices import wind_of
+from hailodds.soundings.moisture import dewpoint_of_vapour, vapour_hpa
 from hailodds.soundings.profile import SCALE_HEIGHT_M_PER_K, Profile
 
 _DECIMALS = 2
 _WELL_MIXED_K = 0.5  # mixing goes on through air whose θ is this little above the surface's
 _WIND_DEPTH_M = 500
 _FAR_FETCHED_K = 12
-_BOLTON = 17.67, 243.5  # vapour pressure is proportional to exp(a·t ÷ (t + b)), with t in °C
 
 
 def surface_of(profile: Profile) -> dict[str, float]:
@@ -64,7 +63,10 @@ def _mixed(profile: Profile, temperature_c: float, dewpoint_c: float) -> Profile
     old_c = profile.temperature_c
     mixed = np.logical_and.accumulate(np.append(True, old_c[1:] < adiabat_c[1:] + _WELL_MIXED_K))
     new_c = np.where(mixed, adiabat_c, old_c)
-    same_vapour_c = _dewpoints_aloft(min(dewpoint_c, temperature_c), relative_pressure)
+    # At a constant mixing ratio, vapour pressure falls in step with pressure.
+    same_vapour_c = dewpoint_of_vapour(
+        vapour_hpa(min(dewpoint_c, temperature_c)) * relative_pressure
+    )
     new_dewpoint_c = np.where(mixed, np.minimum(same_vapour_c, new_c), profile.dewpoint_c)
     warming_k = (new_c - old_c)[1:] / 2 + (new_c - old_c)[:-1] / 2
     swelling_m = SCALE_HEIGHT_M_PER_K * warming_k * -np.diff(np.log(relative_pressure))
@@ -72,13 +74,6 @@ def _mixed(profile: Profile, temperature_c: float, dewpoint_c: float) -> Profile
     if (depth_m := height_m[mixed][-1] - height_m[0]) > 0:
         profile.remarks.note(f"mixed the new surface air up to {depth_m:.0f} m")
     return replace(profile, height_m=height_m, temperature_c=new_c, dewpoint_c=new_dewpoint_c)
-
-
-def _dewpoints_aloft(dewpoint_c: float, relative_pressure: Floats) -> Floats:
-    """At a constant mixing ratio, vapour pressure falls in step with pressure."""
-    a, b = _BOLTON
-    exponent = a * dewpoint_c / (dewpoint_c + b) + np.log(relative_pressure)
-    return b * exponent / (a - exponent)
 
 
 def _with_wind(profile: Profile, direction_deg: float, speed_m_s: float) -> Profile:

@@ -9,8 +9,9 @@ from hailodds.core.status import Status
 from hailodds.core.units import ZERO_CELSIUS_K
 from hailodds.grids.kernel.compiling import compiled
 from hailodds.grids.kernel.thermodynamics import KAPPA, TOP_HPA, step_of, virtual_k
-from hailodds.soundings.gaps import DRY_DEWPOINT_C, MOISTURE_DEPTH_M, NEEDED_DEPTH_M
+from hailodds.soundings.gaps import MOISTURE_DEPTH_M, NEEDED_DEPTH_M
 from hailodds.soundings.levels import HEIGHT, PRESSURE, SPEED, TEMPERATURE
+from hailodds.soundings.moisture import DRY_DEWPOINT_C
 from hailodds.soundings.profile import (
     HIGH_GROUND_HPA,
     HIGHEST,

@@ -1,7 +1,6 @@
 """How the kernel is compiled, and where the result is kept."""
 
 import os
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -44,7 +43,8 @@ def cached(function: Callable[..., None], signature: Any) -> Callable[..., None]
 def _private_temporary_folder() -> str:
     """The cache holds code, so a folder that another user could write to will not do."""
     try:
-        folder = Path(tempfile.gettempdir()) / f"hailodds-kernel-{os.getuid()}"
+        # Not tempfile's folder, which in the service lasts for only one request.
+        folder = Path(os.environ.get("TMPDIR") or "/tmp") / f"hailodds-kernel-{os.getuid()}"
         folder.mkdir(mode=0o700, exist_ok=True)
         found = folder.lstat()
     except (OSError, AttributeError):  # Windows has no user ids

@@ -17,7 +17,7 @@ from hailodds.grids.kernel.column import LEVEL, Column, Fields, complete, place_
 from hailodds.grids.kernel.compiling import cached, compiled
 from hailodds.grids.kernel.layers import at_pressure, freezing_level_m, wind_predictors
 from hailodds.grids.kernel.parcel import most_unstable
-from hailodds.soundings import environment, gaps, profile
+from hailodds.soundings import environment, gaps, moisture, profile
 from hailodds.soundings.predictors import PREDICTORS
 
 OUTPUTS = (*PREDICTORS, "freezing_level_m")
@@ -83,6 +83,6 @@ def _loop() -> Callable[..., None]:
 
 def _digest_of_sources() -> int:
     """Of each file whose code or constants are compiled in."""
-    others = [Path(str(each.__file__)) for each in (environment, gaps, profile, statuses)]
+    others = [Path(str(each.__file__)) for each in (environment, gaps, moisture, profile, statuses)]
     paths = [*sorted(Path(__file__).parent.glob("*.py")), *others]
     return int.from_bytes(hashlib.sha256(b"".join(map(Path.read_bytes, paths))).digest()[:7])

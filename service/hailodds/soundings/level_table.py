@@ -1,0 +1,179 @@
+"""Any delimited table of levels, such as Wyoming's CSV, Vaisala's MW41 export or SounderPy's."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from hailodds.core.arrays import Floats
+from hailodds.core.delimited import Row, separator_of, split_rows
+from hailodds.core.errors import InputError, quote
+from hailodds.core.limits import Limits
+from hailodds.core.times import utc_time
+from hailodds.soundings.headings import Column, find_columns, heading_of, spelled, unit_of
+from hailodds.soundings.levels import (
+    DEWPOINT,
+    DIRECTION,
+    PRESSURE,
+    TEMPERATURE,
+    Levels,
+    Sounding,
+    direction_and_speed,
+    limited,
+    numbered_lines,
+    parse_levels,
+    parse_position,
+    unreadable,
+)
+from hailodds.soundings.moisture import dewpoint_of_humidity
+
+_LABELS = {"latitude", "longitude", "time", "station"}
+_TELLING_QUANTITIES = 4
+_LINES_ABOVE, _TOP_CHARACTERS, _HEADER_CHARACTERS = 200, 2**16, 2000
+_SAME_HEADER_CHARACTERS = 12
+_ANOTHER_SOUNDING_HPA = 300
+_LINE = re.compile(r"\S.*")
+_THOUSANDS_MARK = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+
+
+class _Table(NamedTuple):
+    headings: list[str]
+    units: list[str] | None  # a second row of the header
+    rows: Iterator[Row]
+
+    @property
+    def is_vaisala(self) -> bool:
+        return any(spelled(each).startswith("filteredpressure") for each in self.headings)
+
+
+def header_in(text: str) -> re.Match[str] | None:
+    """The first line that names several of a sounding's quantities."""
+    for line in islice(_LINE.finditer(text, 0, _TOP_CHARACTERS), _LINES_ABOVE):
+        named = {found.quantity for found in map(heading_of, headings_of(line[0])) if found}
+        if len(named - _LABELS) >= _TELLING_QUANTITIES:
+            return line
+    return None
+
+
+def headings_of(line: str) -> list[str]:
+    line = line[:_HEADER_CHARACTERS].removeprefix("#")
+    try:
+        return next(split_rows([line], separator_of(line), first_line=1), (1, []))[1]
+    except InputError:
+        return []
+
+
+def soundings(text: str) -> Iterator[Sounding]:
+    """A header that comes again, as where files were joined, starts another profile."""
+    if not (header := header_in(text)):
+        return
+    mark = header[0][:_SAME_HEADER_CHARACTERS]
+    start, line, counted_to = text.rfind("\n", 0, header.start()) + 1, 1, 0
+    while start < len(text):
+        line += text.count("\n", counted_to, start)
+        counted_to = start
+        again = text.find(mark, text.find("\n", start) + 1 or len(text))
+        end = len(text) if again < 0 else text.rfind("\n", start, again) + 1
+        yield _labelled(text[start:end], line)
+        start = end
+
+
+def _table(section: str, first_line: int) -> _Table:
+    header, *lines = (line for _, line in numbered_lines(section, first_line))
+    headings = headings_of(header)
+    # Comments and rules are no levels.
+    lines = ["" if each[:1] == "#" or not each.strip("-=|:+ ") else each for each in lines]
+    rows = split_rows(lines, separator_of(header), first_line=first_line + 1)
+    first = list(islice(rows, 1))
+    if first and any(unit_of("pressure", cell) for cell in first[0][1]):
+        return _Table(headings, first[0][1], rows)
+    if first and len(first[0][1]) == len(headings) + 1 and first[0][1][0] == "1":
+        headings = ["", *headings]  # R leaves its row names without a heading
+    return _Table(headings, None, chain(first, rows))
+
+
+def _labelled(section: str, first_line: int) -> Sounding:
+    """The station, time and position are those of the first level."""
+    read = partial(_levels, section, first_line)
+    try:
+        table = _table(section[: 2 * _HEADER_CHARACTERS], first_line)
+        cells = zip(map(heading_of, table.headings), next(table.rows)[1], strict=False)
+    except (InputError, StopIteration):
+        return Sounding(read)  # if it matters, reading the levels will say what is wrong
+    first = {heading.quantity: cell.strip() for heading, cell in cells if heading}
+    time, warnings = _launch(first.get("time", ""))
+    degrees = (first.get(name, "").replace(",", ".") for name in ("latitude", "longitude"))
+    station = first.get("station", "")[:_SAME_HEADER_CHARACTERS] or None
+    return Sounding(read, station, time, *parse_position(*degrees), warnings)
+
+
+def _launch(written: str) -> tuple[datetime | None, list[str]]:
+    """A spreadsheet's 05/06/2023 could be either month. A short entry is only the time elapsed."""
+    if time := utc_time(written.strip("[]")):
+        return time.replace(microsecond=0), []
+    if len(written) < len("1/1/23"):
+        return None, []
+    return None, [f"left out the time, because {quote(written)} is not year-month-day"]
+
+
+def _levels(section: str, first_line: int, limits: Limits) -> Levels:
+    table = _table(section, first_line)
+    columns, warnings = find_columns(table.headings, table.units, first_line)
+    rows = limited(table.rows, limits, "max_levels", "levels")
+    # Vaisala's rows run on past their headings.
+    width = len(rows[0][1] if table.is_vaisala and rows else table.headings)
+    for number, cells in rows:
+        if len(cells) != max(width, len(table.headings)):
+            raise unreadable(number, f"expected {width} values, but found {len(cells)}")
+    names = [column.name for column in columns]
+    levels = parse_levels(_with_points(rows, columns), limits, speed_unit_m_s=1, names=names)
+    values = _in_our_units(levels.values, columns)
+    _refuse_a_second_sounding(values[:, PRESSURE], rows, table.headings)
+    if table.is_vaisala and not np.isnan(values[:, PRESSURE]).all():
+        values = values[: np.nanargmin(values[:, PRESSURE]) + 1]  # not the fall after the burst
+    return Levels(values, levels.lines, warnings)
+
+
+def _with_points(rows: Sequence[Row], columns: Sequence[Column]) -> list[Row]:
+    """Beside decimal points, a comma can only mark thousands."""
+    picked = [(number, [cells[column.place] for column in columns]) for number, cells in rows]
+    written = "".join(cell for _, cells in picked for cell in cells)
+    if "," not in written:
+        return picked
+    mend = partial(_THOUSANDS_MARK.sub, "") if "." in written else partial(re.sub, ",", ".")
+    return [(number, [mend(cell) for cell in cells]) for number, cells in picked]
+
+
+def _in_our_units(values: Floats, columns: Sequence[Column]) -> Floats:
+    values = np.column_stack(
+        [each.converted(series) for each, series in zip(columns, values.T, strict=True)]
+    )
+    if columns[DEWPOINT].quantity == "humidity":
+        percent = values[:, DEWPOINT]
+        if not (percent > 2).any() or ((percent < 0) | (percent > 110)).any():
+            raise InputError("must be in per cent, from 0 to 100", columns[DEWPOINT].name)
+        values[:, DEWPOINT] = dewpoint_of_humidity(values[:, TEMPERATURE], percent)
+    if columns[DIRECTION].quantity == "u":
+        values[:, DIRECTION:] = np.transpose(direction_and_speed(*values[:, DIRECTION:].T))
+    return values
+
+
+def _refuse_a_second_sounding(
+    pressure_hpa: Floats, rows: Sequence[Row], headings: list[str]
+) -> None:
+    """Sorted into one, two soundings' levels would make a plausible profile."""
+    labels = [
+        place
+        for place, found in enumerate(map(heading_of, headings))
+        if found and found.quantity in ("time", "station")
+    ]
+    with np.errstate(invalid="ignore"):
+        leaps = np.flatnonzero(np.abs(np.diff(pressure_hpa)) > _ANOTHER_SOUNDING_HPA)
+    for row in leaps:
+        (_, before), (line, after) = rows[row], rows[row + 1]
+        if any(before[place] != after[place] for place in labels):
+            raise unreadable(line, "starts another sounding; repeat the header above each one")
