@@ -87,7 +87,8 @@ class Lines:
             yield f"  {self._size(contributions_mm[name], 1, '+'):>9}  {cause}"
 
     def _analog(self, analog: Analog) -> str:
-        named = " ".join(filter(None, (analog["time"], analog["station"]))) or analog["id"]
+        date = (analog["time"] or "").partition("T")[0]
+        named = " ".join(filter(None, (date, analog["station"]))) or analog["id"]
         size_mm = analog["size_mm"]
         observed = analog["observed_class"] if size_mm is None else self._size(size_mm)
         return f"    {named or 'unnamed'}: {observed}, at a distance of {analog['distance']:.2f}"
