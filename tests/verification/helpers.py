@@ -8,7 +8,7 @@ import numpy as np
 
 import hailodds
 from hailodds.core.limits import Limits
-from hailodds.forecasting.bundle import local_model
+from hailodds.forecasting.catalogue import local_model
 from hailodds.operations.verify import verify_json
 from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.operations.verify_table import verify_table
@@ -101,7 +101,8 @@ def take_rows(request, rows):
 def assert_same(first, second, *, ignoring=()):
     """Every score, interval and curve agrees, to within rounding."""
     pairs = (part.model_dump(exclude=set(ignoring)) for part in (first, second))
-    assert not list(_differences(*pairs))
+    differences = list(_differences(*pairs))
+    assert not differences, str(differences[:3])[:1000]
 
 
 def _differences(one, other, path=()):

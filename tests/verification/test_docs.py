@@ -29,9 +29,7 @@ def test_every_option_and_reply_field_is_in_the_manual():
 
 
 def test_every_field_is_described():
-    models = [
-        each for each in vars(results).values() if isinstance(each, type) and each is not BaseModel
-    ]
+    models = [each for each in vars(results).values() if isinstance(each, type(BaseModel))]
     for model in (*models, VerifyRequest, TableVerifyOptions):
         assert all(field.description for field in model.model_fields.values()), model
 

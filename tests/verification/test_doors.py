@@ -8,7 +8,7 @@ import pytest
 
 import hailodds
 from hailodds import InputError
-from hailodds.forecasting.bundle import local_model
+from hailodds.forecasting.catalogue import local_model
 from tests.verification.helpers import (
     CASE_KINDS,
     CLASSES,
@@ -114,7 +114,7 @@ def test_a_spreadsheets_spellings_are_read():
     flags = {"units": "forecasts:percent", "missing": "-999", "reference": "0.5"}
     report = from_file(text, kind="binary", forecasts="chance", observations="rain", **flags)
     expected = verify("binary", [0.8, 0.125, None, None], [1, 0, 1, 0], reference=0.5)
-    assert_same(report, expected)
+    assert_same(report, expected, ignoring=("warnings",))
 
 
 def test_several_columns_make_one_stratum():

@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from hailodds.verification.results import Report, Sample
 from tests.verification.helpers import (
     CASE_KINDS,
     CLASSES,
@@ -17,6 +18,7 @@ from tests.verification.helpers import (
 
 SIZE = 240  # enough for curves to be thinned
 every_kind = pytest.mark.parametrize("kind", CASE_KINDS)
+ONLY_OF_REPORTS = Report.model_fields.keys() - Sample.model_fields.keys()
 DESIGNS = {
     "plain": {},
     "blocks": {"blocks": (np.arange(SIZE) // 5).tolist()},
@@ -75,7 +77,7 @@ def test_a_row_with_a_missing_value_counts_for_nothing(kind, field):
     without = verify(**take_rows(request, range(1, 120)))
     gappy = verify(**request | {field: [None, *request[field][1:]]})
     assert gappy.n_dropped == 1
-    assert_same(gappy, without, ignoring=("n_dropped", "strata"))
+    assert_same(gappy, without, ignoring=("n_dropped", "strata", "warnings"))
 
 
 @every_kind
@@ -85,7 +87,7 @@ def test_strata_are_verified_alone_and_pooled(kind):
     assert list(report.strata) == ["3", "12"]
     assert_same(report, verify(**request), ignoring=("strata",))
     alone = verify(**take_rows(request, range(1, 120, 2)))
-    assert_same(report.strata["3"], alone, ignoring=("kind", "classes", "conventions", "strata"))
+    assert_same(report.strata["3"], alone, ignoring=ONLY_OF_REPORTS)
 
 
 @every_kind

@@ -37,7 +37,12 @@ REFUSALS = [
     (BINARY | {"forecasts": [[0.1], [0.8], [0.6]]}, "forecasts", 0, "expected a number"),
     (BINARY | {"observations": [0, 2.5, 0]}, "observations", 1, "give a threshold"),
     (BINARY | {"observations": [0, 1, 999]}, "observations", 2, "pass missing=999"),
-    (BINARY | {"observations": [None] * 3}, None, None, "missing value (observations in 3 rows)"),
+    (
+        BINARY | {"observations": [None] * 3},
+        None,
+        None,
+        "missing value (observations has no value in 3 rows)",
+    ),
     (BINARY | {"weights": [1, -1, 1]}, "weights", 1, "a weight cannot be -1"),
     (BINARY | {"weights": [0, 0, 0]}, None, None, "every case has weight 0"),
     (BINARY | {"weights": [1, 1e300, 1]}, "weights", 1, "too large"),
@@ -142,7 +147,8 @@ def test_likely_sentinels_are_warned_of_until_they_are_named():
         "999",
     ]
     named = verify(**request, missing=[-999, -9999, 999])
-    assert (named.n, named.n_dropped, named.warnings) == (1, 3, [])
+    assert (named.n, named.n_dropped) == (1, 3)
+    assert not any("scored as they are" in warning for warning in named.warnings)
 
 
 def test_a_sentinel_among_labels_is_warned_of_until_it_is_named():

@@ -7,8 +7,9 @@ from scipy import stats
 import hailodds
 from hailodds.core.errors import TooLargeError
 from hailodds.verification import bootstrap
-from hailodds.verification.probability import EventProbabilities
-from hailodds.verification.ranking import Ranking
+from hailodds.verification.measures.probability import EventProbabilities
+from hailodds.verification.measures.ranking import EventHistogram
+from hailodds.verification.sums import Grouping, sparse
 from tests.verification.helpers import (
     CASE_KINDS,
     assert_same,
@@ -128,13 +129,13 @@ def test_whole_weights_are_counts_unless_told_otherwise():
 
 
 def test_each_resample_is_scored_as_a_sample_with_those_weights_would_be():
-    weights = np.random.default_rng(0).poisson(1, (5, 400)).astype(float)
-    ranking = Ranking(FORECAST.round(3), OCCURRED, equal_weights=False)
+    resampler = bootstrap.Resampler(np.ones(400), resamples=5, seed=0)
+    each_alone = Grouping(sparse(np.eye(400)), np.ones(400))
+    histogram = EventHistogram.of(FORECAST.round(3), OCCURRED, each_alone)
     ratios = np.array([0.01, 0.4, 0.99])
-    event = EventProbabilities(ranking, np.ones(400), bins=4, cost_loss_ratios=ratios)
     with np.errstate(all="ignore"):
-        draws = event.measure(weights)
-    for row, resample in enumerate(weights):
+        draws = EventProbabilities(histogram, bins=4, cost_loss_ratios=ratios).measure(resampler)
+    for row, resample in enumerate(resampler.totals(np.eye(400))):
         alone = binary(FORECAST.round(3), OCCURRED, weights=resample, bins=4)
         for name in draws.keys() & alone.scores.keys():
             assert draws[name][row] == pytest.approx(alone.scores[name].value), name

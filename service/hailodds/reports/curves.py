@@ -8,7 +8,8 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 from hailodds.core.arrays import Floats
 from hailodds.reports.drawing import COLOURS, FAINT, GUIDE, MARKERS, plain, unit_square
 from hailodds.reports.wording import estimate, times_observed
-from hailodds.verification.results import Event, Series
+from hailodds.verification.curves import Series
+from hailodds.verification.results import Event
 
 _ROC_ERROR_BARS = 9
 _MAX_MARKED_BINS = 30

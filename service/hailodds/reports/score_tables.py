@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from hailodds.core.errors import listing
 from hailodds.reports.page import TextTable
 from hailodds.reports.wording import (
-    MEANINGS,
     amount,
     estimate,
     interval,
@@ -14,6 +13,7 @@ from hailodds.reports.wording import (
     number,
     times_observed,
 )
+from hailodds.verification.catalogue import SCORES
 from hailodds.verification.results import Report, Sample, Score, Scored, Scores
 
 # Overviews have room for few scores: the first of these that the forecast has.
@@ -100,8 +100,8 @@ def _all_scores(title: str, scored: Scored, report: Report, *, folded: bool) -> 
             name,
             _value(score),
             *([number(score.standard_error), interval(score)] if resampled else []),
-            MEANINGS[name].perfect or "–",
-            MEANINGS[name].label + (f"; undefined: {score.undefined}" if score.undefined else ""),
+            SCORES[name].perfect or "–",
+            SCORES[name].label + (f"; undefined: {score.undefined}" if score.undefined else ""),
         ]
         for name, score in scored.scores.items()
     ]
@@ -137,7 +137,7 @@ def _estimate_or_reason(score: Score) -> str:
 
 def _better(name: str, difference: Score) -> str:
     """Which side is better, said only where the interval of the difference leaves out zero."""
-    sense = MEANINGS[name].sense
+    sense = {"higher": 1, "lower": -1, None: 0}[SCORES[name].better]
     if not sense or difference.low is None or difference.high is None:
         return "–"
     if difference.low <= _ROUNDING and difference.high >= -_ROUNDING:

@@ -1,6 +1,7 @@
 """Forecast verification: arrays in, typed results out, no I/O.
 
-`report` leads the way. `kinds` and `columns` check the input and make `cases`; `sample` has them
-measured by `class_scores`, `value_scores` and `event_scores` under weights from `bootstrap`; and
-`summary` turns those draws into the values and intervals of `results`.
+One of `kinds` reads the request into `cases`. `statistics` has the kind's `measures` reduce them
+to `sums`, a row for each of the `units` that the bootstrap draws; chunks and strata merge by adding
+rows. `report` and `sample` then weigh the rows as `bootstrap` says, and `summary` turns those draws
+into the values and intervals of `results`.
 """

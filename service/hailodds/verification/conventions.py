@@ -1,50 +1,46 @@
 """Putting every choice that a verification made into words."""
 
-from hailodds.verification.class_scores import cutoff_of
-from hailodds.verification.kinds import Request
-from hailodds.verification.options import VerifyOptions
-from hailodds.verification.ranking import DEFAULT_BINS, MAX_DISTINCT_BINS
+from hailodds.verification.cases import REFERENCE
+from hailodds.verification.kinds import KINDS
+from hailodds.verification.measures.event_scores import PROBABILITY
+from hailodds.verification.measures.ranking import DEFAULT_BINS, MAX_DISTINCT_BINS
 from hailodds.verification.results import Conventions
-from hailodds.verification.summary import RECENTRED
+from hailodds.verification.statistics import Plan
+from hailodds.verification.thresholds import in_words
+from hailodds.verification.units import GROUPS, Units
+
+_WEIGHTS = {
+    None: "none",
+    "counts": "counts: a weight of 3 is three cases, in scores and in resampling",
+    "importance": "importance: each row is resampled as one case, with its weight",
+    "cells": "of cells, such as their areas; each time is resampled as one case",
+}
 
 
-def describe(
-    request: Request, options: VerifyOptions, *, resamples: int, weighting: str | None, unit: str
-) -> Conventions:
+def describe(plan: Plan, resamples: int, units: Units | None, ranked_by: str | None) -> Conventions:
+    options = plan.options
+    kind = KINDS[options.kind]
+    has_probabilities = plan.forecasts_have("probabilities")
     return Conventions(
         table="rows are observed and columns are forecast, in the order of classes",
         operator=options.operator,
-        yes_no=_yes_no(request, options),
+        yes_no=kind.yes_no(options) if has_probabilities else "yes for the class that was forecast",
         rps="divided by K − 1" if options.ordered else "none: the classes have no order",
         log_score="the mean of −ln p, never clipped",
         macro_averages="over the classes for which the score is defined",
         bins=_bins(options.bins),
         ties="probabilities that agree to 14 decimals tie, and a tie counts half in AUC",
-        skill_reference=_skill_reference(request),
-        weights={
-            None: "none",
-            "counts": "counts: a weight of 3 is three cases, in scores and in resampling",
-            "importance": "importance: each row is resampled as one case, with its weight",
-        }[weighting],
-        units=unit,
-        bootstrap=_bootstrap(request) if resamples else "none",
+        skill_reference=_skill_reference(plan),
+        weights=_WEIGHTS[plan.weighting],
+        units=plan.unit or "as given",
+        bootstrap=_bootstrap(plan, units) if resamples else "none",
         resamples=resamples,
         confidence=options.confidence,
         seed=options.seed,
+        events=in_words(options, plan.unit),
+        method=kind.method(options),
+        comparisons=_comparisons(ranked_by, units) if ranked_by else None,
     )
-
-
-def _yes_no(request: Request, options: VerifyOptions) -> str:
-    at_cutoff = f"yes where the probability ≥ {cutoff_of(options):g}"
-    if request.cases.forecast.probabilities is None:
-        return "yes for the class that was forecast"
-    if options.kind in ("binary", "multilabel"):
-        return at_cutoff
-    most_likely = "the most likely class (the first, in a tie)"
-    if options.cutoff is not None:
-        return f"the table takes {most_likely}; events say {at_cutoff}"
-    significant = f"; significant says {at_cutoff}" if options.kind == "prediction" else ""
-    return f"the table and the events take {most_likely}{significant}"
 
 
 def _bins(bins: int | list[float] | None) -> str:
@@ -55,19 +51,33 @@ def _bins(bins: int | list[float] | None) -> str:
     return f"{chosen}; each holds its lower edge, and the last holds 1"
 
 
-def _skill_reference(request: Request) -> str:
-    reference, forecast = request.cases.reference, request.cases.forecast
-    if reference is None:
+def _skill_reference(plan: Plan) -> str:
+    if REFERENCE not in plan.shapes:
         return "the sample climatology (each stratum's own, within strata)"
-    given = "the stated climatology" if request.reference_is_fixed else "the reference forecast"
-    if forecast.values is not None and reference.values is None:
+    given = "the stated climatology" if plan.reference_is_fixed else "the reference forecast"
+    if plan.forecasts_have("values") and "values" not in plan.shapes[REFERENCE]:
         return f"{given} for classes; the sample climatology for sizes"
     return given
 
 
-def _bootstrap(request: Request) -> str:
-    unit = "cases" if request.cases.design.blocks is None else "whole blocks"
+def _drawn(units: Units | None) -> str:
+    if units and units.is_pooled:
+        return f"{GROUPS:,} random groups of cases"
+    return "whole blocks" if units and units.of == "blocks" else "cases"
+
+
+def _bootstrap(plan: Plan, units: Units | None) -> str:
+    families = [PROBABILITY, *(f for measure in plan.measures() for f in measure.families)]
+    recentred = dict.fromkeys(s.name for family in families for s in family.scores if s.recentred)
     return (
-        f"expanded percentile intervals from {unit} drawn with replacement, the same for forecast "
-        f"and reference; the intervals of {', '.join(RECENTRED)} are centred on the value"
+        f"expanded percentile intervals from {_drawn(units)} drawn with replacement, the same for "
+        f"forecast and reference; the intervals of {', '.join(recentred)} are centred on the value"
+    )
+
+
+def _comparisons(ranked_by: str, units: Units | None) -> str:
+    return (
+        f"ranked by {ranked_by} (its mean, where several events or windows have one) on the cases "
+        f"that every system forecast; tests are two-sided t tests that take {_drawn(units)} as "
+        "independent, and p_adjusted allows for all the pairs of one sample by Holm's method"
     )

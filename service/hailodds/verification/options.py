@@ -1,34 +1,29 @@
 """What a caller can ask of a verification."""
 
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from hailodds.core.arrays import Operator
 from hailodds.core.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
+from hailodds.verification.cases import role_of
+from hailodds.verification.kinds import KINDS
+from hailodds.verification.thresholds import Operator
 
-Kind = Literal[
-    "multiclass", "binary", "categorical", "continuous", "multilabel", "prediction", "table"
-]
-MAX_RESAMPLES = 10_000
+if TYPE_CHECKING:
+    Kind = str
+else:
+    Kind = Literal[tuple(KINDS)]
 
-_PROBABILITY_KINDS = ("multiclass", "binary", "multilabel", "prediction")
-_KINDS_BY_OPTION = {
-    "classes": ("multiclass", "categorical", "continuous", "multilabel", "prediction", "table"),
-    "edges": ("multiclass", "categorical", "continuous", "prediction"),
-    "threshold": ("binary", "continuous"),
-    "cutoff": _PROBABILITY_KINDS,
-    "bins": _PROBABILITY_KINDS,
-    "weighting": (*_PROBABILITY_KINDS, "categorical", "continuous"),
-    "model": ("prediction",),
-}
+_OPTIONS_OF_SOME_KINDS = dict.fromkeys(name for kind in KINDS.values() for name in kind.options)
 
 
 class VerifyOptions(Options):
     kind: Kind = Field(description="What the forecasts are.")
     classes: Names | None = Field(None, description="The class names, in order.")
     edges: Edges | None = Field(None, description="The values that separate the classes.")
-    threshold: float | None = Field(None, description="The value that makes an event.")
+    threshold: float | Edges | None = Field(
+        None, description="The value that makes an event, or several in increasing order."
+    )
     operator: Operator = Field(">=", description="How values compare with edges and thresholds.")
     cutoff: float | None = Field(
         None,
@@ -51,7 +46,7 @@ class VerifyOptions(Options):
     resamples: int | None = Field(
         None,
         ge=0,
-        description="Bootstrap resamples; 0 for none. By default 1,000, fewer for large batches.",
+        description="Bootstrap resamples; 0 for none. By default 1,000, if the budget allows.",
     )
     confidence: float = Field(0.95, gt=0, lt=1, description="The level of the intervals.")
     seed: Seed = Field(0, description="The seed of the bootstrap.")
@@ -67,11 +62,24 @@ class VerifyOptions(Options):
     model: Name | None = Field(
         None, description="For kind prediction: the bundle that gives the classes and edges."
     )
+    windows: Annotated[list[Annotated[int, Field(ge=1)]], Field(min_length=1)] | None = Field(
+        None, description="For kind field: the odd widths, in cells, of the neighbourhoods."
+    )
+    border: Literal["zeros", "inner"] | None = Field(
+        None,
+        description="For kind field: whether a window may reach past the grid, where nothing "
+        "happens (zeros, the default), or must lie within it (inner).",
+    )
+    rank_by: Name | None = Field(
+        None,
+        description="With systems: the score that ranks them. By default the kind's main loss.",
+    )
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        for option, kinds in _KINDS_BY_OPTION.items():
-            if getattr(self, option) is not None and self.kind not in kinds:
+        kind = KINDS[self.kind]
+        for option in _OPTIONS_OF_SOME_KINDS:
+            if getattr(self, option) is not None and option not in kind.options:
                 raise ValueError(f"{option} does not apply to kind {self.kind}")
         if self.edges and self.threshold is not None:
             raise ValueError("give edges or threshold, not both")
@@ -80,12 +88,7 @@ class VerifyOptions(Options):
                 f"{len(self.edges)} edges make {len(self.edges) + 1} classes, "
                 f"but classes names {len(self.classes)}"
             )
-        if self.kind == "continuous" and self.classes and not self.edges:
-            raise ValueError("classes needs edges for kind continuous")
-        if self.kind == "continuous" and self.cost_loss and not (self.edges or self.has_one_event):
-            raise ValueError("cost_loss needs edges or a threshold for kind continuous")
-        if self.classes and len(self.classes) < 2 and self.kind != "multilabel":
-            raise ValueError("classes must name at least two")
+        kind.check(self)
         if isinstance(self.bins, list) and (self.bins[0], self.bins[-1]) != (0, 1):
             raise ValueError("the edges in bins must run from 0 to 1")
         if self.resamples == 1:
@@ -93,14 +96,20 @@ class VerifyOptions(Options):
         return self
 
     @property
-    def has_one_event(self) -> bool:
-        return self.kind == "binary" or self.threshold is not None
+    def thresholds(self) -> list[float]:
+        if isinstance(self.threshold, list):
+            return self.threshold
+        return [] if self.threshold is None else [self.threshold]
+
+    @property
+    def cuts_values(self) -> bool:
+        return self.edges is not None or self.threshold is not None
 
     @property
     def observes_values(self) -> bool:
         """Whether observations are numbers on a scale, rather than labels."""
-        cut = self.edges is not None or self.threshold is not None
-        return cut or self.kind in ("continuous", "prediction")
+        return KINDS[self.kind].takes(self).observations == "number"
 
     def unit_of(self, field: str) -> str | None:
-        return next((unit for name, unit in (self.units or {}).items() if name == field), None)
+        units = (self.units or {}).items()
+        return next((unit for name, unit in units if name == role_of(field)), None)

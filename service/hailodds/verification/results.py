@@ -1,11 +1,24 @@
-"""What a verification returns. Lists within one curve are parallel."""
+"""What a verification returns."""
 
-from pydantic import BaseModel, Field
+from typing import Literal
 
-Series = list[float | None]
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
+from hailodds.verification.curves import (
+    Band,
+    JointDistribution,
+    Murphy,
+    Refinement,
+    Reliability,
+    Result,
+    Roc,
+    Series,
+    SpreadError,
+)
 
 
-class Score(BaseModel):
+class Score(Result):
     """A score with its bootstrap standard error and interval, which are null without resampling."""
 
     value: float | None = Field(description="The score of the sample; null if it is undefined.")
@@ -18,15 +31,7 @@ class Score(BaseModel):
 Scores = dict[str, Score]
 
 
-class Band(BaseModel):
-    """A curve's values with their pointwise interval, which is null without resampling."""
-
-    value: Series = Field(description="At each point of the curve; null where it is undefined.")
-    low: Series | None = Field(description="The interval's lower end at each point.")
-    high: Series | None = Field(description="The interval's upper end at each point.")
-
-
-class EventTable(BaseModel):
+class EventTable(Result):
     """An event's 2×2 table. With weights, each cell is a total of weights."""
 
     hits: float = Field(description="Forecast and observed.")
@@ -35,42 +40,7 @@ class EventTable(BaseModel):
     correct_negatives: float = Field(description="Neither forecast nor observed.")
 
 
-class Roc(BaseModel):
-    """The ROC curve from (0, 0) to (1, 1). Long curves are thinned; AUC uses every point."""
-
-    cutoff: Series = Field(description="Yes at or above this; null for never saying yes.")
-    false_alarm_rate: Band = Field(description="False alarms ÷ observed non-events: the x axis.")
-    pod: Band = Field(description="Hits ÷ observed events: the y axis.")
-
-
-class IsotonicCurve(BaseModel):
-    """The CORP reliability curve: observed frequency, fitted as a rising function."""
-
-    forecast: list[float] = Field(description="The distinct forecasts, thinned if there are many.")
-    observed_frequency: Band = Field(description="The fit at each of those forecasts.")
-
-
-class Reliability(BaseModel):
-    """What an attributes diagram shows, in the bins of `refinement`. An empty bin has nulls."""
-
-    mean_forecast: Series = Field(description="The mean probability in each bin.")
-    observed_frequency: Band = Field(description="How often the event occurred in each bin.")
-    climatology: float = Field(description="The event's frequency in the sample.")
-    no_skill: Series = Field(description="Halfway between the forecast and climatology.")
-    adds_skill: list[bool | None] = Field(description="Resolution exceeds unreliability here.")
-    isotonic: IsotonicCurve = Field(description="The same curve without bins.")
-
-
-class Refinement(BaseModel):
-    """The histogram of the forecasts. Reliability and discrimination use the same bins."""
-
-    bin_low: list[float] = Field(description="Each bin's lower edge, which it holds.")
-    bin_high: list[float] = Field(description="Its upper edge; `bin_low` for a bin of one value.")
-    count: list[float] = Field(description="The cases in each bin, or their total weight.")
-    frequency: list[float] = Field(description="Each bin's share of the total.")
-
-
-class BestCutoff(BaseModel):
+class BestCutoff(Result):
     """The cutoff that served this user best on these same cases, which flatters its value."""
 
     cost_loss: float = Field(description="The user's cost ÷ loss ratio, as given.")
@@ -78,7 +48,7 @@ class BestCutoff(BaseModel):
     value: Score = Field(description="The relative economic value at that cutoff.")
 
 
-class EconomicValue(BaseModel):
+class EconomicValue(Result):
     """The share of a perfect forecast's saving over climatology that this forecast gives."""
 
     cost_loss: list[float] = Field(description="The cost ÷ loss ratios: the x axis.")
@@ -88,7 +58,7 @@ class EconomicValue(BaseModel):
     best: BestCutoff | None = Field(description="For probabilities, given `cost_loss`.")
 
 
-class Scored(BaseModel):
+class Scored(Result):
     scores: Scores = Field(description="By name. docs/scores.md defines each.")
     reference_scores: Scores | None = Field(description="The reference's, on the same cases.")
     differences: Scores | None = Field(description="Forecast minus reference, paired.")
@@ -105,30 +75,67 @@ class Event(Scored):
         description="For each observed class, the share of its cases in each bin."
     )
     economic_value: EconomicValue = Field(description="Relative value against cost ÷ loss.")
+    murphy: Murphy | None = Field(None, description="Mean loss against cost ÷ loss.")
 
 
-class JointDistribution(BaseModel):
-    """Forecast against observed values, in the same equal bins."""
+class Neighbourhood(Scored):
+    """How alike two fields are in the share of cells that pass a threshold, within a window."""
 
-    edges: list[float] = Field(description="The edges of the bins, on both axes.")
-    counts: list[list[float]] = Field(description="Rows observed, columns forecast.")
-    mean_forecast: Series = Field(description="The mean of the forecasts in each bin.")
-    mean_observed: Series = Field(description="Given a forecast in this bin.")
+    threshold: float = Field(description="The value that makes a cell an event.")
+    window: int = Field(description="The window's width, in cells.")
 
 
-class Sample(Scored):
-    """The verification of one set of cases: a stratum, or all of them."""
+class Rank(Result):
+    """One system's place."""
 
-    n: int = Field(description="Complete rows, whatever their weight; for kind table, the total.")
-    n_dropped: int = Field(description="Rows left out for a missing value.")
+    system: str = Field(description="Its name.")
+    rank: int | None = Field(description="1 is best, and ties share; null without a score.")
+    score: Score = Field(description="Its score of the name in `ranked_by`.")
+
+
+class Comparison(Result):
+    """Two systems on the same cases, in the score of `ranked_by`."""
+
+    first: str = Field(description="The system that is ranked higher.")
+    second: str = Field(description="The system that is ranked lower.")
+    difference: Score = Field(description="First minus second, with its paired interval.")
+    test: Literal["diebold-mariano", "bootstrap"] | None = Field(
+        description="Diebold–Mariano for a mean loss; else the difference ÷ its standard error."
+    )
+    statistic: float | None = Field(description="The t statistic; null if nothing varies.")
+    p_value: float | None = Field(description="Two-sided, for this pair alone.")
+    p_adjusted: float | None = Field(description="By Holm's method, over all pairs of the sample.")
+    better: str | None = Field(description="`first`, if `p_adjusted` is below 1 − confidence.")
+
+
+class Performance(Scored):
+    """The scores and curves of one forecast."""
+
     table: list[list[float]] | None = Field(description="Rows observed, columns forecast.")
     events: dict[str, Event] = Field(description="Each class against the rest, or just `event`.")
     significant: Event | None = Field(description="For kind prediction: size ≥ 50.8 mm.")
     joint: JointDistribution | None = Field(description="Where values were forecast.")
+    murphy: Murphy | None = Field(None, description="Where values were forecast.")
+    rank_histogram: Band | None = Field(
+        None, description="For an ensemble: the share of observations at each of the m + 1 ranks."
+    )
+    spread_error: SpreadError | None = Field(None, description="For an ensemble.")
+    neighbourhoods: list[Neighbourhood] | None = Field(
+        None, description="For fields: one for each threshold and window."
+    )
+
+
+class Sample(Performance):
+    """The verification of one set of cases: a stratum, or all of them."""
+
+    n: int = Field(description="Complete rows, whatever their weight; for kind table, the total.")
+    n_dropped: int = Field(description="Rows left out for a missing value.")
     warnings: list[str] = Field(description="What to know before quoting a figure.")
+    ranking: list[Rank] | None = Field(None, description="Given `systems`: the best first.")
+    comparisons: list[Comparison] | None = Field(None, description="Given `systems`: every pair.")
 
 
-class Conventions(BaseModel):
+class Conventions(Result):
     """Every choice that could change a number."""
 
     table: str = Field(description="Which way round the tables are.")
@@ -139,13 +146,24 @@ class Conventions(BaseModel):
     macro_averages: str = Field(description="Which classes a macro average covers.")
     bins: str = Field(description="How probabilities were binned.")
     ties: str = Field(description="Which probabilities count as equal.")
-    skill_reference: str = Field(description="What Brier skill, RPSS and MSE skill are against.")
+    skill_reference: str = Field(description="What skill scores are against.")
     weights: str = Field(description="What a weight means.")
     units: str = Field(description="The unit of values, edges and their scores.")
     bootstrap: str = Field(description="How the intervals were made.")
     resamples: int = Field(description="The number of resamples that was drawn.")
     confidence: float = Field(description="The level of the intervals.")
     seed: int = Field(description="The seed of the resamples.")
+    events: str | None = Field(None, description="Which values make each event or class.")
+    method: str | None = Field(None, description="The choices that only this kind has.")
+    comparisons: str | None = Field(None, description="How systems were ranked and tested.")
+
+
+class Sources(Result):
+    """Where the data came from. Reports and diagrams name it, and the reply leaves it out."""
+
+    files: list[str] = Field(default=[], description="The names of the files.")
+    columns: dict[str, list[str]] = Field(default={}, description="For each field of the request.")
+    strata: dict[str, list[str]] = Field(default={}, description="Each one's label in each column.")
 
 
 class Report(Sample):
@@ -155,3 +173,14 @@ class Report(Sample):
     classes: list[str] | None = Field(description="In the order of the rows of `table`.")
     conventions: Conventions = Field(description="Every choice that could change a number.")
     strata: dict[str, Sample] | None = Field(description="Given `by`: each stratum on its own.")
+    reference: Performance | None = Field(
+        None, description="Given `reference`: its own curves, and its skill over climatology."
+    )
+    systems: "dict[str, Report] | None" = Field(
+        None,
+        description="Given `systems`: the report of each. `scores` and `events` are then empty.",
+    )
+    ranked_by: str | None = Field(None, description="Given `systems`: the name of the score.")
+    sources: SkipJsonSchema[Sources] = Field(
+        default_factory=Sources, exclude=True, repr=False, description="Never in the JSON."
+    )

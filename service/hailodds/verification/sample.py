@@ -1,154 +1,117 @@
-"""Scoring one set of complete cases: the whole forecast, then each event."""
+"""Scoring one tally: every forecast under the same resamples, and then systems side by side."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hailodds.core.arrays import Flags, Floats, exceeds
 from hailodds.core.errors import listing
-from hailodds.core.units import SIGNIFICANT_SIZE_MM
 from hailodds.verification.bootstrap import Draws, Resampler
-from hailodds.verification.cases import Cases, Forecast
-from hailodds.verification.class_scores import ClassForecast, cutoff_of, without_noise
-from hailodds.verification.event_scores import (
-    INFINITE_LOG_SCORE,
-    EventForecast,
-    Outcomes,
-    score_event,
-)
-from hailodds.verification.kinds import BINARY_CLASSES
-from hailodds.verification.options import VerifyOptions
-from hailodds.verification.results import Event, Sample
-from hailodds.verification.summary import Summariser
-from hailodds.verification.value_scores import ValueForecast
+from hailodds.verification.cases import REFERENCE, system_field
+from hailodds.verification.comparison import Entry, compare, contender, ranking_score
+from hailodds.verification.kinds import KINDS
+from hailodds.verification.measures.base import Measure, Measured, Place
+from hailodds.verification.results import Sample
+from hailodds.verification.statistics import Plan
+from hailodds.verification.summary import Definitions, Summariser, rebase
+from hailodds.verification.tally import Tally
 
 _FEW_UNITS = 30
-_ONE_CLASS = "only one class was observed"
-_REASONS = {
-    "heidke": "one class was always both forecast and observed",
-    "peirce": _ONE_CLASS,
-    "rpss": _ONE_CLASS,
-    "gerrity": "the first or the last class was never observed",
-    "log_score": INFINITE_LOG_SCORE,
-    "correlation": "the forecasts or the observations are constant",
-    "mse_skill": "the observations are constant",
-    "precision_micro": "no class was ever forecast",
-    "precision_macro": "no class was ever forecast",
-}
+_NO_SCORES = {"scores": {}, "reference_scores": None, "differences": None}
 
 
-class _Side:
-    """The forecast or the reference, as whichever of classes and values it gives."""
+class Samples(NamedTuple):
+    forecasts: dict[str, Sample]  # by field
+    together: Sample  # the ranking of systems, and no scores
+    ranked_by: str | None
 
-    def __init__(self, forecast: Forecast, cases: Cases, options: VerifyOptions) -> None:
-        self.forecast, self._options = forecast, options
-        self.classes = self.values = None
-        if cases.classes is not None:
-            self.classes = ClassForecast(forecast, cases.observed, options, len(cases.classes))
-        if forecast.values is not None and cases.observed.values is not None:
-            self.values = ValueForecast(
-                forecast.values, cases.observed.values, forecast.low, forecast.high
+
+class _Builder:
+    """Gathers the fields of one forecast's `Sample`."""
+
+    def __init__(self, tally: Tally, resampler: Resampler, confidence: float) -> None:
+        self.summariser, self._units = Summariser(confidence, resampler.units), resampler.units
+        self.entries: list[Entry] = []
+        self._warnings: list[str] = []
+        self._fields: dict[str, Any] = {"n": tally.n, "n_dropped": tally.n_dropped, "events": {}}
+        self._fields |= {"table": None, "significant": None, "joint": None, **_NO_SCORES}
+
+    def add(
+        self, place: Place | None, own: Sequence[Measured], other: Draws | None, scores: Definitions
+    ) -> None:
+        draws = _draws(own)
+        fields = self.summariser.scored(draws, other, scores, f"{place.label} " if place else "")
+        for measured in own:
+            fields |= measured.details(self.summariser)
+            self._warnings += measured.warnings
+        losses = {name: loss for measured in own for name, loss in measured.losses.items()}
+        rebased = rebase(draws, other or {}, scores)[0]
+        self.entries.append(Entry(place is None, scores, rebased, fields["scores"], losses))
+        if place is None:
+            self._fields |= fields
+        elif place.within == "mapping":
+            self._fields[place.field][place.label] = fields
+        elif place.within == "list":
+            self._fields.setdefault(place.field, []).append(fields)
+        else:
+            self._fields[place.field] = fields
+
+    def build(self, **more: Any) -> Sample:
+        return Sample(**self._fields, **more, warnings=[*self._warnings, *self._interval_notes()])
+
+    def _interval_notes(self) -> Iterator[str]:
+        if self._units == 1:
+            yield "there are no intervals, because there is only one case or block to resample"
+        elif 1 < self._units < _FEW_UNITS:
+            yield f"only {self._units} cases or blocks were resampled, so intervals are rough"
+        if patchy := self.summariser.patchy:
+            yield (
+                "undefined in over 2.5 % of resamples, so the interval rests on the others (or is "
+                f"null, if they are under half): {listing(patchy)}"
             )
 
-    def measure(self, weights: Floats) -> Draws:
-        of_classes = self.classes.measure(weights) if self.classes else {}
-        return of_classes | (self.values.measure(weights) if self.values else {})
 
-    def event(self, index: int) -> EventForecast:
-        assert self.classes is not None
-        tidy, raw = self.classes.probabilities, self.forecast.probabilities
-        if tidy is None or raw is None:
-            return EventForecast(self.classes.says_yes(index))
-        return EventForecast(self.classes.says_yes(index), tidy[index], raw[:, index])
-
-    def significant(self) -> EventForecast | None:
-        if (raw := self.forecast.p_significant) is None:
-            return None
-        tidy = without_noise(raw)
-        return EventForecast(tidy >= cutoff_of(self._options), tidy, raw)
-
-
-def event_indices(cases: Cases, options: VerifyOptions) -> range:
-    """The classes that get an entry. Of an event and its absence, only the event does."""
-    return range(1, 2) if options.has_one_event else range(len(cases.classes or ()))
+def _draws(parts: Sequence[Measured]) -> Draws:
+    return {name: values for part in parts for name, values in part.draws.items()}
 
 
 # Dividing by 0 is how a score turns out to be undefined; `Summariser` puts that into words.
 @np.errstate(all="ignore")
-def score_sample(resampler: Resampler, options: VerifyOptions, *, n: int, n_dropped: int) -> Sample:
-    cases = resampler.cases
-    weights = cases.design.weights
-    summariser = Summariser(options.confidence, resampler.units)
-    shared: dict[str, Any] = {"resampler": resampler, "summariser": summariser, "options": options}
-    forecast = _Side(cases.forecast, cases, options)
-    reference = None if cases.reference is None else _Side(cases.reference, cases, options)
-    scored = summariser.scored(
-        resampler.measure(forecast.measure),
-        resampler.measure(reference.measure) if reference else None,
-        lambda name, _: _REASONS.get(name, "no class was ever observed"),
-    )
-    events: dict[str, Event] = {}
-    table = None
-    warnings: list[str] = []
-    if forecast.classes and (names := cases.classes):
-        labels = cases.observed.labels
-        for index in event_indices(cases, options):
-            occurred = forecast.classes.occurred(index)
-            events[names[index]] = score_event(
-                names[index],
-                forecast.event(index),
-                reference.event(index) if reference else None,
-                Outcomes(occurred, labels, names) if labels is not None else _two_way(occurred),
-                **shared,
-            )
-        table = None if labels is None else forecast.classes.table(weights).tolist()
-        if table is None:
-            warnings += _macro_notes(names, *forecast.classes.multilabel_totals(weights))
-        else:
-            warnings += _macro_notes(names, np.sum(table, axis=1), np.sum(table, axis=0))
-    significant = None
-    if (hail := forecast.significant()) and cases.observed.values is not None:
-        significant = score_event(
-            "significant",
-            hail,
-            reference.significant() if reference else None,
-            _two_way(exceeds(cases.observed.values, SIGNIFICANT_SIZE_MM)),
-            **shared,
+def score_tally(
+    tally: Tally, plan: Plan, resamples: int, *, with_reference: bool = False
+) -> Samples:
+    options = plan.options
+    copies = tally.units.copies if tally.units else np.ones(1)
+    resampler = Resampler(copies, resamples=resamples, seed=options.seed)
+    builders = {
+        field: _Builder(tally, resampler, options.confidence)
+        for field in tally.sums
+        if with_reference or field != REFERENCE
+    }
+
+    def measure(field: str, measures: list[tuple[int, Measure]]) -> list[Measured]:
+        sums = tally.sums.get(field)
+        return [each.finish(sums[at], resampler) for at, each in measures if sums and sums[at]]
+
+    for place, group in groupby(enumerate(plan.measures()), key=lambda item: item[1].place):
+        measures = list(group)
+        scores = {s.name: s for _, each in measures for f in each.families for s in f.scores}
+        reference = measure(REFERENCE, measures)
+        for field, builder in builders.items():
+            if field == REFERENCE and reference:
+                builder.add(place, reference, None, scores)
+            elif own := measure(field, measures):
+                builder.add(place, own, _draws(reference) or None, scores)
+
+    together, ranked_by, fields = _Builder(tally, resampler, options.confidence), None, {}
+    if plan.systems:
+        entries = {name: builders[system_field(name)].entries for name in plan.systems}
+        score = ranking_score(
+            list(entries.values()), options.rank_by or KINDS[options.kind].ranked_by
         )
-    return Sample(
-        **scored,
-        n=n,
-        n_dropped=n_dropped,
-        table=table,
-        events=events,
-        significant=significant,
-        joint=forecast.values.joint(weights) if forecast.values else None,
-        warnings=[*warnings, *_interval_notes(resampler, summariser)],
-    )
-
-
-def _two_way(occurred: Flags) -> Outcomes:
-    return Outcomes(occurred, occurred.astype(np.intp), BINARY_CLASSES)
-
-
-def _macro_notes(names: list[str], observed: Floats, forecast: Floats) -> Iterator[str]:
-    for score, totals, cause in (
-        ("precision_macro", forecast, "never forecast"),
-        ("recall_macro", observed, "never observed"),
-        ("f1_macro", observed + forecast, "neither forecast nor observed"),
-    ):
-        if absent := [name for name, total in zip(names, totals, strict=True) if not total]:
-            yield f"{score} leaves out {listing(absent)}: {cause}"
-
-
-def _interval_notes(resampler: Resampler, summariser: Summariser) -> Iterator[str]:
-    if resampler.units == 1:
-        yield "there are no intervals, because there is only one case or block to resample"
-    elif 1 < resampler.units < _FEW_UNITS:
-        yield f"only {resampler.units} cases or blocks were resampled, so intervals are rough"
-    if summariser.patchy:
-        yield (
-            "undefined in over 2.5 % of resamples, so the interval rests on the others (or is "
-            f"null, if they are under half): {listing(summariser.patchy)}"
-        )
+        contenders = [contender(name, own, score) for name, own in entries.items()]
+        fields = compare(contenders, score, copies, together.summariser, options.confidence)
+        ranked_by = score.name
+    samples = {field: builder.build() for field, builder in builders.items()}
+    return Samples(samples, together.build(**fields), ranked_by)

@@ -1,7 +1,6 @@
 """From a statistic's draws to a value with an interval, or the reason that there is none."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -9,17 +8,15 @@ import numpy as np
 
 from hailodds.core.arrays import Floats
 from hailodds.verification.bootstrap import Draws
-from hailodds.verification.results import Band, Score, Scores, Series
+from hailodds.verification.curves import Band, series
+from hailodds.verification.results import Score, Scores
+from hailodds.verification.scores import ScoreDefinition
 
-_SKILL_OF = {"brier_skill": "brier", "rpss": "rps", "mse_skill": "mse"}
-# Resampling adds noise, which these scores read as signal: their draws sit above the value.
-RECENTRED = ("brier_reliability", "brier_resolution", "corp_miscalibration", "corp_discrimination")
+Definitions = Mapping[str, ScoreDefinition]
+
 _LEAST_DEFINED_SHARE = 0.5
 _NOTED_UNDEFINED_SHARE = 0.025
-
-
-def series(values: Floats) -> Series:
-    return [value if math.isfinite(value) else None for value in values.tolist()]
+_NO_DIFFERENCE = "undefined for the forecast or for the reference"
 
 
 class Summariser:
@@ -66,35 +63,27 @@ class Summariser:
         return np.where(defined < _LEAST_DEFINED_SHARE * len(ordered), np.nan, ends)
 
     def scored(
-        self,
-        draws: Draws,
-        reference: Draws | None,
-        why: Callable[[str, Draws], str],
-        *,
-        prefix: str = "",
+        self, draws: Draws, reference: Draws | None, definitions: Definitions, prefix: str = ""
     ) -> dict[str, Any]:
         """The fields of `Scored`. With a reference, skill is measured against it."""
-        own = _scores_only(draws)
-        if reference is None:
-            scores = self._scores(own, lambda name: why(name, draws), prefix)
-            return {"scores": scores, "reference_scores": None, "differences": None}
-        other = _scores_only(reference)
-        rebased = [skill for skill, score in _SKILL_OF.items() if score in own and score in other]
-        for skill in rebased:
-            baseline = other[_SKILL_OF[skill]]
-            own[skill], other[skill] = 1 - own[_SKILL_OF[skill]] / baseline, 0 / baseline
-        differences = {name: own[name] - other[name] for name in own if name in other}
+        own, other, rebased = rebase(draws, reference or {}, definitions)
 
         def explain(source: Draws) -> Callable[[str], str]:
-            return lambda name: "the reference is perfect" if name in rebased else why(name, source)
+            return lambda name: (
+                "the reference is perfect"
+                if name in rebased
+                else definitions[name].why_undefined(source)
+            )
 
+        scores = self._scores(own, explain(draws), prefix)
+        if reference is None:
+            return {"scores": scores, "reference_scores": None, "differences": None}
+        differences = {name: own[name] - other[name] for name in own if name in other}
         return {
-            "scores": self._scores(own, explain(draws), prefix),
+            "scores": scores,
             "reference_scores": self._scores(other, explain(reference), f"reference {prefix}"),
             "differences": self._scores(
-                differences,
-                lambda _: "undefined for the forecast or for the reference",
-                f"difference in {prefix}",
+                differences, lambda _: _NO_DIFFERENCE, f"difference in {prefix}"
             ),
         }
 
@@ -118,11 +107,22 @@ def _expanded_tail(confidence: float, units: int) -> float:
     return float(ndtr(np.sqrt(units / (units - 1)) * stdtrit(units - 1, tail)))
 
 
-def _scores_only(draws: Draws) -> Draws:
+def rebase(draws: Draws, reference: Draws, scores: Definitions) -> tuple[Draws, Draws, list[str]]:
+    """The scores of a forecast and its reference, and those that are now skill over the latter."""
+    own, other = _scores_only(draws, scores), _scores_only(reference, scores)
+    rebased = []
+    for name in own:
+        if (loss := scores[name].skill_of) and loss in other:
+            own[name], other[name] = 1 - own[loss] / other[loss], 0 / other[loss]
+            rebased.append(name)
+    return own, other, rebased
+
+
+def _scores_only(draws: Draws, definitions: Definitions) -> Draws:
     scores = {name: values for name, values in draws.items() if not name.startswith("_")}
-    for name in RECENTRED:
-        if name in scores and len(scores[name]) > 1:
-            value, resampled = scores[name][:1], scores[name][1:]
+    for name, values in scores.items():
+        if definitions[name].recentred and len(values) > 1:
+            value, resampled = values[:1], values[1:]
             centred = np.maximum(resampled - np.median(resampled) + value, 0)
             scores[name] = np.concatenate([value, centred])
     return scores

@@ -1,11 +1,14 @@
 """An event's probabilities, sorted once and grouped so that any weights are quick to add up."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hailodds.core.arrays import Flags, Floats, Integers
+from hailodds.verification.sums import Grouping, Histogram, column_totals
 
+MERGED_STEP = 0.001
 MAX_DISTINCT_BINS = 21
 DEFAULT_BINS = 10
 _ROC_POINTS = 200
@@ -26,28 +29,62 @@ class Bins(NamedTuple):
         return passed.astype(np.intp)
 
 
+def bins_for(asked: int | list[float] | None, distinct: Floats | None) -> Bins:
+    """`distinct` has the forecasts that occur, if they are few enough for a bin each."""
+    if asked is None and distinct is not None:
+        return Bins(distinct, distinct)
+    asked = asked or DEFAULT_BINS
+    edges = np.arange(asked + 1) / asked if isinstance(asked, int) else np.array(asked)
+    return Bins(edges[:-1].round(14), edges[1:].round(14))
+
+
+class EventHistogram(Histogram):
+    """A key is a probability's bits, which sort as the number does, and then the outcome's bit.
+
+    One sort of such keys is several times quicker than sorting two columns together.
+    """
+
+    @classmethod
+    def of(cls, probabilities: Floats, occurred: Flags, grouping: Grouping) -> Self:
+        return cls(*grouping.sorted_by(_packed(probabilities, occurred)))
+
+    def unpacked(self) -> tuple[Floats, Flags]:
+        return (self.keys >> 1).view(np.float64), (self.keys.astype(np.uint8) & 1).view(np.bool_)
+
+    def few_distinct(self) -> Floats | None:
+        """The probabilities that occur, unless they are too many for a bin each."""
+        found, place = [], 0
+        while place < len(self.keys) and len(found) <= MAX_DISTINCT_BINS:
+            found.append(self.keys[place] >> 1)
+            place = int(self.keys.searchsorted(self.keys[place] | 1, "right"))
+        return np.array(found).view(np.float64) if len(found) <= MAX_DISTINCT_BINS else None
+
+    def _bins(self) -> tuple[NDArray[np.uint64], float]:
+        """Steps of 0.001, and of two significant digits below 0.01. 0 and 1 stay as they are."""
+        probabilities, occurred = self.unpacked()
+        step = np.clip(10 ** np.floor(np.log10(probabilities + 1e-16) - 1), 1e-9, MERGED_STEP)
+        middles = (np.floor(probabilities / step + 1e-9) + 0.5) * step
+        binned = np.where(probabilities % 1 == 0, probabilities, middles.round(14).clip(0, 1))
+        return _packed(binned, occurred), MERGED_STEP
+
+
+def _packed(probabilities: Floats, occurred: Flags) -> NDArray[np.uint64]:
+    keys = probabilities.view(np.uint64) << 1
+    keys |= occurred
+    return keys
+
+
 class Ranking:
     """Cases in order of probability. A *place* is an index into that order, or its length."""
 
-    def __init__(self, probabilities: Floats, occurred: Flags, *, equal_weights: bool) -> None:
-        # The bits of a probability sort as the number does, and leave room for the outcome.
-        keys = probabilities.view(np.uint64) << 1
-        keys |= occurred
-        # Equal weights fit any order, and sorting is much quicker than finding the order.
-        self._order = None if equal_weights else keys.argsort()
-        keys.sort()
-        self.occurred: Flags = (keys.astype(np.uint8) & 1).view(np.bool_)
-        keys >>= 1
-        self.probabilities: Floats = keys.view(np.float64)
+    def __init__(self, histogram: EventHistogram) -> None:
+        self.probabilities, self.occurred = histogram.unpacked()
+        self.weights = column_totals(histogram.matrix)
         self._rises = np.concatenate(([True], self.probabilities[1:] > self.probabilities[:-1]))
         self._distinct_count = np.count_nonzero(self._rises)
 
     def __len__(self) -> int:
         return len(self.probabilities)
-
-    def arrange(self, weights: Floats) -> Floats:
-        """Put the last axis, which has an entry for each case, in this order."""
-        return weights if self._order is None else weights.take(self._order, axis=-1)
 
     def first_reaching(self, cutoffs: Floats) -> Integers:
         return np.searchsorted(self.probabilities, cutoffs)
@@ -56,19 +93,11 @@ class Ranking:
         """The probability at each place; NaN past the last case, where no forecast is a yes."""
         return np.where(places < len(self), self.probabilities.take(places, mode="clip"), np.nan)
 
-    def choose_bins(self, asked: int | list[float] | None) -> Bins:
-        if asked is None and self._distinct_count <= MAX_DISTINCT_BINS:
-            distinct = self.probabilities[self._rises]
-            return Bins(distinct, distinct)
-        asked = asked or DEFAULT_BINS
-        edges = np.arange(asked + 1) / asked if isinstance(asked, int) else np.array(asked)
-        return Bins(edges[:-1].round(14), edges[1:].round(14))
-
-    def spread_along_roc(self, weights: Floats) -> Integers:
+    def spread_along_roc(self) -> Integers:
         """Places evenly spaced along the ROC curve, with both of its ends."""
         if self._distinct_count < _ROC_POINTS:
             return np.append(np.flatnonzero(self._rises), len(self))
-        weights = self.arrange(weights)
+        weights = self.weights
         # Each case moves the curve by its share of the events, or of the non-events.
         events = weights @ self.occurred
         non_events = max(weights.sum() - events, 0)
@@ -88,7 +117,7 @@ class Ranking:
         lowest, highest = self.probabilities[[0, -1]]
         return np.unique(self.first_reaching(np.linspace(lowest, highest, _ISOTONIC_POINTS)))
 
-    def run_bounds(self, *needed: Integers) -> Integers:
+    def run_bounds(self, needed: Integers) -> Integers:
         """The places between runs. A run is one tie, or some events and then some non-events.
 
         Under any weights the isotonic fit is level along a run, and AUC needs only its totals.
@@ -99,9 +128,17 @@ class Ranking:
         mixed_ties = self.probabilities[turns_to_event & ~self._rises]
         breaks[self.first_reaching(mixed_ties)] = True
         breaks[np.searchsorted(self.probabilities, mixed_ties, "right")] = True
-        breaks[np.concatenate([[0], *needed])] = True
+        breaks[needed] = True
         return np.flatnonzero(breaks)
 
     def is_tie(self, run_bounds: Integers) -> Flags:
         ties: Flags = self.probabilities[run_bounds[:-1]] == self.probabilities[run_bounds[1:] - 1]
         return ties
+
+    def share_of_pairs_tied(self) -> float:
+        """Of the pairs of an event and a non-event."""
+        ties = self._rises.cumsum()
+        events, others = (
+            np.bincount(ties, self.weights * flags) for flags in (self.occurred, ~self.occurred)
+        )
+        return float(np.nan_to_num(events @ others / events.sum() / others.sum()))
