@@ -4,6 +4,8 @@ from hailodds.verification.kinds.base import Kind
 from hailodds.verification.kinds.binary import Binary
 from hailodds.verification.kinds.categorical import Categorical
 from hailodds.verification.kinds.continuous import Continuous
+from hailodds.verification.kinds.ensemble import Ensemble
+from hailodds.verification.kinds.field import Field
 from hailodds.verification.kinds.multiclass import Multiclass
 from hailodds.verification.kinds.multilabel import Multilabel
 from hailodds.verification.kinds.prediction import SIZE_COLUMNS, Prediction
@@ -22,6 +24,8 @@ KINDS: dict[str, Kind] = {
         Multilabel(),
         Prediction(),
         Table(),
+        Ensemble(),
+        Field(),
     )
 }
 ROW_KINDS = ("multiclass", "multilabel", "prediction")
