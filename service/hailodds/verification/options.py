@@ -62,6 +62,10 @@ class VerifyOptions(Options):
     model: Name | None = Field(
         None, description="For kind prediction: the bundle that gives the classes and edges."
     )
+    levels: Edges | None = Field(
+        None,
+        description="For kind quantile: the probability of each quantile, in increasing order.",
+    )
     windows: Annotated[list[Annotated[int, Field(ge=1)]], Field(min_length=1)] | None = Field(
         None, description="For kind field: the odd widths, in cells, of the neighbourhoods."
     )

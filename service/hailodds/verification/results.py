@@ -85,6 +85,23 @@ class Neighbourhood(Scored):
     window: int = Field(description="The window's width, in cells.")
 
 
+class Coverage(Scored):
+    """The central interval between two quantiles."""
+
+    nominal: float = Field(description="The share of observations that it should hold.")
+    lower_level: float = Field(description="The level of its lower end.")
+    upper_level: float = Field(description="The level of its upper end.")
+
+
+class Calibration(Result):
+    """Each level should lie between the two shares, which differ where observations tie."""
+
+    level: list[float] = Field(description="As requested.")
+    below: Band = Field(description="The share of observations below that quantile.")
+    at_or_below: Band = Field(description="The share at or below it.")
+    pinball: Series = Field(description="The pinball loss of that quantile alone.")
+
+
 class Rank(Result):
     """One system's place."""
 
@@ -120,6 +137,10 @@ class Performance(Scored):
         None, description="For an ensemble: the share of observations at each of the m + 1 ranks."
     )
     spread_error: SpreadError | None = Field(None, description="For an ensemble.")
+    coverage: list[Coverage] | None = Field(
+        None, description="For quantiles: each central interval, the narrowest first."
+    )
+    calibration: Calibration | None = Field(None, description="For quantiles.")
     neighbourhoods: list[Neighbourhood] | None = Field(
         None, description="For fields: one for each threshold and window."
     )

@@ -33,6 +33,8 @@ def scored_parts(sample: Sample, operator: str) -> Iterator[tuple[dict[str, Any]
         yield {"event": name}, event
     if sample.significant:
         yield {"event": f"significant (≥ {SIGNIFICANT_SIZE_MM:g} mm)"}, sample.significant
+    for interval in sample.coverage or ():
+        yield {"interval": interval.nominal}, interval
     for each in sample.neighbourhoods or ():
         yield {"event": f"{operator}{each.threshold:.15g}", "window": each.window}, each
 

@@ -9,6 +9,7 @@ from hailodds.verification.kinds.field import Field
 from hailodds.verification.kinds.multiclass import Multiclass
 from hailodds.verification.kinds.multilabel import Multilabel
 from hailodds.verification.kinds.prediction import SIZE_COLUMNS, Prediction
+from hailodds.verification.kinds.quantile import Quantile
 from hailodds.verification.kinds.table import Table
 from hailodds.verification.request import Data
 
@@ -25,6 +26,7 @@ KINDS: dict[str, Kind] = {
         Prediction(),
         Table(),
         Ensemble(),
+        Quantile(),
         Field(),
     )
 }
