@@ -5,6 +5,9 @@ x-service: &service
   environment:
     HAILODDS_MODELS: /bundles
     HAILODDS_API_KEY: ${HAILODDS_API_KEY:-}
+    HAILODDS_DEFAULT_MODEL: ${HAILODDS_DEFAULT_MODEL:-}
+    HAILODDS_WATCH_MODELS: ${HAILODDS_WATCH_MODELS:-}
+    HAILODDS_SHUTDOWN_TIMEOUT_S: 80
   volumes:
     - ${HAILODDS_BUNDLES:-./bundles}:/bundles:ro
   read_only: true
