@@ -36,11 +36,12 @@ def pinned(*command):
     return list(map(str, ["taskset", "--cpu-list", SERVER_CORE, *command]))
 
 
-def start_hailodds(*, pin=True):
-    """As shipped: validation, metrics and the access log are all on."""
+def start_hailodds(*, pin=True, program=None, **settings):
+    """As shipped, but for `settings`: validation, metrics and the access log are all on."""
     port = free_port()
-    command = [Path(sys.executable).with_name("hailodds"), "serve", "--port", port]
-    return running(pinned(*command) if pin else command, port)
+    command = [program or Path(sys.executable).with_name("hailodds"), "serve", "--port", port]
+    env = {f"HAILODDS_{name.upper()}": str(value) for name, value in settings.items()}
+    return running(pinned(*command) if pin else command, port, env=env)
 
 
 def _peer_settings():

@@ -57,6 +57,11 @@ def resident_mb(server):
     return sum(each.memory_info().rss for each in _family(server)) / 1e6
 
 
+def processor_s(server):
+    """The processor time that the server and its helper processes have used."""
+    return sum(sum(each.cpu_times()[:4]) for each in _family(server))
+
+
 def reset_peak(server):
     for each in _family(server):
         Path(f"/proc/{each.pid}/clear_refs").write_text("5")

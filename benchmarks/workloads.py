@@ -2,8 +2,11 @@
 
 import io
 import json
+import subprocess
+import sys
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,6 +15,7 @@ from tests.cases import DODGE_CITY, ROOT, SOUNDING_FILE
 
 WORK = ROOT / "build/benchmarks"
 PREDICTORS = list(DODGE_CITY)[1:]
+CLASSES = ["coin", "golf_ball", "baseball"]
 VERIFY_QUERY = "kind=multiclass&forecasts=p_0,p_1,p_2&classes=0,1,2&observations=observed"
 ARROW = "application/vnd.apache.arrow.stream"
 JSON = "application/json"
@@ -41,6 +45,19 @@ def network_file():
     return WORK / "network.onnx"
 
 
+@cache
+def bundles_folder():
+    """A network of the peers' shape, with no sizes, as a bundle called `like-peers`."""
+    table = _sars().select(*PREDICTORS, hail=pl.col("size_mm").cut([35, 60], labels=CLASSES))
+    WORK.mkdir(parents=True, exist_ok=True)
+    table.write_csv(WORK / "classes.csv")
+    command = [Path(sys.executable).with_name("hailodds-train"), "fit", WORK / "classes.csv"]
+    flags = ["--target", "hail", "--family", "mlp", "--hidden", "4", "--seeds", "1", "--overwrite"]
+    output = ["--output", WORK / "bundles/like-peers"]
+    subprocess.run([*command, *flags, *output], check=True, capture_output=True)
+    return WORK / "bundles"
+
+
 def cases(count, seed=0):
     """SARS cases with 1 % of noise, so that a few lie outside the training range."""
     random = np.random.default_rng(seed)
@@ -49,14 +66,20 @@ def cases(count, seed=0):
     return pl.DataFrame(values, PREDICTORS, orient="row")
 
 
-def as_json(frame):
-    return b'{"cases":' + frame.write_json().encode() + b"}"
+def as_json(frame, **options):
+    return json.dumps({"cases": frame.to_dicts(), **options}, separators=",:").encode()
+
+
+def as_columns(frame, **options):
+    body = {"columns": frame.to_dict(as_series=False), **options}
+    return json.dumps(body, separators=",:").encode()
 
 
 def as_tensor(frame):
     """MLServer's own request: one flat list of numbers."""
     tensor = {"name": "X", "datatype": "FP32", "shape": frame.shape}
-    return json.dumps({"inputs": [tensor | {"data": frame.to_numpy().ravel().tolist()}]}).encode()
+    body = {"inputs": [tensor | {"data": frame.to_numpy().ravel().tolist()}]}
+    return json.dumps(body, separators=",:").encode()
 
 
 def as_arrow(frame):
