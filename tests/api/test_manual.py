@@ -33,9 +33,9 @@ def test_the_error_shown_is_real(client):
     assert reply.json() | {"title": shown["title"]} == shown  # Python 3.13 renamed status 422
 
 
-def test_the_python_example_runs():
-    example = doctest.DocTestParser().get_doctest(PAGES[ROOT / "docs/api.md"], {}, "api", None, 0)
-    outcome = doctest.DocTestRunner().run(example)
+def test_the_python_examples_run():
+    page = PAGES[ROOT / "docs/forecasting.md"]
+    outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(page, {}, "", "", 0))
     assert (outcome.failed, bool(outcome.attempted)) == (0, True)
 
 

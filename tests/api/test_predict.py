@@ -1,4 +1,5 @@
 import io
+import json
 
 import polars as pl
 import pytest
@@ -126,6 +127,12 @@ def test_json_is_recognised_under_curls_default_type(client):
 def test_a_sounding_file_gives_what_python_does(client):
     reply = client.post("/predict/sounding?model=sars-lda", content=SOUNDING_FILE.read_bytes())
     assert reply.json() == hailodds.predict_sounding(SOUNDING_FILE, model="sars-lda")
+
+
+def test_a_json_sounding_sent_as_a_file_takes_options_in_the_query(client):
+    path, profile = "/predict/sounding?model=sars-lda", SOUNDING["an idealised profile"]
+    assert client.post(path, content=json.dumps(profile)).json()["model"] == "sars-lda"
+    assert client.post(path, json=profile).status_code == 422
 
 
 def test_sounding_arrays_give_their_own_temperature_at_500_hpa(client):

@@ -33,6 +33,7 @@ class Call(NamedTuple):
     parameters: Sequence[tuple[str, str]]  # of the query
     catalogue: Catalogue  # a reload during the request does not change it
     limits: Limits
+    declared_json: bool = False  # by Content-Type, and not only by its look
     file: Path | None = None  # in a helper process, the body on disk
 
     def options(self, model: type[OptionsT]) -> OptionsT:

@@ -17,7 +17,7 @@ from starlette.responses import Response
 
 from hailodds.api.admission import admit
 from hailodds.api.calls import Call, Handler, Reply
-from hailodds.api.helper import run_in_helper
+from hailodds.api.helper import REPLY, REQUEST, run_in_helper
 from hailodds.api.problems import UnavailableError
 from hailodds.api.transfer import Download, Upload
 from hailodds.api.workshop import Workshop
@@ -47,7 +47,15 @@ async def dispatch(
         raise InputError("the body is empty")
     parameters = request.query_params.multi_items() if scope["query_string"] else ()
     is_json = declared.is_json or looks_like_json(start)
-    call = Call(start, is_json, declared.accept, parameters, workshop.catalogue, workshop.settings)
+    call = Call(
+        start,
+        is_json,
+        declared.accept,
+        parameters,
+        workshop.catalogue,
+        workshop.settings,
+        declared.is_json,
+    )
 
     response: Response
     in_helper = always_in_helper or _needs_helper(call)
@@ -89,13 +97,12 @@ async def _in_helper(
     try:
         temporary = TemporaryDirectory(prefix="hailodds-", ignore_cleanup_errors=True)
         folder = Path(held.enter_context(temporary))
-        with (folder / "request").open("wb") as file:
+        with (folder / REQUEST).open("wb") as file:
             file.write(call.body)
             async for piece in upload.rest():
                 file.write(piece)
-        call = call._replace(body=b"", file=folder / "request")
-        work = run_in_helper(workshop, handler, call, folder / "reply")
-        return await upload.while_connected(work), held.enter_context((folder / "reply").open("rb"))
+        work = run_in_helper(workshop, handler, call._replace(body=b""), folder)
+        return await upload.while_connected(work), held.enter_context((folder / REPLY).open("rb"))
     except OSError as error:
         cause = f"the service cannot write to its temporary folder: {error.strerror or error}"
         raise UnavailableError(cause) from error

@@ -148,7 +148,7 @@ def _predict_sounding(call: Call, sink: BinaryIO) -> Reply:
     from hailodds.operations.predict_sounding import predict_sounding
 
     media_type = preferred(call.accept, _JSON_OR_TABLE)
-    body = call.json_body() if call.is_json else call.body
+    body = call.json_body() if call.declared_json else call.body
     options = call.options(SoundingOptions)
     answer, forecaster = predict_sounding(
         body, options, call.catalogue.get, call.limits, is_json=call.is_json
@@ -168,7 +168,7 @@ def _sounding_diagram(call: Call, sink: BinaryIO) -> Reply:
     from hailodds.operations.sounding_diagram import draw_sounding
 
     format_, call = image_format(call)
-    body = call.json_body() if call.is_json else call.body
+    body = call.json_body() if call.declared_json else call.body
     work = (body, call.options(SoundingDiagramOptions), call.catalogue.get, call.limits)
     image, forecaster = draw_sounding(*work, image_format=format_, is_json=call.is_json)
     sink.write(image)

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from hailodds.api.app import create_app
+from hailodds.api.helper import keep_freed_memory
 from hailodds.api.logs import LOGGING, write_log
 from hailodds.api.metrics import FOLDER_VARIABLE
 from hailodds.api.settings import Settings
@@ -62,6 +63,7 @@ def worker_app() -> ASGIApp:
     app = create_app(settings, catalogue)
     if hasattr(signal, "SIGHUP"):
         signal.signal(signal.SIGHUP, app.workshop.want_reload)
+    keep_freed_memory()
     gc.freeze()  # what is loaded by now lasts, so the collector need not walk it again
     return app
 

@@ -21,6 +21,7 @@ from hailodds.core.errors import InputError, NotFoundError, listing, quote
 from hailodds.operations.verify import verify_json
 from hailodds.operations.verify_schemas import TableVerifyOptions, VerifyRequest
 from hailodds.reports.names import DiagramName
+from hailodds.verification.catalogue import Catalogue, catalogue
 from hailodds.verification.results import Report
 
 _PREVIEW_ROWS = 5
@@ -71,6 +72,12 @@ async def verify_diagram(request: Request) -> Response:
     if (name := request.path_params["name"]) not in (names := get_args(DiagramName)):
         raise NotFoundError(f"there is no diagram {quote(name)}; choose from {listing(names)}")
     return await dispatch(request, partial(_verify_diagram, name), always_in_helper=True)
+
+
+@router.get("/verify/catalogue")
+def verify_catalogue() -> Catalogue:
+    """Every kind of forecast with its options, and every score with its formula and range."""
+    return catalogue()
 
 
 @router.post(
