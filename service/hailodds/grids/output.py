@@ -24,7 +24,7 @@ _COMPRESSION = {"zlib": True, "complevel": 1, "shuffle": True}
 
 def as_dataset(grid: Grid, forecasting: Forecasting, fields: Any) -> xr.Dataset:
     """`fields` is a numpy or Dask array with a row per field."""
-    mapping = {"grid_mapping": name for name in grid.frame.data_vars}
+    mapping = {"grid_mapping": next(iter(grid.frame))} if grid.frame.data_vars else {}
     variables = {
         field.name: xr.Variable(
             list(grid.sizes),

@@ -11,6 +11,7 @@ from hailodds.core.errors import InputError
 _EARTH_RADIUS_KM = 6371.0
 _LONE_REACH = 25 / _EARTH_RADIUS_KM  # of a column that has no neighbours
 _PAST_EDGE_CELLS = 0.52
+_POLAR_SINE = np.sin(np.radians(80))
 _NEIGHBOURS = 4
 _LEAST_SPAN_DEGREES = 2.0
 _WIDEST, _TALLEST = 3.0, 0.7  # width ÷ height
@@ -84,11 +85,22 @@ class Locator:
         """Whether each place is no more than half a cell past the edges."""
         offset = targets - self._points[column]
         inside = np.ones(len(column), dtype=bool)
-        for (index, step), size in zip(self._steps(column), self._shape, strict=True):
+        closed = [self._is_closed(axis) for axis in range(2)]
+        for (index, step), size, ring in zip(self._steps(column), self._shape, closed, strict=True):
+            if ring:
+                continue
             length = np.einsum("ij,ij->i", step, step)
             place = index + np.einsum("ij,ij->i", offset, step) / np.maximum(length, 1e-12)
             inside &= (place >= -_PAST_EDGE_CELLS) & (place <= size - 1 + _PAST_EDGE_CELLS)
-        return inside
+        # A global grid's last row need not be at the pole.
+        return inside | (any(closed) & (np.abs(self._points[column, 2]) > _POLAR_SINE))
+
+    def _is_closed(self, axis: int) -> bool:
+        """Whether the axis goes round the Earth, so that its ends are neighbours."""
+        mesh = np.moveaxis(self._points.reshape(*self._shape, 3), axis, 0)
+        ring = mesh[:, mesh.shape[1] // 2]
+        gap, step = np.linalg.norm(ring[[-1, 1]] - ring[0], axis=1)
+        return len(ring) > _NEIGHBOURS and bool(gap < 1.5 * step)
 
     def _reach(self, column: Integers) -> Floats:
         chords, _ = self._tree.query(
@@ -110,7 +122,7 @@ def extent_of(latitude: Floats, longitude: Floats) -> Extent:
     meridians = np.unique(np.round((longitude[placed] + 180) % 360 - 180, 2))
     gaps = np.diff(meridians, append=meridians[0] + 360)
     south, north = float(latitude[placed].min()), float(latitude[placed].max())
-    margin = min(0.5 * max(north - south, 360 - gaps.max()) / np.sqrt(placed.sum()), 3)
+    margin = min(0.5 * np.sqrt((north - south) * max(360 - gaps.max(), 0) / placed.sum()), 3)
     if len(gaps) > _NEIGHBOURS and gaps.max() < max(2 * np.median(gaps), 1):
         west, east = -180.0, 180.0
     else:

@@ -118,7 +118,7 @@ def _scale(picture: Picture) -> ScalarMappable:
         steps = np.arange(min(15, 5 * (low // 5)) if known.size else 15, max(75, high) + 5, 5)
     else:
         steps = MaxNLocator(12, integer=not picture.unit).tick_values(low, max(high, low + 1))
-    shades = matplotlib.colormaps["inferno"](np.linspace(0.97, 0.14, len(steps) - 1))
+    shades = matplotlib.colormaps["magma"](np.linspace(0.99, 0.16, len(steps) - 1))
     return ScalarMappable(BoundaryNorm(steps, len(shades), clip=True), ListedColormap(shades))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from hailodds.core.arrays import Floats
 
 _FINEST_BELOW_DEGREES = 25
-_SMALLEST_SHARE = 1e-5  # of the map's area, for an island or a lake
+_SMALLEST_SHARE = 6e-5  # of the map's area, for an island or a lake
 _KM_PER_DEGREE = 111
 
 
