@@ -61,12 +61,12 @@ def fields_of(moment):
 
 def message(keys, values, *, edition=2, bits=24, packing=None):
     handle = eccodes.codes_grib_new_from_samples(f"regular_ll_pl_grib{edition}")
+    if packing:
+        eccodes.codes_set(handle, "packingType", packing)
     for key, value in {"dataDate": 20000520, "dataTime": 1800, **keys}.items():
         eccodes.codes_set(handle, key, value)
     eccodes.codes_set(handle, "bitsPerValue", bits)
     eccodes.codes_set_values(handle, np.ravel(values).astype(np.float64))
-    if packing:
-        eccodes.codes_set(handle, "packingType", packing)
     content = eccodes.codes_get_message(handle)
     eccodes.codes_release(handle)
     return content

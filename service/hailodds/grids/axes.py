@@ -33,9 +33,13 @@ class Positions(NamedTuple):
         return tuple(dict.fromkeys([*self.latitude.dims, *self.longitude.dims]))
 
     def coincide(self, other: "Positions") -> bool:
-        return len(self.dims) == len(other.dims) and all(
-            mine.shape == theirs.shape and _same_angles(mine.to_numpy(), theirs.to_numpy())
-            for mine, theirs in zip(self, other, strict=True)
+        return (
+            self is other
+            or (len(self.dims) == len(other.dims)
+            and all(
+                mine.shape == theirs.shape and _same_angles(mine.to_numpy(), theirs.to_numpy())
+                for mine, theirs in zip(self, other, strict=True)
+            ))
         )
 
 
@@ -67,13 +71,12 @@ def _position(dataset: xr.Dataset, key: str, asked: str | None) -> xr.DataArray 
     names += [n for n, v in dataset.variables.items() if str(v.attrs.get("standard_name")) == key]
     for name in names:
         if name is not None and dataset[name].dtype.kind in "fiu":
-            position = dataset[name].reset_coords(drop=True).compute()
-            for dim in [each for each in position.dims if is_extra(dataset, each)]:
-                first = position.isel({dim: 0}, drop=True)
-                if not position.broadcast_equals(first.broadcast_like(position)):
-                    raise InputError("changes with time; give one time of a moving grid", key)
-                position = first
-            return position
+            position = xr.DataArray(dataset[name].variable.to_base_variable(), name=name)
+            extra = [dim for dim in position.dims if is_extra(dataset, dim)]
+            first, last = (position.isel(dict.fromkeys(extra, at)) for at in (0, -1))
+            if extra and not first.equals(last):
+                raise InputError("changes with time; give one time of a moving grid", key)
+            return first.compute()
     return None
 
 

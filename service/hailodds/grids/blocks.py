@@ -21,6 +21,7 @@ from hailodds.grids.formats import decoding
 Singles = NDArray[np.float32]
 
 BLOCK_COLUMNS = 2**15
+SHELF_TASK, SHELVED_ARRAY = "shelve", "unshelve"  # how the names of their Dask keys start
 _SHELF_VALUES = 2**23
 _SINGLE = np.dtype(np.float32)
 
@@ -115,7 +116,7 @@ def _shelved(
     Decoding a piece for each block would repeat the work, and keeping the pieces of every level
     would fill the memory. So each is decoded once, on to a shelf that the blocks read from.
     """
-    name = f"rows-{uuid.uuid4().hex}"
+    name = f"{SHELVED_ARRAY}-{uuid.uuid4().hex}"
     extra, plane = reader.shape[level_dims:-plane_dims], reader.shape[-plane_dims:]
     levels = reader.shape[:level_dims]
     together = stored_levels * max(1, _SHELF_VALUES // (stored_levels * math.prod(plane)))
@@ -123,7 +124,7 @@ def _shelved(
     bands = [(start, min(start + rows, plane[0])) for start in range(0, plane[0], rows)]
     graph: dict[Any, Any] = {}
     for step in np.ndindex(extra):
-        shelves = [(f"decode-{name}", *step, number) for number in range(len(groups))]
+        shelves = [(f"{SHELF_TASK}-{name}", *step, number) for number in range(len(groups))]
         for key, group in zip(shelves, groups, strict=True):
             graph[key] = (partial(_shelve, reader, (*group, *step), plane),)
         for number, (start, stop) in enumerate(bands):

@@ -58,7 +58,13 @@ def find_variables(
     datasets: Sequence[xr.Dataset], names: Sequence[str], variables: Mapping[str, str]
 ) -> dict[str, list[Find]]:
     """For each slot that can be filled, its variable in each data set that has a piece of it."""
-    finds = [find for dataset in datasets for find in _finds_in(dataset, variables)]
+    finds: list[Find] = []
+    for dataset in datasets:
+        positions = positions_of(dataset, variables)
+        known = finds[-1].positions if finds else positions
+        # Each of many files would otherwise keep its own copy in memory.
+        same = known.dims == positions.dims and known.coincide(positions)
+        finds += _finds_in(dataset, known if same else positions, variables)
     present = {name for dataset in datasets for name in dataset.variables}
     for key, name in variables.items():
         used = any(find.quantity.name == key for find in finds)
@@ -90,8 +96,9 @@ def find_variables(
     return chosen
 
 
-def _finds_in(dataset: xr.Dataset, variables: Mapping[str, str]) -> Iterator[Find]:
-    positions = positions_of(dataset, variables)
+def _finds_in(
+    dataset: xr.Dataset, positions: Positions, variables: Mapping[str, str]
+) -> Iterator[Find]:
     verticals = vertical_dims(dataset, positions)
     named_slots = {QUANTITIES[key].slot for key in variables if key in QUANTITIES}
     for array in dataset.data_vars.values():

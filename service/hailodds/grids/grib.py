@@ -4,16 +4,20 @@ A GRIB file is a heap of fields on many kinds of level, which xarray cannot open
 fields are sorted here, across all the files, and cfgrib is given one parameter at a time.
 """
 
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import cfgrib
+import eccodes
+import numpy as np
 import xarray as xr
-from cfgrib.xarray_plugin import CfGribBackend
+from cfgrib.dataset import get_values_in_order
+from cfgrib.xarray_plugin import CfGribDataStore
 
 from hailodds.core.errors import InputError
 from hailodds.core.limits import Limits
@@ -51,6 +55,31 @@ class _Fields(Mapping[_Address, Any]):
             return cfgrib.FileStream(address[0])[address[1]]
 
 
+class _Values:
+    """cfgrib's array of fields, with a block copy in place of its loop over the values.
+
+    That loop took more than half as long as the decoding itself.
+    """
+
+    def __init__(self, stored: Any) -> None:
+        self._stored = stored
+        self.shape, self.dtype, self.geo_ndim = stored.shape, stored.dtype, stored.geo_ndim
+
+    def __getitem__(self, key: tuple[Any, ...]) -> Any:
+        stored, split = self._stored, len(self.shape) - self.geo_ndim
+        steps, plane = self.shape[:split], self.shape[split:]
+        numbers = np.arange(math.prod(steps)).reshape(steps)[key[:split]]
+        values = np.empty((*numbers.shape, *plane), self.dtype)
+        for place, number in np.ndenumerate(numbers):
+            if addresses := stored.field_id_index.get(np.unravel_index(number, steps)):
+                field = stored.index.get_field(addresses[0])
+                values[place] = np.reshape(get_values_in_order(field, plane), plane)
+                values[place][values[place] == stored.missing_value] = np.nan
+            else:
+                values[place] = np.nan
+        return values[..., *key[split:]]
+
+
 def open_grib(
     paths: Sequence[Path], asked_names: Iterable[str], limits: Limits
 ) -> tuple[list[xr.Dataset], list[str]]:
@@ -62,8 +91,8 @@ def open_grib(
     cells: dict[tuple[str, str], int] = defaultdict(int)
     names: dict[str, None] = {}
     for path in paths:
-        with decoding(path), _SEEKING:
-            for offset, field in cfgrib.FileStream(str(path), errors="raise").items():
+        with decoding(path), _scanning(path) as fields:
+            for offset, field in fields:
                 name, level_type = field["shortName"], field["typeOfLevel"]
                 names[name] = None
                 if level_type == "surface" and name.lower() not in asked:
@@ -86,6 +115,15 @@ def open_grib(
         cfgrib.dataset.GEOCACHE.clear()  # or a server would keep the positions of every upload
 
 
+@contextmanager
+def _scanning(path: Path) -> Iterator[Iterable[tuple[Any, Any]]]:
+    with _SEEKING:
+        try:
+            yield cfgrib.FileStream(str(path), errors="raise").items()
+        finally:
+            eccodes.codes_grib_multi_support_off()  # cfgrib leaves it on if a scan is cut short
+
+
 def _is_of_a_column(field: Any, level_type: str) -> bool:
     if level_type == "heightAboveGround":
         return field["level"] in _NEAR_GROUND_M and field["stepType"] == "instant"
@@ -93,35 +131,35 @@ def _is_of_a_column(field: Any, level_type: str) -> bool:
 
 
 def _dataset(name: str, addresses: list[_Address]) -> xr.Dataset:
-    path, fields = Path(addresses[0][0]), _Fields(addresses)
-    with decoding(path):
+    fields, files = _Fields(addresses), {file for file, _ in addresses}
+    source = Path(files.pop() if len(files) == 1 else "one of the GRIB files")
+    with decoding(source):
         first = fields[addresses[0]]
         _refuse_unreadable_layout(first)
         try:
-            dataset: xr.Dataset = CfGribBackend().open_dataset(
-                fields,
-                indexpath=None,
-                ignore_keys=_UNINDEXED,
-                errors="raise",
-                lock=nullcontext(),
-                decode_timedelta=True,
+            # ecCodes decodes in several threads at once, so cfgrib's lock is not needed.
+            store = CfGribDataStore(
+                fields, lock=nullcontext(), ignore_keys=_UNINDEXED, errors="raise"
             )
         except cfgrib.DatasetBuildError:
             raise InputError(f"the fields of {name} are not all of one grid and kind") from None
-        (variable,) = dataset.data_vars.values()
-        plane = variable.dims[-dataset["latitude"].ndim - ("latitude" in variable.dims) :]
+        (stored,) = (
+            each for each in store.ds.variables.values() if "coordinates" in each.attributes
+        )
+        stored.data = _Values(stored.data)
+        plane = stored.dimensions[-stored.data.geo_ndim :]
+        (variable,) = xr.open_dataset(
+            store, engine="store", cache=False, decode_timedelta=True
+        ).values()
         variable.attrs["GRIB_shortName"] = name
         variable.encoding = {
-            "source": str(path)
-            if len({*next(zip(*addresses, strict=True))}) == 1
-            else "a GRIB file",
+            "source": str(source),
             "preferred_chunks": {dim: variable.sizes[dim] for dim in plane},
         }
         dataset = variable.to_dataset(name=name)
-        if plane == ("y", "x") and "rotated" not in first["gridType"]:
-            position = dataset["latitude"], dataset["longitude"]
-            if definition := first.get("projString"):
-                dataset = with_projection(dataset, definition, position)
+        projected = plane == ("y", "x") and "rotated" not in first["gridType"]
+        if projected and (definition := first.get("projString")):
+            return with_projection(dataset, definition, (dataset["latitude"], dataset["longitude"]))
     return dataset
 
 

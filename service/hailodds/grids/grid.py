@@ -211,7 +211,7 @@ def _frame(reference: xr.DataArray, first: Find) -> xr.Dataset:
     if (valid := valid_time_of(reference)) is not None:
         attributes = {"standard_name": "time", "long_name": "valid time"}
         coordinates[VALID_TIME] = xr.Variable(valid.dims, valid.data, attributes)
-    frame = xr.Dataset(coords=coordinates).copy().drop_encoding().compute()
+    frame = xr.Dataset(coords=coordinates).drop_encoding().compute()
     for coordinate in frame.coords.values():
         coordinate.attrs.pop("bounds", None)
     mapping = grid_mapping_of(first.dataset)

@@ -54,16 +54,14 @@ def _ready_to_join(array: xr.DataArray, axes: list[Hashable], spread: list[Hasha
 def _on_common_axes(find: Find, positions: Positions) -> xr.DataArray:
     if not find.positions.coincide(positions):
         raise InputError(f"{find.array.name} is on another grid than the first temperature")
-    array = in_blocks(find.array, find.positions.dims, find.vertical)
     own = {*find.positions.dims, find.vertical}
-    timing = {*clock_of(array), *MEMBER_NAMES, "valid_time"}
-    array = array.drop_vars(
-        [
-            name
-            for name, each in array.coords.items()
-            if own & set(each.dims) or not (each.ndim or name in timing or is_date(each))
-        ]
-    )
+    timing = {*clock_of(find.array), *MEMBER_NAMES}
+    unwanted = [
+        name
+        for name, each in find.array.coords.items()
+        if own & set(each.dims) or not (each.ndim or name in timing or is_date(each))
+    ]
+    array = in_blocks(find.array.drop_vars(unwanted), find.positions.dims, find.vertical)
     new_dims = dict(zip(find.positions.dims, positions.dims, strict=True))
     if find.vertical:
         new_dims[find.vertical] = LEVEL

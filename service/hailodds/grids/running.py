@@ -2,29 +2,55 @@
 
 import itertools
 import math
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import dask.array as da
+import dask.threaded
 import numpy as np
 
 from hailodds.core.errors import InputError, quote
 from hailodds.core.extras import require_extra
-from hailodds.grids.blocks import Singles
+from hailodds.grids.blocks import SHELF_TASK, SHELVED_ARRAY, Singles
 
 Region = tuple[slice, ...]
 Sink = Callable[[Region, Singles], None]  # takes a block's place in the grid, and its fields
 
 _CONNECT_TIMEOUT_S = 10
+_STAGE_BLOCKS = 32
 
 
-class _Target:
-    def __init__(self, sinks: Sequence[Sink]) -> None:
-        self._sinks = sinks
+class _Stage:
+    """Some of the blocks, with their graph. Its shelves must be filled before the rest begins.
 
-    def __setitem__(self, key: Region, block: Singles) -> None:
-        for sink in self._sinks:
-            sink(key[1:], block)
+    Dask would otherwise read all of one variable off its shelves while decoding the next.
+    """
+
+    def __init__(self, fields: da.Array, blocks: Sequence[tuple[int, ...]]) -> None:
+        spans = [_spans(chunks) for chunks in fields.chunks[1:]]
+        self.regions = {
+            (fields.name, 0, *block): tuple(axis[at] for axis, at in zip(spans, block, strict=True))
+            for block in blocks
+        }
+        self.graph = dict(fields.__dask_optimize__(fields.dask, list(self.regions)))
+        self.shelves = [key for key in self.graph if str(key[0]).startswith(SHELF_TASK)]
+
+
+def _spans(chunks: Sequence[int]) -> list[slice]:
+    return list(itertools.starmap(slice, itertools.pairwise([0, *itertools.accumulate(chunks)])))
+
+
+def _stages(fields: da.Array, extra_dims: int) -> Iterator[_Stage]:
+    """All at once or, if levels are shelved, a few times at once, so that no disk fills up."""
+    blocks = list(np.ndindex(fields.numblocks[1:]))
+    size = len(blocks)
+    if any(str(layer).startswith(SHELVED_ARRAY) for layer in fields.dask.layers):
+        in_plane = math.prod(fields.numblocks[1 + extra_dims :])
+        size = in_plane * math.ceil(_STAGE_BLOCKS / in_plane)
+    for start in range(0, len(blocks), size):
+        yield _Stage(fields, blocks[start : start + size])
 
 
 def run(
@@ -36,18 +62,21 @@ def run(
     threads: int | None = None,
 ) -> None:
     """Give every block to each sink, in this process and one block at a time."""
-    if scheduler is not None:
-        _run_on_cluster(fields, _Target(sinks), scheduler)
-        return
-    for region in _stages(fields, extra_dims):
-        da.store(
-            fields[region],
-            _Target(sinks),  # type: ignore[arg-type]
-            regions=region,
-            lock=True,
-            scheduler="threads",
-            num_workers=threads,
-        )
+    lock, stopped = threading.Lock(), False
+
+    def deliver(region: Region, block: Singles) -> None:
+        with lock:
+            for sink in () if stopped else sinks:
+                sink(region, block)
+
+    try:
+        if scheduler is None:
+            _run_in_threads(_stages(fields, extra_dims), deliver, threads)
+        else:
+            _run_on_cluster(_stages(fields, extra_dims), deliver, scheduler)
+    finally:
+        with lock:  # after an error, other threads finish their blocks, but the file is closed
+            stopped = True
 
 
 def computed(
@@ -62,20 +91,21 @@ def computed(
     return whole
 
 
-def _spans(chunks: Sequence[int]) -> list[slice]:
-    return list(itertools.starmap(slice, itertools.pairwise([0, *itertools.accumulate(chunks)])))
+def _run_in_threads(stages: Iterator[_Stage], deliver: Sink, threads: int | None) -> None:
+    get = partial(dask.threaded.get, num_workers=threads or dask.config.get("num_workers", None))
+    for stage in stages:
+        graph = stage.graph
+        if stage.shelves:
+            graph.update(zip(stage.shelves, get(graph, stage.shelves), strict=True))
+        deliveries = {
+            ("deliver", *key[1:]): (partial(deliver, region), key)
+            for key, region in stage.regions.items()
+        }
+        get(graph | deliveries, list(deliveries))
+        graph.clear()
 
 
-def _stages(fields: da.Array, extra_dims: int) -> Iterator[Region]:
-    """A large grid goes time by time, or Dask might hold the decoded levels of many times."""
-    whole = [slice(0, size) for size in fields.shape]
-    plane_blocks = math.prod(fields.numblocks[1 + extra_dims :])
-    staged = extra_dims if plane_blocks > 8 else 0
-    for step in itertools.product(*map(_spans, fields.chunks[1 : 1 + staged])):
-        yield (whole[0], *step, *whole[1 + staged :])
-
-
-def _run_on_cluster(fields: da.Array, target: _Target, address: str) -> None:
+def _run_on_cluster(stages: Iterator[_Stage], deliver: Sink, address: str) -> None:
     """Workers only read and compute, so that losing one costs its blocks and harms no file."""
     require_extra("dask", "running on a cluster", "distributed")
     import distributed
@@ -84,15 +114,15 @@ def _run_on_cluster(fields: da.Array, target: _Target, address: str) -> None:
         client: Any = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"no Dask scheduler answers at {quote(address)}", "scheduler") from None
-    with client:
-        regions = itertools.product(*map(_spans, fields.chunks))
-        futures = client.compute(fields.to_delayed().ravel().tolist())
-        places = {future.key: region for future, region in zip(futures, regions, strict=True)}
-        finished = distributed.as_completed(futures, loop=client.loop)
-        del futures  # a block is freed on its worker when its future is dropped
-        for future in finished:
-            try:
-                block = future.result()
-            except distributed.KilledWorker:
-                raise InputError("workers keep dying on one block", "scheduler") from None
-            target[places[future.key]] = block
+    with client, client.as_current():
+        for stage in stages:
+            shelves = client.get(stage.graph, stage.shelves, sync=False) if stage.shelves else []
+            distributed.wait(shelves)
+            # A worker frees a block when the last reference to its future is dropped.
+            for future in distributed.as_completed(
+                client.get(stage.graph, list(stage.regions), sync=False), loop=client.loop
+            ):
+                try:
+                    deliver(stage.regions[future.key], future.result())
+                except distributed.KilledWorker:
+                    raise InputError("workers keep dying on one block", "scheduler") from None

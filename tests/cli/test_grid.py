@@ -1,0 +1,112 @@
+"""`hailodds grid`, and its maps."""
+
+import json
+
+import numpy as np
+import pytest
+import xarray as xr
+from matplotlib.image import imread
+from typer.testing import CliRunner
+
+import hailodds
+from hailodds.cli.main import app
+from hailodds.core import extras
+from hailodds.grids import blocks
+from tests.grids.samples import assert_same, in_unit, reference, sample, saved
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, ["grid", *map(str, arguments)], catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    return saved(tmp_path_factory.mktemp("grid"), sample())[0]
+
+
+@pytest.mark.parametrize("name", ["out.nc", "out.zarr"])
+def test_output_written_in_blocks(source, tmp_path, monkeypatch, name):
+    expected = reference()
+    monkeypatch.setattr(blocks, "BLOCK_COLUMNS", 60)
+    result = run(source, "--output", tmp_path / name)
+    assert f"308 columns: {int((expected.status == 0).sum())} ok" in result.stdout
+    written = xr.load_dataset(tmp_path / name)
+    assert_same(written, expected)
+    assert written.status.dtype == np.int8
+    assert written.attrs == expected.attrs
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_a_failed_run_leaves_the_old_output(tmp_path):
+    air = sample()
+    (source,) = saved(tmp_path, air.assign(t=in_unit(air.t - 273, "K")))
+    (output := tmp_path / "out.nc").write_text("old")
+    assert "pass --overwrite" in run(source, "--output", output).stderr
+    assert run(source, "--output", output, "--overwrite").exit_code == 2
+    assert output.read_text() == "old"
+    assert sorted(tmp_path.iterdir()) == [source, output]
+
+
+def test_at_prints_each_time(source):
+    lines = run(source, "--at", "36,-96").stdout
+    assert "made up" in lines
+    for time, size_mm in zip(("18", "21"), reference().expected_size_mm[:, 4, 7], strict=True):
+        assert f"2000-05-20T{time}:00:00Z: {size_mm.item():.0f} mm" in lines
+
+
+def test_pixels_lie_where_the_reply_says(source, tmp_path):
+    path = tmp_path / "map.png"
+    flags = ("--field", "status", "--time", "2000-05-20T18", "--json")
+    frame = json.loads(run(source, "--map", path, *flags).stdout)["map"]
+    picture, status = imread(path), reference().status[0]
+    down = np.interp(
+        status.latitude, (frame["south"], frame["north"]), (frame["bottom"], frame["top"])
+    )
+    across = np.interp(
+        status.longitude, (frame["west"], frame["east"]), (frame["left"], frame["right"])
+    )
+    white = (picture == 1).all(axis=2)
+    shown = [
+        [
+            white[y - 20 : y + 20, x - 20 : x + 20].mean() > 0.5
+            for x in (across * white.shape[1]).astype(int)
+        ]
+        for y in (down * white.shape[0]).astype(int)
+    ]
+    np.testing.assert_array_equal(shown, status == 1)
+
+
+def test_the_map_says_what_it_shows(tmp_path):
+    run("--example", "--map", tmp_path / "map.svg")
+    text = (tmp_path / "map.svg").read_text()
+    for words in (
+        "(made-up example)",
+        "Largest of 3 times, valid 2000-05-20 18:00 to 2000-05-21 00:00 UTC",
+        "if a storm produces severe hail",
+        "golf ball",
+        "ground above 700 hPa",
+    ):
+        assert words in text
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ((), "say what to make"),
+        (("--output", "out.csv"), "output: must end in .nc"),
+        (("--example", "--at", "36,-96"), "or pass --example"),
+    ],
+)
+def test_bad_flags(source, flags, message):
+    assert message in run(source, *flags).stderr
+
+
+def test_the_input_is_never_replaced(source):
+    assert "would replace an input" in run(source, "--output", source, "--overwrite").stderr
+
+
+def test_without_the_extra_each_door_says_what_to_install(source, monkeypatch):
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
+    assert "[grid]" in run(source, "--at", "36,-96").stderr
+    with pytest.raises(hailodds.InputError, match=r"\[grid\]"):
+        hailodds.predict_grid(source)

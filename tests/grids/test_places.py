@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from hailodds.grids.places import Locator, extent_of
+
+
+def mesh(latitudes, longitudes):
+    return np.meshgrid(np.array(latitudes, float), np.array(longitudes, float), indexing="ij")
+
+
+def test_a_grid_ends_half_a_cell_past_its_last_column():
+    locator = Locator(*mesh(range(30, 41), range(260, 271)))
+    found = locator.nearest(
+        np.array([35.2, 40.4, 40.6, 35, 35]), np.array([-94.9, -95, -95, -89.6, -89.4])
+    )
+    assert found.inside.tolist() == [True, True, False, True, False]
+    assert found.column[0] == 5 * 11 + 5
+    assert found.distance_km[1] == pytest.approx(0.4 * 111.195, rel=1e-4)
+
+
+@pytest.mark.parametrize("unstructured", [False, True])
+def test_a_global_grid_has_no_outside(unstructured):
+    positions = mesh(np.arange(-87, 88, 6), np.arange(0, 360, 6))
+    positions = [each.ravel() if unstructured else each for each in positions]
+    places = np.random.default_rng(0).uniform([-86, -180], [86, 180], (5000, 2)).T
+    assert Locator(*positions).nearest(*places).inside.all()
+    assert extent_of(*positions)[:2] == (-180, 180)
+
+
+def test_extent_across_the_date_line_and_greenwich():
+    assert extent_of(*mesh(range(21), [*range(160, 181), *range(-179, -159)]))[:2] == pytest.approx(
+        (159.5, 200.5), abs=0.1
+    )
+    assert extent_of(*mesh(range(21), [*range(340, 360), *range(21)]))[:2] == pytest.approx(
+        (-20.5, 20.5), abs=0.1
+    )
+
+
+def test_a_lone_column_has_a_map_and_a_reach():
+    position = np.array(35.0), np.array(-97.0)
+    west, east, south, north = extent_of(*position)
+    assert west < -97 < east
+    assert south < 35 < north
+    found = Locator(*position).nearest(np.array([35.1, 36]), np.array([-97.0, -97]))
+    assert found.inside.tolist() == [True, False]
