@@ -17,12 +17,15 @@ def _fields(shape):
     random = np.random.default_rng(0)
     noise = random.normal(size=shape).astype(np.float32)
     for keys, values in fields_of(made_up_grid(times=1, levels_hpa=LEVELS_HPA).isel(time=0)):
-        large = zoom(values, np.divide(shape, values.shape), order=1)
-        yield keys, large + 0.003 * values.std() * noise
+        down, across = (
+            zoom(np.eye(n), (size / n, 1), order=1)
+            for n, size in zip(values.shape, shape, strict=True)
+        )
+        yield keys, down @ values @ across.T + 0.003 * values.std() * noise
 
 
-def write_grib(path, shape, packing="grid_complex_spatial_differencing"):
-    """GRIB 2 on a Lambert grid, packed as NCEP packs HRRR."""
+def write_grib(path, shape, packing):
+    """GRIB 2 on a Lambert grid."""
     with path.open("wb") as file:
         for keys, values in _fields(shape):
             file.write(message(lambert(*shape) | keys, values, bits=12, packing=packing))

@@ -18,11 +18,12 @@ def test_a_grid_ends_half_a_cell_past_its_last_column():
     assert found.distance_km[1] == pytest.approx(0.4 * 111.195, rel=1e-4)
 
 
-@pytest.mark.parametrize("unstructured", [False, True])
-def test_a_global_grid_has_no_outside(unstructured):
-    positions = mesh(np.arange(-87, 88, 6), np.arange(0, 360, 6))
-    positions = [each.ravel() if unstructured else each for each in positions]
-    places = np.random.default_rng(0).uniform([-86, -180], [86, 180], (5000, 2)).T
+SPIRAL = np.degrees(np.arcsin(np.linspace(-0.999, 0.999, 2000))), np.arange(2000) * 137.508 % 360
+
+
+@pytest.mark.parametrize("positions", [mesh(range(-87, 88, 6), range(0, 360, 6)), SPIRAL])
+def test_a_global_grid_has_no_outside(positions):
+    places = np.random.default_rng(0).uniform([-90, -180], [90, 180], (5000, 2)).T
     assert Locator(*positions).nearest(*places).inside.all()
     assert extent_of(*positions)[:2] == (-180, 180)
 

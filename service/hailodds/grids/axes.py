@@ -33,13 +33,12 @@ class Positions(NamedTuple):
         return tuple(dict.fromkeys([*self.latitude.dims, *self.longitude.dims]))
 
     def coincide(self, other: "Positions") -> bool:
-        return (
-            self is other
-            or (len(self.dims) == len(other.dims)
+        return self is other or (
+            len(self.dims) == len(other.dims)
             and all(
                 mine.shape == theirs.shape and _same_angles(mine.to_numpy(), theirs.to_numpy())
                 for mine, theirs in zip(self, other, strict=True)
-            ))
+            )
         )
 
 

@@ -120,7 +120,9 @@ def _shelved(
     extra, plane = reader.shape[level_dims:-plane_dims], reader.shape[-plane_dims:]
     levels = reader.shape[:level_dims]
     together = stored_levels * max(1, _SHELF_VALUES // (stored_levels * math.prod(plane)))
-    groups = [(slice(k, k + together),) for n in levels for k in range(0, n, together)] or [()]
+    groups: list[tuple[slice, ...]] = [()]
+    if levels:
+        groups = [(slice(start, start + together),) for start in range(0, levels[0], together)]
     bands = [(start, min(start + rows, plane[0])) for start in range(0, plane[0], rows)]
     graph: dict[Any, Any] = {}
     for step in np.ndindex(extra):

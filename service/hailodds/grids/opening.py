@@ -52,7 +52,7 @@ def _open(path: Path, found: Format) -> xr.Dataset:
             dataset = xr.open_dataset(path, engine="netcdf4", cache=False, decode_timedelta=True)
     for variable in dataset.variables.values():
         variable.encoding["source"] = str(path)
-    return dataset  # type: ignore[no-any-return]
+    return dataset
 
 
 def check_whole(path: Path) -> None:

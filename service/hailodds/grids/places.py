@@ -12,7 +12,7 @@ _EARTH_RADIUS_KM = 6371.0
 _LONE_REACH = 25 / _EARTH_RADIUS_KM  # of a column that has no neighbours
 _PAST_EDGE_CELLS = 0.52
 _POLAR_SINE = np.sin(np.radians(80))
-_NEIGHBOURS = 4
+_NEIGHBOURS = 8
 _LEAST_SPAN_DEGREES = 2.0
 _WIDEST, _TALLEST = 3.0, 0.7  # width ÷ height
 
@@ -59,7 +59,8 @@ class Locator:
     def nearest(self, latitude: Floats, longitude: Floats) -> Nearest:
         targets = _directions(latitude, longitude)
         # An unbounded search from far outside the grid would visit much of the tree.
-        chord, column = self._tree.query(targets, distance_upper_bound=self._widest_spacing())
+        found: Any = self._tree.query(targets, distance_upper_bound=self._widest_spacing())
+        chord, column = found
         inside = np.isfinite(chord)
         column[~inside] = 0
         within = self._within_mesh if self._meshed else self._among_neighbours
@@ -93,7 +94,8 @@ class Locator:
             place = index + np.einsum("ij,ij->i", offset, step) / np.maximum(length, 1e-12)
             inside &= (place >= -_PAST_EDGE_CELLS) & (place <= size - 1 + _PAST_EDGE_CELLS)
         # A global grid's last row need not be at the pole.
-        return inside | (any(closed) & (np.abs(self._points[column, 2]) > _POLAR_SINE))
+        inside |= any(closed) & (np.abs(self._points[column, 2]) > _POLAR_SINE)
+        return inside
 
     def _is_closed(self, axis: int) -> bool:
         """Whether the axis goes round the Earth, so that its ends are neighbours."""
@@ -112,7 +114,7 @@ class Locator:
     def _among_neighbours(self, column: Integers, targets: Floats) -> Flags:
         distinct, which = np.unique(column, return_inverse=True)
         chord = np.linalg.norm(targets - self._points[column], axis=1)
-        inside: Flags = chord <= 0.75 * self._reach(distinct)[which]
+        inside: Flags = chord <= 0.6 * self._reach(distinct)[which]
         return inside
 
 

@@ -4,12 +4,14 @@ import itertools
 import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 import dask.array as da
 import dask.threaded
 import numpy as np
+from dask.system import CPU_COUNT
 
 from hailodds.core.errors import InputError, quote
 from hailodds.core.extras import require_extra
@@ -62,21 +64,20 @@ def run(
     threads: int | None = None,
 ) -> None:
     """Give every block to each sink, in this process and one block at a time."""
-    lock, stopped = threading.Lock(), False
+    lock = threading.Lock()
 
     def deliver(region: Region, block: Singles) -> None:
         with lock:
-            for sink in () if stopped else sinks:
+            for sink in sinks:
                 sink(region, block)
 
-    try:
-        if scheduler is None:
-            _run_in_threads(_stages(fields, extra_dims), deliver, threads)
-        else:
-            _run_on_cluster(_stages(fields, extra_dims), deliver, scheduler)
-    finally:
-        with lock:  # after an error, other threads finish their blocks, but the file is closed
-            stopped = True
+    if scheduler is not None:
+        _run_on_cluster(_stages(fields, extra_dims), deliver, scheduler)
+        return
+    # A pool of our own, so that after an error no thread goes on with files that are closed.
+    with ThreadPoolExecutor(threads or dask.config.get("num_workers", CPU_COUNT)) as pool:
+        for stage in _stages(fields, extra_dims):
+            _run_in_threads(stage, deliver, pool)
 
 
 def computed(
@@ -91,18 +92,15 @@ def computed(
     return whole
 
 
-def _run_in_threads(stages: Iterator[_Stage], deliver: Sink, threads: int | None) -> None:
-    get = partial(dask.threaded.get, num_workers=threads or dask.config.get("num_workers", None))
-    for stage in stages:
-        graph = stage.graph
-        if stage.shelves:
-            graph.update(zip(stage.shelves, get(graph, stage.shelves), strict=True))
-        deliveries = {
-            ("deliver", *key[1:]): (partial(deliver, region), key)
-            for key, region in stage.regions.items()
-        }
-        get(graph | deliveries, list(deliveries))
-        graph.clear()
+def _run_in_threads(stage: _Stage, deliver: Sink, pool: ThreadPoolExecutor) -> None:
+    graph = stage.graph
+    shelves = dask.threaded.get(graph, stage.shelves, pool=pool) if stage.shelves else ()
+    deliveries = {
+        ("deliver", *key[1:]): (partial(deliver, region), key)
+        for key, region in stage.regions.items()
+    }
+    graph = graph | dict(zip(stage.shelves, shelves, strict=True)) | deliveries
+    dask.threaded.get(graph, list(deliveries), pool=pool)
 
 
 def _run_on_cluster(stages: Iterator[_Stage], deliver: Sink, address: str) -> None:
@@ -114,15 +112,16 @@ def _run_on_cluster(stages: Iterator[_Stage], deliver: Sink, address: str) -> No
         client: Any = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"no Dask scheduler answers at {quote(address)}", "scheduler") from None
-    with client, client.as_current():
-        for stage in stages:
-            shelves = client.get(stage.graph, stage.shelves, sync=False) if stage.shelves else []
-            distributed.wait(shelves)
-            # A worker frees a block when the last reference to its future is dropped.
-            for future in distributed.as_completed(
-                client.get(stage.graph, list(stage.regions), sync=False), loop=client.loop
-            ):
-                try:
+    try:
+        with client, client.as_current():
+            for stage in stages:
+                submit = partial(client.get, stage.graph, sync=False)
+                shelves = submit(stage.shelves) if stage.shelves else []
+                distributed.wait(shelves)
+                # A worker frees a block when the last reference to its future is dropped.
+                for future in distributed.as_completed(submit(list(stage.regions))):
                     deliver(stage.regions[future.key], future.result())
-                except distributed.KilledWorker:
-                    raise InputError("workers keep dying on one block", "scheduler") from None
+    except distributed.KilledWorker:
+        raise InputError("workers keep dying; have they memory enough?", "scheduler") from None
+    except CancelledError:
+        raise InputError("the cluster stopped before the end", "scheduler") from None

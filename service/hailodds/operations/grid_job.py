@@ -21,7 +21,7 @@ from hailodds.grids.running import Sink, computed, run
 from hailodds.grids.sampling import nearest_column
 from hailodds.grids.summary import Summary
 from hailodds.operations.grid_point import forecasts_at
-from hailodds.operations.grid_schemas import GridOptions, GridReply
+from hailodds.operations.grid_schemas import GridOptions, GridReply, MapFrame
 from hailodds.operations.predict import Forecaster
 from hailodds.operations.predict_sounding import beyond_a_sounding
 from hailodds.reports.names import ImageFormat
@@ -101,10 +101,16 @@ class GridJob:
                 for name, description, unit in self.forecasting.fields
             ],
             "times": _distinct_times(self._whole),
-            "map": {
-                **{"left": left, "right": right, "top": top, "bottom": bottom},
-                **{"west": west, "east": east, "south": south, "north": north},
-            },
+            "map": MapFrame(
+                left=left,
+                right=right,
+                top=top,
+                bottom=bottom,
+                west=west,
+                east=east,
+                south=south,
+                north=north,
+            ),
             "forecasts": self.forecasts(),
         }
 

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -152,13 +153,13 @@ def _draw_geography(axes: Axes, box: Box) -> None:
             lines = outlines(kind, *box)
             axes.add_collection(LineCollection(lines, colors=colour, linewidths=width))
     axes.set(xlim=box[:2], ylim=box[2:])
-    for axis, (positive, negative) in ((axes.xaxis, "EW"), (axes.yaxis, "NS")):
+    for axis, letters in ((axes.xaxis, "EW"), (axes.yaxis, "NS")):
         axis.set_major_locator(MaxNLocator(8, steps=[1, 2, 3, 5, 6, 10]))
-        axis.set_major_formatter(lambda value, _, p=positive, n=negative: _degrees(value, p, n))
+        axis.set_major_formatter(partial(_degrees, *letters))
     axes.tick_params(labelsize=8, length=2)
 
 
-def _degrees(value: float, positive: str, negative: str) -> str:
+def _degrees(positive: str, negative: str, value: float, tick: int) -> str:
     value = round((value + 180) % 360 - 180, 6)
     return f"{abs(value):g}°{'' if value in (0, -180) else positive if value > 0 else negative}"
 
