@@ -1,32 +1,56 @@
-// Loads the models, starts the three views, and shows the one that the address names.
+// Shows the view that the address names, and starts the views once the service has described itself.
 
-import { callForJson } from "./api.js";
-import { byId } from "./dom.js";
-import { showErrors } from "./errors.js";
-import { startForecast } from "./forecast.js";
-import { startModels } from "./models.js";
-import { startVerify } from "./verify.js";
+import { startForecast } from "./forecast/view.js";
+import { startMap } from "./map/view.js";
+import { startModels } from "./models/view.js";
+import { callForJson } from "./shared/api.js";
+import { byId } from "./shared/dom.js";
+import { catchDrops } from "./shared/files.js";
+import { checkModels, loadModels } from "./shared/models.js";
+import { notify, withdraw } from "./shared/notices.js";
+import { sentence } from "./shared/words.js";
+import { startVerify } from "./verify/view.js";
 
-const VIEWS = ["forecast", "verify", "models"];
+const VIEWS = ["forecast", "map", "verify", "models"];
+const RETRY_MS = 5000;
+let isStarted = false;
 
 function showView() {
   const current = VIEWS.find((name) => location.hash === `#${name}`) ?? VIEWS[0];
   for (const name of VIEWS) {
-    byId(`${name}-view`).hidden = name !== current;
+    byId(`${name}-view`).hidden = !isStarted || name !== current;
     document.querySelector(`nav [href="#${name}"]`).ariaCurrent = name === current ? "page" : null;
+  }
+  byId("starting").hidden = isStarted;
+}
+
+/** The verification catalogue, with the models loaded. An outage is sat out. */
+async function describedService() {
+  for (;;) {
+    try {
+      const [catalogue] = await Promise.all([callForJson("verify/catalogue"), loadModels()]);
+      withdraw("start");
+      return catalogue;
+    } catch ({ message }) {
+      await new Promise((retry) => {
+        notify("start", `${sentence(message)} The page keeps trying.`, { "Try now": retry });
+        setTimeout(retry, RETRY_MS);
+      });
+    }
   }
 }
 
-function start(catalogue) {
-  startForecast(catalogue);
-  startVerify(catalogue);
-  startModels(catalogue);
-  addEventListener("hashchange", showView);
-  showView();
-}
+// Left to the browser, a submitted form would replace the page.
+addEventListener("submit", (event) => event.preventDefault());
+addEventListener("hashchange", showView);
+catchDrops(document);
+showView();
 
-// Left to the browser, a dropped file or a submitted form would replace the page.
-for (const type of ["dragover", "drop", "submit"]) {
-  addEventListener(type, (event) => event.preventDefault());
-}
-callForJson("models").then(start, (problems) => showErrors(problems, byId("service-error")));
+const catalogue = await describedService();
+startForecast();
+startMap();
+startVerify(catalogue);
+startModels(catalogue);
+isStarted = true;
+showView();
+addEventListener("hashchange", () => location.hash === "#models" && checkModels());

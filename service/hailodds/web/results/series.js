@@ -1,0 +1,98 @@
+// The forecasts of many profiles, such as a BUFKIT file's hours, as a time series.
+
+import { el, fill, hint, table } from "../shared/dom.js";
+import { percent } from "../shared/numbers.js";
+import { SIZE, sizeText } from "../shared/units.js";
+import { inPageWords, nameOf, plain } from "../shared/words.js";
+import { chart, timeAxis } from "./chart.js";
+import { chanceTexts, givesSizes, isForecast, warningsOf } from "./forecast.js";
+
+/** The index of the forecast with the largest hail. */
+export function largest(forecasts) {
+  const sizes = forecasts.map((each) => (isForecast(each) ? (each.expected_size_mm ?? 0) : -1));
+  return sizes.indexOf(Math.max(...sizes));
+}
+
+/** Draw into `container`. `choose` is called with the index of each profile that is picked. */
+export function showSeries(container, forecasts, card, { chosen, choose }) {
+  if (forecasts.length < 2) return fill(container);
+  const names = forecasts.map((forecast, index) => nameOf(forecast) || `Profile ${index + 1}`);
+  const axis = timeAxis(
+    forecasts.map(({ time }) => time),
+    container.clientWidth || 600,
+  );
+  const slider = el("input", { type: "range", max: forecasts.length - 1 });
+  const mark = (index) => {
+    slider.value = index;
+    slider.setAttribute("aria-valuetext", names[index]);
+    for (const cursor of container.querySelectorAll(".cursor")) {
+      cursor.setAttribute("transform", `translate(${axis.places[index]})`);
+    }
+  };
+  const pick = (index) => {
+    mark(index);
+    choose(index);
+  };
+  slider.addEventListener("input", () => pick(slider.valueAsNumber));
+  const stable = forecasts.filter(({ status }) => status === "stable").length;
+  const answered = forecasts.some(isForecast);
+  fill(
+    container,
+    el("h2", {}, `${forecasts.length} profiles`, stable === forecasts.length && ", all stable"),
+    answered && charts(forecasts, card, axis, pick),
+    el("label", { class: "slider" }, "Profile shown below", slider),
+    answered &&
+      el("details", {}, el("summary", {}, "As a table"), seriesTable(forecasts, names, card)),
+  );
+  mark(chosen);
+}
+
+function charts(forecasts, card, axis, pick) {
+  const along = (read) => forecasts.map((each) => (isForecast(each) ? read(each) : null));
+  const sizes = (name) => along((each) => SIZE.shown(each[name]));
+  const chance = (name, read) => ({ name, values: along((each) => read(each) * 100) });
+  const chances = [
+    ...card.classes.map((name) => chance(plain(name), (each) => each.probabilities[name])),
+    ...(givesSizes(card) ? [chance("Significant", (each) => each.p_significant)] : []),
+  ];
+  const shaded = forecasts.map(({ status }) => status === "stable");
+  const open = along((each) => warningsOf(each).length > 0);
+  const count = (flags) => `${flags.filter(Boolean).length} of ${forecasts.length}`;
+  const [lows, highs] = [sizes("size_low_mm"), sizes("size_high_mm")];
+  const step = SIZE.isOther ? 1 : 20;
+  return [
+    givesSizes(card) &&
+      chart(`Expected size and its range, ${SIZE.name}`, axis, {
+        top: step * Math.ceil(Math.max(step, ...highs) / step),
+        lines: [{ values: sizes("expected_size_mm") }],
+        ranges: lows.map((low, index) => [low, highs[index]]),
+        shaded,
+        open,
+        pick,
+      }),
+    chart("Chance, %", axis, { top: 100, lines: chances, shaded, open, pick }),
+    hint(
+      shaded.includes(true) && `Grey: stable air, ${count(shaded)}. `,
+      open.includes(true) && `Open circles: with warnings, ${count(open)}.`,
+    ),
+  ];
+}
+
+function seriesTable(forecasts, names, card) {
+  const header = [
+    ...(givesSizes(card) ? ["Size", "Range", "Significant"] : []),
+    ...card.classes.map(plain),
+  ];
+  const sizes = (each) => [
+    sizeText(each.expected_size_mm),
+    sizeText([each.size_low_mm, each.size_high_mm]),
+    percent(each.p_significant),
+  ];
+  const figures = (each) => [...(givesSizes(card) ? sizes(each) : []), ...chanceTexts(each, card)];
+  const rows = forecasts.map((each, at) => [
+    names[at],
+    ...(isForecast(each) ? figures(each) : header.map(() => "–")),
+    each.status === "stable" ? "Stable" : inPageWords(warningsOf(each).join("; "), card),
+  ]);
+  return table("Every profile", ["Profile", ...header, "Notes"], rows);
+}

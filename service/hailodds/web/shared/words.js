@@ -1,0 +1,44 @@
+// The page's words for the API's names, places and times.
+
+import { rounded } from "./numbers.js";
+import { SIZE, inUserUnits } from "./units.js";
+
+/** Only a plain first word: a file's or a column's name keeps its case. */
+const capitalised = (text) => text.replace(/^[a-z](?=[a-z]*( |$))/, (first) => first.toUpperCase());
+
+export const sentence = (text) => capitalised(/[.?!]$/.test(text) ? text : `${text}.`);
+
+/** golf_ball as "Golf ball". A name with anything but letters and underscores is left alone. */
+export const plain = (name) =>
+  /^[a-z]{2}[a-z_]*$/.test(name) ? capitalised(name.replaceAll("_", " ")) : name;
+
+export const listed = (items) => new Intl.ListFormat("en-GB").format(items.map(String));
+export const counted = (count, noun, plural = `${noun}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+export const utc = (time) => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
+
+export function position({ latitude, longitude }) {
+  const degrees = (value, [positive, negative]) =>
+    value != null && `${Math.abs(value).toFixed(2)}° ${value < 0 ? negative : positive}`;
+  const east = longitude > 180 ? longitude - 360 : longitude;
+  return [degrees(latitude, "NS"), degrees(east, "EW")].filter(Boolean).join(", ");
+}
+
+export const nameOf = ({ station, time }) =>
+  [station, time && utc(time)].filter(Boolean).join(", ");
+
+/** The sizes that a model's class covers, or nothing for a model without sizes. */
+export function classRange({ edges }, index) {
+  if (!edges) return "";
+  const [low, high] = [index - 1, index].map(
+    (at) => at in edges && rounded(SIZE.shown(edges[at]), 3),
+  );
+  if (!low) return `under ${high} ${SIZE.name}`;
+  return high ? `${low} to ${high} ${SIZE.name}` : `${low} ${SIZE.name} or more`;
+}
+
+/** A message of the service, with `card`'s predictors by their labels and in the user's units. */
+export function inPageWords(message, card) {
+  const labels = new Map(card.predictors.map((each) => [each.name, each.label]));
+  return inUserUnits(message.replace(/\w+/g, (word) => labels.get(word) ?? word));
+}

@@ -1,0 +1,133 @@
+// The Verify form. The user's choices outlast a change of kind and a new file.
+
+import { byId, el, field, fill, offer } from "../shared/dom.js";
+import { showErrors } from "../shared/errors.js";
+import { defaultName } from "../shared/models.js";
+import { choice, column, readBack, text, ticks } from "./controls.js";
+import { optionsOf } from "./options.js";
+
+export class VerifyForm {
+  /** Typed text and selects' values by option, and apart from them, lists of columns. */
+  choices = { values: {}, columns: {} };
+  #kinds;
+  #columns = [];
+  #options = [];
+
+  constructor(kinds) {
+    this.#kinds = kinds;
+    byId("kind").addEventListener("input", ({ target }) => {
+      this.choices.values.kind = target.value;
+      this.layOut();
+    });
+  }
+
+  layOut(columns = this.#columns) {
+    const kinds = Object.values(this.#kinds).map(({ name, label }) => [name, label]);
+    const { value } = offer(byId("kind"), kinds, this.choices.values.kind, "binary");
+    this.#columns = columns;
+    this.#options = optionsOf(this.#kinds[value], this.choices.values);
+    const fields = (areRare) =>
+      this.#options
+        .filter(({ isRare = false }) => isRare === areRare)
+        .map((option) => this.#field(option));
+    fill(byId("main-options"), fields(false));
+    fill(byId("more-options"), fields(true));
+  }
+
+  get query() {
+    const sent = this.#options.filter(({ isPageOnly }) => !isPageOnly);
+    const entry = (option) => [
+      option.name,
+      option.isName ? this.#valueOf(option)[0] : this.#valueOf(option),
+    ];
+    return { kind: byId("kind").value, ...Object.fromEntries(sent.map(entry)) };
+  }
+
+  /** The columns that were chosen in an earlier file, and that this one lacks. */
+  get lostColumns() {
+    const chosen = this.#options.flatMap(
+      ({ name, columns }) => (columns && this.choices.columns[name]) || [],
+    );
+    return [...new Set(chosen)].filter((name) => !this.#columns.includes(name));
+  }
+
+  /** Put each fault beside its control, in the form's words. Returns the first slot used. */
+  showErrors({ errors }) {
+    const placed = errors.map((error) =>
+      (error.line ?? error.index) == null ? error : this.#inColumn(error),
+    );
+    const slots = byId("verify-form").querySelectorAll("[data-error]");
+    return showErrors({ errors: placed }, byId("verify-error"), {
+      slots,
+      reword: (message) => this.#reword(message),
+    });
+  }
+
+  /** A fault in the data names its column, or else the option that names the column. */
+  #inColumn(error) {
+    const choosers = this.#options.filter(({ columns }) => columns);
+    const owner = choosers.find((each) => this.#valueOf(each).includes(error.field));
+    const option = owner ?? choosers.find(({ name }) => name === error.field);
+    if (!option) return error;
+    const names = owner ? [error.field] : this.#valueOf(option);
+    return {
+      ...error,
+      option: option.name,
+      field: names.length === 1 ? `column “${names[0]}”` : null,
+    };
+  }
+
+  #reword(message) {
+    const labels = new Map(this.#options.map(({ name, label }) => [name, label]));
+    return message
+      .replace(/\bpass (\w+)=([^\s;,]+)/g, (all, name, value) =>
+        labels.has(name) ? `put ${value} in “${labels.get(name)}”` : all,
+      )
+      .replace(/(?<=\b(?:give|needs|or) (?:an? )?)\w+|\w+_\w+/g, (word) =>
+        labels.has(word) ? `“${labels.get(word)}”` : word,
+      )
+      .replace(/\bkind (\w+)/g, (all, name) =>
+        name in this.#kinds ? `“${this.#kinds[name].label}”` : all,
+      );
+  }
+
+  #valueOf({ name, columns, choices }) {
+    if (columns) {
+      const present = (this.choices.columns[name] ?? []).filter((each) =>
+        this.#columns.includes(each),
+      );
+      return columns === "one" ? present.slice(0, 1) : present;
+    }
+    const value = this.choices.values[name] ?? (name === "model" ? defaultName : "");
+    return !choices || choices.some(([each]) => each === value) ? value : choices[0]?.[0];
+  }
+
+  #field(option) {
+    const { name, label, columns, choices, each } = option;
+    const value = this.#valueOf(option);
+    const reading = el("strong", { class: "reading" }, each && readBack(value, each));
+    const set = (changed) => {
+      this.choices[columns ? "columns" : "values"][name] = changed;
+      if (each) reading.textContent = readBack(changed, each);
+      this.#followShape(name);
+    };
+    const control = columns
+      ? (columns === "one" ? column : ticks)(this.#columns, value, set)
+      : choices
+        ? choice(choices, value, set)
+        : text(value, set);
+    return field({ id: `option-${name}`, name, label, hint: [reading, option.hint], control });
+  }
+
+  /** One option can change which others there are. Replace those, and leave it in the user's hand. */
+  #followShape(name) {
+    const wanted = optionsOf(this.#kinds[byId("kind").value], this.choices.values);
+    if (JSON.stringify(wanted) === JSON.stringify(this.#options)) return;
+    const { value, selectionStart } = byId(`option-${name}`);
+    this.layOut();
+    const control = Object.assign(byId(`option-${name}`), { value });
+    control.focus();
+    control.setSelectionRange?.(selectionStart, selectionStart);
+    byId("verify-form").dispatchEvent(new Event("input"));
+  }
+}

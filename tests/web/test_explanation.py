@@ -1,0 +1,72 @@
+"""Why, what if and the sounding diagram. Expected figures come from the Python API."""
+
+import pytest
+from playwright.sync_api import expect
+
+import hailodds
+from tests.web.browsing import PHONE, SOUNDING, downloaded, fits_the_window, loaded, query_of
+from tests.web.inputs import bufkit
+
+
+def test_contributions_add_up_on_show_beside_the_indices_and_analogs(visit):
+    forecast = hailodds.predict_sounding(SOUNDING, explain=True)["forecasts"][0]
+    page = visit()
+    page.click("#forecast-example")
+    figures = page.locator(".contributions strong")
+    expect(figures).to_have_count(11)
+    baseline, *parts, total = (
+        float(text.removesuffix(" mm").replace("−", "-")) for text in figures.all_inner_texts()
+    )
+    assert baseline + sum(parts) == pytest.approx(total)
+    assert total == pytest.approx(forecast["expected_size_mm"], abs=0.05)
+    exact = sorted(forecast["contributions_mm"].values(), key=abs, reverse=True)
+    assert parts == pytest.approx(exact, abs=0.1)
+
+    expect(page.locator(".indices")).to_contain_text(f"SHIP{forecast['indices']['ship']:.1f}")
+    assert "–\n" not in page.inner_text(".indices") + "\n"
+    rows = page.get_by_role("group", name="Analogs").locator("tbody tr").all_inner_texts()
+    for row, analog in zip(rows[1:], forecast["analogs"], strict=True):
+        assert f"{analog['station']}\t{analog['size_mm'] + 1e-9:.0f} mm" in row
+        assert row.startswith(analog["time"][:10])
+
+
+def test_another_surface_shows_before_and_after_for_the_chosen_hour(visit, tmp_path):
+    path = tmp_path / "ddc.buf"
+    path.write_text(bufkit([0, 3]))
+
+    def size(**options):
+        forecast = hailodds.predict_sounding(path, profile=1, **options)["forecasts"][0]
+        return f"{forecast['expected_size_mm']:.0f} mm"
+
+    page = visit()
+    page.route("**/predict/sounding/diagram?*", lambda route: route.fulfill(body=""))
+    page.set_input_files("#sounding", path)
+    page.get_by_label("Profile shown below").press("End")
+    page.get_by_label("°F", exact=True).check()
+    page.get_by_label("Dew point").press_sequentially("59")
+    before, after = size(), size(surface={"dewpoint_c": 15})
+    assert before != after
+    sizes = page.locator("#comparison tr").filter(has_text="Expected size").locator("td")
+    expect(sizes).to_have_text([before, after])
+    expect(page.locator("#comparison")).to_contain_text("MUCAPE")
+    expect(page.locator("#why-card h2")).to_have_text("Why with your surface", use_inner_text=True)
+    expect(page.locator(".expected-size")).to_have_text(before)
+
+    page.get_by_label("Dew point").fill("wet")
+    expect(page.locator("#surface-dewpoint_c-error")).to_contain_text("not a number")
+    expect(page.locator("#comparison")).to_be_empty()
+    page.get_by_role("button", name="Reset").click()
+    expect(page.locator("#why-card h2")).to_have_text("Why", use_inner_text=True)
+
+
+def test_the_diagram_is_drawn_when_it_comes_into_sight_and_fits_a_phone(visit):
+    page = visit(size=PHONE)
+    page.get_by_label("Knots").check()
+    page.click("#forecast-example")
+    with page.expect_request("**/predict/sounding/diagram?*") as asked:
+        page.locator("#diagram-card").scroll_into_view_if_needed()
+    assert query_of(asked.value)["display"] == "us"
+    loaded(page.locator("#sounding-diagram"))
+    name, image = downloaded(page, "#sounding-png")
+    assert (name, image[:4]) == ("sounding.png", b"\x89PNG")
+    assert fits_the_window(page.locator("html"))
