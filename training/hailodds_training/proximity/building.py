@@ -5,10 +5,12 @@ from pathlib import Path
 
 from hailodds.core.errors import InputError
 from hailodds.core.files import staged
+from hailodds.operations.predict_grid import is_grid_file
 from hailodds.tables.formats import SUFFIXES, TableFormat
 from hailodds.tables.table import Table
 from hailodds.tables.writing import write_table
 from hailodds_training.proximity.collection import Collection, extent_of
+from hailodds_training.proximity.from_grids import add_chosen_columns, add_reported_columns
 from hailodds_training.proximity.from_soundings import add_soundings
 from hailodds_training.proximity.options import CasesOptions
 from hailodds_training.proximity.positions import read_positions
@@ -27,16 +29,27 @@ def collect(
         with about(positions_file):
             positions = read_positions(positions_file)
     reports = read_reports(report_files, options, cases.notes)
-    files = files_in(sources)
+    files, grids = _files_and_grids(sources)
+    if grids and positions:
+        add_chosen_columns(cases, grids, reports, positions, options)
+    elif grids:
+        add_reported_columns(cases, grids, reports, options)
     with progress("Soundings", len(files)) as advance:
         add_soundings(cases, files, reports, positions, options, advance)
     if not len(cases):
         causes = cases.account() or ["there is no sounding or grid"]
-        if cases.extent:
-            reported = extent_of(reports.latitude, reports.longitude, reports.first)
-            causes += [f"the soundings span {cases.extent}", f"the reports span {reported}"]
+        causes += [f"the places span {cases.extent}"] if cases.extent else []
+        reported = extent_of(reports.latitude, reports.longitude, reports.first)
+        causes.append(f"the reports span {reported}")
         raise InputError(f"no case was matched: {'; '.join(causes)}")
     return cases
+
+
+def _files_and_grids(sources: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+    """A Zarr store is a folder, but one grid."""
+    found = files_in(sources, is_whole=is_grid_file)
+    grids = list(filter(is_grid_file, found))
+    return sorted(set(found) - set(grids), key=str), grids
 
 
 def write_cases(cases: Collection, path: Path, *, overwrite: bool) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hailodds.core.arrays import Floats
 from hailodds.core.errors import quote, refuse_rows
@@ -18,9 +19,10 @@ _CENTRAL_LONGITUDES = (-130, -60)
 _DAY_BEGINS_H = 6
 
 
-def hours(count: Floats | float) -> np.ndarray:
+def hours(count: Floats | float) -> NDArray[np.timedelta64]:
     """As a time difference. NaN becomes NaT."""
-    return np.round(np.multiply(count, 3600)).astype("timedelta64[s]")
+    seconds: NDArray[np.timedelta64] = np.round(np.multiply(count, 3600)).astype("timedelta64[s]")
+    return seconds
 
 
 def local_offset_h(longitude: Floats) -> Floats:

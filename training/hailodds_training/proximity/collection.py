@@ -1,8 +1,8 @@
 """The cases found so far, and an account of what was left out."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, SupportsInt
 
 import numpy as np
 import polars as pl
@@ -20,8 +20,9 @@ _EXAMPLES = 3
 @dataclass
 class Collection:
     notes: list[str] = field(default_factory=list)
-    left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     extent: str | None = None  # of the candidates, to explain why none matched
+    _left_out: Counter[tuple[str, str]] = field(default_factory=Counter)
+    _examples: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     _rows: list[tuple[Any, ...]] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -31,19 +32,28 @@ class Collection:
         """`figures` are the position, the predictors, SHIP, the size and the count of reports."""
         self._rows.append((name, time, *figures))
 
-    def leave_out(self, reason: str, name: str) -> None:
-        self.left_out[reason].append(name)
+    def leave_out(
+        self,
+        reason: str,
+        name: str | None = None,
+        *,
+        noun: str = "sounding",
+        count: SupportsInt = 1,
+    ) -> None:
+        self._left_out[noun, reason] += int(count)
+        if name and len(self._examples[reason]) < _EXAMPLES:
+            self._examples[reason].append(name)
 
     def note_extent(self, latitude: Floats, longitude: Floats, times: Times) -> None:
         self.extent = extent_of(latitude, longitude, times)
 
     def account(self) -> list[str]:
-        return [
-            f"left out {count_of(len(names), 'sounding')} with {reason}: "
-            + ", ".join(names[:_EXAMPLES])
-            + (", …" if len(names) > _EXAMPLES else "")
-            for reason, names in self.left_out.items()
-        ]
+        lines = []
+        for (noun, reason), count in (+self._left_out).items():
+            names = self._examples[reason]
+            shown = ": " + ", ".join(names + ["…"] * (count > len(names))) if names else ""
+            lines.append(f"left out {count_of(count, noun)} with {reason}{shown}")
+        return lines
 
     def table(self) -> pl.DataFrame:
         names, times, *measures, counts = map(np.array, zip(*self._rows, strict=True))

@@ -72,7 +72,7 @@ def _placed(
             soundings = read_file(path.read_bytes(), limits)
         except InputError as error:
             _refuse_reports(path, options)
-            cases.leave_out("a file that is no sounding", f"{label} ({error})")
+            cases.leave_out("no sounding in it", f"{label} ({error})", noun="file")
             soundings = []
         alone = len(soundings) == 1
         for number, found in enumerate(soundings):

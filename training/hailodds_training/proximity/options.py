@@ -11,10 +11,17 @@ Role = Literal["time", "date", "latitude", "longitude", "size"]
 
 class CasesOptions(Options):
     radius_km: float = Field(
-        185, gt=0, le=2000, description="How far from a sounding its reports may lie."
+        185,
+        gt=0,
+        le=2000,
+        description="How far from a sounding its reports may lie. Without this flag or "
+        "--positions, a grid's column takes only the reports nearest to it.",
     )
     window_hours: float = Field(
-        2, ge=0, le=48, description="How long before and after a sounding its reports may be."
+        2,
+        ge=0,
+        le=48,
+        description="How long before and after a sounding its reports may be. For grids, 3.",
     )
     whole_days: bool = Field(
         False, description="Match reports by their local date alone, whatever their time of day."

@@ -55,8 +55,8 @@ def _split_unit(heading: str) -> tuple[str, str | None]:
 
 
 def read_own(table: Table, options: CasesOptions, notes: list[str]) -> Written:
-    found = {role: heading_for(table, role, options) for role in HEADINGS}
-    lacking = [role for role in HEADINGS if not found[role] and role not in ("time", "date")]
+    found: dict[str, str | None] = {role: heading_for(table, role, options) for role in HEADINGS}
+    lacking = [role for role in ("latitude", "longitude", "size") if not found[role]]
     lacking += [] if found["time"] or found["date"] else ["time"]
     if lacking:
         raise InputError(

@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
@@ -29,10 +29,15 @@ from hailodds_training.proximity.own_tables import HEADINGS, read_own
 _START_CHARACTERS = 2**14
 
 
-def files_in(paths: Sequence[Path]) -> list[Path]:
-    """Each file once, with a folder's own files in its place."""
-    listed = (sorted(path.glob("[!.]*")) if path.is_dir() else [path] for path in paths)
-    return list({path.resolve(): path for path in chain(*listed) if not path.is_dir()}.values())
+def files_in(
+    paths: Iterable[Path], is_whole: Callable[[Path], bool] = lambda folder: False
+) -> list[Path]:
+    """Each file once, with the files under a folder in its place."""
+    found: list[Path] = []
+    for path in paths:
+        opens = path.is_dir() and not is_whole(path)
+        found += files_in(sorted(path.glob("[!.]*")), is_whole) if opens else [path]
+    return list({path.resolve(): path for path in found}.values())
 
 
 @contextmanager

@@ -116,7 +116,7 @@ def read_storm_events(table: Table) -> Written:
 def _beginnings(table: Table) -> Times:
     if table.has("begin_yearmonth") or not table.has("begin_date_time"):
         year_month, day = table.numbers(["begin_yearmonth", "begin_day"]).T
-        dates = dates_from(table, *np.divmod(year_month, 100), day)
+        dates = dates_from(table, year_month // 100, year_month % 100, day)
         return dates + hours(clock_hours(table, "begin_time"))
     text = as_text(table.columns(["begin_date_time"])[0])
     times = text.str.to_datetime("%d-%b-%y %H:%M:%S", strict=False)
