@@ -1,12 +1,11 @@
 """What forecasters use today, on the same folds as our models."""
 
 import numpy as np
-from sklearn.isotonic import IsotonicRegression
-from sklearn.linear_model import LogisticRegression
 
 from hailodds.core.arrays import Flags, Floats, exceeds
 from hailodds.core.units import SIGNIFICANT_SIZE_MM
 from hailodds_training import sars
+from hailodds_training.assessment.measures import calibrated_ship
 from hailodds_training.dataset import Dataset, read_dataset
 from hailodds_training.options import TableOptions
 from hailodds_training.scoring import Guidance
@@ -21,7 +20,6 @@ _ANALOG_TOLERANCES = {
     "shear_0_6km": 12,
     "shear_0_9km": 22,
 }
-_SHIP_FLOOR = 0.05  # SPC rounds it to 0.1, so it is sometimes 0
 
 
 def baselines(table: Dataset, folds: list[Flags]) -> dict[str, Guidance]:
@@ -33,23 +31,14 @@ def baselines(table: Dataset, folds: list[Flags]) -> dict[str, Guidance]:
     data = table.complete()
     assert data.sizes_mm is not None
     significant = exceeds(data.sizes_mm, SIGNIFICANT_SIZE_MM)
-    log_ship = np.log(ship.clip(_SHIP_FLOOR))[:, np.newaxis]
     environments = columns.columns(list(_ANALOG_TOLERANCES))
-
-    probabilities = np.empty((len(data), len(data.classes)))
-    size_mm, by_ship, by_analogs = np.empty((3, len(data)))
+    by_analogs = np.empty(len(data))
     for rows in folds:
-        of_classes = LogisticRegression().fit(log_ship[~rows], data.labels[~rows])
-        probabilities[rows] = of_classes.predict_proba(log_ship[rows])
-        of_significant = LogisticRegression().fit(log_ship[~rows], significant[~rows])
-        by_ship[rows] = of_significant.predict_proba(log_ship[rows])[:, 1]
-        of_size = IsotonicRegression(out_of_bounds="clip").fit(ship[~rows], data.sizes_mm[~rows])
-        size_mm[rows] = of_size.predict(ship[rows])
         by_analogs[rows] = _analog_share(
             environments[rows], environments[~rows], significant[~rows]
         )
     return {
-        "calibrated SHIP": Guidance(probabilities, size_mm, by_ship),
+        "calibrated SHIP": calibrated_ship(ship, data, folds),
         "SARS analogs": Guidance(p_significant=by_analogs),
         "MODELb": Guidance(size_mm=model_b_mm),
     }

@@ -1,0 +1,1 @@
+"""A finished bundle on other cases: how well it does there, why, and how to mend it."""

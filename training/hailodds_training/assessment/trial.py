@@ -1,0 +1,169 @@
+"""A bundle and a table of cases, read as that bundle needs them."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from os import PathLike, fspath
+from typing import Any
+
+import numpy as np
+
+from hailodds.core.arrays import Flags, Floats, Integers, without_sentinels
+from hailodds.core.errors import InputError, count_of
+from hailodds.forecasting.bundle import Bundle, open_bundle
+from hailodds.forecasting.catalogue import local_bundle
+from hailodds.forecasting.model import Model
+from hailodds.forecasting.priors import Places, Priors
+from hailodds.forecasting.screening import Findings
+from hailodds.operations.predict_table import places_in
+from hailodds.tables.table import Table
+from hailodds.verification.columns import loose_spelling
+from hailodds_training.assessment.options import TrialOptions
+from hailodds_training.dataset import Dataset, open_table
+from hailodds_training.dataset.reading import to_dataset
+from hailodds_training.options import TableOptions
+from hailodds_training.scoring import Guidance
+from hailodds_training.validation import held_out
+
+FEWEST_GROUPS = 10
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Only the cases that the bundle answers and that have an outcome."""
+
+    bundle: Bundle
+    data: Dataset
+    places: Places | None
+    ship: Floats | None
+    options: TrialOptions  # with the group that is in force
+
+    @property
+    def model(self) -> Model:
+        return open_bundle(self.bundle)
+
+    @property
+    def folds(self) -> list[Flags]:
+        return held_out(self.data, self.options.seed)
+
+    @property
+    def blocks(self) -> Integers:
+        return np.arange(len(self.data)) if self.data.groups is None else self.data.groups
+
+    @property
+    def unit(self) -> str:
+        """What is resampled and held out whole."""
+        return " and ".join(self.options.group or ["case"])
+
+    @property
+    def resampling(self) -> dict[str, Any]:
+        return {"resamples": self.options.resamples, "seed": self.options.seed}
+
+    def forecast(self, priors: Priors) -> Guidance:
+        figures = self.model.forecast(self.data.values, priors, self.places).figures
+        return guidance_from(figures, self.data)
+
+
+def guidance_from(figures: Floats, data: Dataset) -> Guidance:
+    """From a row per figure. Sizes are left out where none was observed."""
+    scored = figures[: len(data.classes)] if data.sizes_mm is None else figures
+    return Guidance.from_forecast(scored.T, data)
+
+
+def open_trial(
+    name_or_folder: str | PathLike[str], source: Any, options: TrialOptions, asked: Any = None
+) -> Trial:
+    """`asked` are the priors that the bundle will be tried under."""
+    bundle = local_bundle(fspath(name_or_folder))
+    model = open_bundle(bundle)
+    priors = model.priors(asked)
+    wanted = [*options.target.split(","), *model.predictor_names]
+    table = open_table(source, wanted, options.sheet)
+    if options.group is None and table.has("day"):
+        options = options.model_copy(update={"group": ["day"]})
+    data = _dataset(table, model, options)
+    places = places_in(table, options.missing) if priors.local else None
+    if priors.needs_places and places is None:
+        raise InputError("local priors need the columns latitude, longitude and time", "--priors")
+    with table.located():
+        findings = model.forecast(data.values, priors, places).findings
+    data = data.complete()
+    assert data.rows is not None
+    if findings:
+        data = data.take(~findings.missing[data.rows]).with_notes(*_warnings(findings, data.rows))
+    _check_enough(data, options)
+    ship, notes_on_ship = _ship(table, data, options)
+    data = data.with_notes(*notes_on_ship, *_doubts(data, model))
+    places = places and Places(*(column[data.rows] for column in places))
+    return Trial(bundle, data, places, ship, options)
+
+
+def _dataset(table: Table, model: Model, options: TrialOptions) -> Dataset:
+    manifest, units = model.manifest, dict(options.units or {})
+    of_target = {options.target: units.pop(options.target)} if options.target in units else None
+    table.columns([*options.target.split(","), *model.predictor_names])
+    layout: dict[str, Any] = {}
+    if manifest.task == "classes":
+        # A bundle of sizes can be tried on their classes alone.
+        written = set(map(loose_spelling, table.labels([options.target]).names))
+        has_sizes = not written & set(map(loose_spelling, manifest.classes))
+        layout = {"classes": manifest.classes, "edges": manifest.edges if has_sizes else None}
+    shared = options.model_dump(include={"target", "group", "missing"})
+    reading = TableOptions(**shared, **layout, predictors=model.predictor_names, units=of_target)
+    data = to_dataset(table, reading, manifest)
+    values = model.in_own_units(data.values, units)
+    data = replace(data, values=values, units=model.units, classes=manifest.classes)
+    return data.with_notes(*(note for note in table.notes if note not in data.notes))
+
+
+def _warnings(findings: Findings, rows: Integers) -> list[str]:
+    """The forecasts' own, with all those about the training range as one."""
+    counts: Counter[str] = Counter()
+    for code, cases in Counter(findings.warning_codes[rows].tolist()).items():
+        for text in findings.warning_lists[code]:
+            counts[text] += cases * (not text.startswith(tuple(findings.outside_training)))
+    notes = [f"in {count_of(cases, 'case')}, {text}" for text, cases in (+counts).items()]
+    outside = ", ".join(f"{name} ({n:,})" for name, n in findings.outside_training.items())
+    return [f"some cases are outside the training range: {outside}", *notes] if outside else notes
+
+
+def _check_enough(data: Dataset, options: TrialOptions) -> None:
+    if data.task == "classes" and np.count_nonzero(data.counts) == 1:
+        advice = f"; if the sizes are not in mm, give --units {options.target}:in"
+        raise InputError(
+            f"every case is of one class, {data.classes[data.labels[0]]}, so there is nothing to "
+            f"tell apart{advice if data.sizes_mm is not None and not data.labels[0] else ''}",
+            options.target,
+        )
+    count = len(data) if data.groups is None else len(np.unique(data.groups))
+    if count < FEWEST_GROUPS:
+        noun = "day" if options.group == ["day"] else "group" if options.group else "case"
+        raise InputError(
+            f"too few {noun}s: the table has {count}, and intervals and cross-validation need "
+            f"at least {FEWEST_GROUPS}"
+        )
+
+
+def _ship(table: Table, data: Dataset, options: TrialOptions) -> tuple[Floats | None, list[str]]:
+    if not table.has("ship") or data.task == "multilabel":
+        return None, []
+    ship = without_sentinels(table.numbers(["ship"])[:, 0], options.missing)[data.rows]
+    if gaps := np.count_nonzero(~(np.isfinite(ship) & (ship >= 0))):
+        return None, [f"SHIP is not scored: it is missing or negative in {count_of(gaps, 'case')}"]
+    return ship, []
+
+
+def _doubts(data: Dataset, model: Model) -> list[str]:
+    doubts = []
+    if data.groups is None:
+        doubts.append(
+            "the cases are taken as independent; if several share a day, the intervals are too "
+            "narrow: see --group"
+        )
+    if references := model.manifest.reference_cases:
+        known = set(map(tuple, references.values))
+        if seen := sum(tuple(row) in known for row in data.values.tolist()):
+            doubts.append(
+                f"{model.name} was fitted to {seen:,} of these {len(data):,} cases, "
+                "which flatters it"
+            )
+    return doubts
