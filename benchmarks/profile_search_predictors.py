@@ -14,7 +14,7 @@ _SHARPLIB_MISSING = -9999
 def extra_predictors(profile: Profile) -> dict[str, float]:
     """Energies and indices are skewed, so they come as square roots."""
     air = Environment(profile)
-    lifted, buoyancy = air.most_unstable
+    lifted, buoyancy = air.most_unstable.parcel, air.most_unstable.buoyancy_m_s2
     heights = np.arange(0, air.height[-1], _STEP_M)
 
     def on_grid(series: np.ndarray) -> np.ndarray:

@@ -1,26 +1,47 @@
 """The SARS table, and everything that is shipped from it."""
 
+import hashlib
+import json
+import zipfile
 from importlib.resources import files
 
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import hailodds
-from hailodds.forecasting.bundle import local_model
-from hailodds_training import sars
+from hailodds.forecasting.bundle import Bundle, open_bundle
+from hailodds.forecasting.catalogue import local_model
+from hailodds.forecasting.manifest import manifest_text
+from hailodds_training import evaluate, sars
 from hailodds_training.options import FitOptions
+from hailodds_training.sars.database import download_wheel
 from hailodds_training.sars.rebuild import SHIPPED
 from hailodds_training.training import train
 from hailodds_training.validation import assign_folds, out_of_sample
 from tests.training.helpers import run, served
 
 MODELS = files("hailodds_models")
+# What decides the answers of release 0.1.0, and a digest of it in that release's own manifests.
+ANSWERING = ("graph_sha256", "fitted_frequencies", "default_priors", "size_quantiles_mm", "scores")
+RELEASED = {
+    "sars-mlp": "63a1c6d244ae4085",
+    "sars-lda": "51bc12da1ac8d8c9",
+    "sars-qda": "ee1cb58fa72e11dc",
+}
 
 
 @pytest.fixture(scope="module")
 def spc_table():
     return pl.read_csv(sars.TABLE.read_bytes(), schema_overrides={"day": pl.String})
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    path = tmp_path_factory.mktemp("wheel") / "sharppy.whl"
+    path.write_bytes(download_wheel())
+    return path
 
 
 @pytest.fixture(scope="module")
@@ -53,23 +74,32 @@ def test_the_default_model_has_its_stated_skill(retrained):
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_shipped_bundles_are_what_the_table_gives(name, retrained, sars_cases):
-    """Another processor's rounding moves a network's optimum a little, so not byte for byte."""
+def test_the_released_bundles_answer_as_they_did(name):
+    manifest = json.loads((MODELS / name / "manifest.json").read_bytes())
+    answering = json.dumps([manifest[field] for field in ANSWERING]).encode()
+    assert hashlib.sha256(answering).hexdigest()[:16] == RELEASED[name]
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_new_fit_is_close_to_the_shipped_one(name, retrained, sars_cases):
+    """The shipped graphs were fitted before a change of parcel in seven of the cases."""
     fresh, shipped = retrained[name], local_model(name).manifest
-    inexact = {"scores", "libraries", "graph_sha256"}
-    assert shipped.model_dump(exclude=inexact) == fresh.manifest.model_dump(exclude=inexact)
-    for key, score in fresh.manifest.scores.items():
-        assert shipped.scores[key].value == pytest.approx(score.value, abs=0.02)
+    exact = {"predictors", "classes", "edges", "fitted_frequencies", "size_quantiles_mm", "example"}
+    exact |= {"reference_cases", "predictor_deciles"}
+    assert shipped.model_dump(include=exact) == fresh.manifest.model_dump(include=exact)
+    for key, score in shipped.scores.items():
+        assert fresh.manifest.scores[key].value == pytest.approx(score.value, abs=0.03)
     expected = fresh.model.outputs(sars_cases.values)[0]
     answers = served(name, sars_cases.predictors, sars_cases.values, priors="training")
     assert abs(answers - expected).mean() < 0.002
 
 
 def test_sizes_are_validated_as_they_are_served(retrained, sars_cases):
-    model = local_model("sars-lda")
+    trained = retrained["sars-lda"]
+    model = open_bundle(Bundle("lda", manifest_text(trained.manifest).encode(), trained.graph))
     priors = np.array(list(sars.CLIMATOLOGY.values()))
     figures = model.forecast(sars_cases.values, model.priors(None)).figures
-    assert pytest.approx(retrained["sars-lda"].model.forecast(sars_cases, priors)) == figures.T
+    assert pytest.approx(trained.model.forecast(sars_cases, priors)) == figures.T
 
 
 def test_example_forecasts_are_out_of_sample(retrained, sars_cases):
@@ -87,7 +117,7 @@ def test_the_example_sounding_still_gives_the_predictors_that_were_trained_on():
     assert forecast["predictors"] == pytest.approx(local_model(None).manifest.example, rel=1e-3)
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", [*SHIPPED, "sars-supercell"])
 def test_a_stable_sounding_is_answered_with_warnings(name):
     stable = local_model(name).manifest.example | {"mucape": 0, "srh_0_3km": -400, "t500": -42}
     forecast = hailodds.predict([stable], model=name)["forecasts"][0]
@@ -107,10 +137,35 @@ def test_another_wheel_is_refused(tmp_path):
 
 
 @pytest.mark.system
-def test_the_wheel_gives_the_committed_table(tmp_path, spc_table):
-    run("sars", "--output", tmp_path)
+def test_the_wheel_gives_the_committed_table_and_keeps_the_graphs(tmp_path, spc_table, wheel):
+    assert "fitted" not in run("sars", "--wheel", wheel, "--output", tmp_path).stdout
     rebuilt = pl.read_csv(tmp_path / "sars_hail.csv", schema_overrides={"day": pl.String})
-    assert rebuilt["id"].equals(spc_table["id"])
-    numbers = [table.drop("id", "day").to_numpy() for table in (rebuilt, spc_table)]
-    np.testing.assert_allclose(*numbers, rtol=1e-3, atol=0.01)
-    assert local_model(str(tmp_path / "sars-mlp")).manifest.scores["rpss"].value >= 0.41
+    assert_frame_equal(rebuilt, spc_table, rel_tol=1e-3, abs_tol=0.01)
+    for name in (*SHIPPED, "sars-supercell"):
+        shipped, written = (local_model(each).manifest for each in (name, str(tmp_path / name)))
+        inexact = {"reference_cases", "predictor_deciles", "forecast_deciles"}
+        assert written.model_dump(exclude=inexact) == shipped.model_dump(exclude=inexact)
+
+
+@pytest.mark.system
+def test_the_supercell_cases_and_their_published_figures(tmp_path, shared_data, wheel):
+    """The figures were first measured without this package's `cases` or `evaluate`."""
+    zipfile.ZipFile(wheel).extractall(tmp_path)
+    table, hail = tmp_path / "cases.csv", shared_data / "hail"
+    run(
+        *("cases", tmp_path / "sharppy/databases/sars/supercell", "--output", table),
+        *("--reports", hail / "ncei_hail_reports_1999_2003.csv"),
+        *("--positions", hail / "supercell_positions_1999_2003.csv"),
+    )
+    found = evaluate("sars-mlp", table, target="size_mm", resamples=100)
+    assert (found["n"], found["n_groups"]) == (591, 307)
+    assert list(found["class_shares"].values()) == pytest.approx([0.13, 0.36, 0.52], abs=0.005)
+    expected = {"significant_auc": 0.70, "calibration_slope": 0.51, "rpss": -0.39}
+    stated = local_model("sars-mlp").manifest.independent_scores[0].scores
+    for name, value in expected.items():
+        assert found["scores"][name]["value"] == pytest.approx(value, abs=0.005)
+        assert stated[name].value == pytest.approx(value, abs=0.005)
+    assert found["scores"]["size_bias_mm"]["value"] == pytest.approx(-17, abs=0.5)
+    assert found["with_own_priors"]["rpss"]["value"] == pytest.approx(0.07, abs=0.005)
+    kept = local_model("sars-supercell").manifest.reference_cases
+    assert pl.read_csv(table)["size_mm"].to_list() == kept.sizes_mm

@@ -13,12 +13,12 @@ EDGES_MM = [35.0, 60.0]
 CLASSES = ["coin", "golf_ball", "baseball"]
 CLIMATOLOGY = {"coin": 0.577, "golf_ball": 0.311, "baseball": 0.112}
 
-_CLIMATOLOGY_SOURCE = (
+CLIMATOLOGY_SOURCE = (
     "US climatology: the largest hail of 3,851 station-days in SPC's reports of 2010, 2011, 2016 "
     "and 2022"
 )
 _CONDITIONAL_ON = "a storm that produces severe hail (at least 0.75 in, 19 mm)"
-_CREDIT = (
+CREDIT = (
     "The SARS hail database of the NOAA/NWS Storm Prediction Center, in the public domain. "
     "Jewell, R., 2010: The Sounding Analog Retrieval System (SARS), 25th Conf. on Severe Local "
     "Storms."
@@ -38,12 +38,12 @@ def with_defaults(options: _Options) -> _Options:
         "group": ["day"],
         "units": {name: PREDICTORS[name].unit for name in predictors if name in PREDICTORS},
         "conditional_on": _CONDITIONAL_ON,
-        "credit": _CREDIT,
+        "credit": CREDIT,
     }
     if options.edges in (None, EDGES_MM):
         known["classes"] = CLASSES
         if "priors" not in given:
             priors = dict(zip(options.classes or CLASSES, CLIMATOLOGY.values(), strict=False))
-            known |= {"priors": priors, "priors_source": _CLIMATOLOGY_SOURCE}
+            known |= {"priors": priors, "priors_source": CLIMATOLOGY_SOURCE}
     fields = type(options).model_fields
     return options.from_values({name: known[name] for name in known if name in fields} | {**given})

@@ -21,17 +21,7 @@ from hailodds.tables.table import Table
 from hailodds.tables.times import Times
 from hailodds.verification.results import Score
 from hailodds_training import sars
-
-# South, north, west and east, in degrees.
-REGIONS = {
-    "west": (0, 90, -180, -106),
-    "northern_plains": (40, 90, -106, -95),
-    "southern_plains": (0, 40, -106, -95),
-    "midwest": (37, 90, -95, -81),
-    "southeast": (0, 37, -95, 0),
-    "northeast": (37, 90, -81, 0),
-}
-SEASONS = {"winter": (12, 1, 2), "spring": (3, 4, 5), "summer": (6, 7, 8), "autumn": (9, 10, 11)}
+from hailodds_training.sars.priors import REGIONS, SEASONS, describe, named_priors, within
 
 _BANDWIDTHS_KM = (150, 200, 300, 400, 600)
 _BANDWIDTHS_MONTHS = (0.5, 1, 2)
@@ -75,12 +65,7 @@ class StationDays:
         return self.latitude, self.longitude, self.months.astype(np.float64)
 
     def within(self, name: str) -> Flags:
-        """Which entries belong to a region or a season."""
-        if name in SEASONS:
-            return np.isin(self.months, SEASONS[name])
-        south, north, west, east = REGIONS[name]
-        between = (self.latitude >= south) & (self.latitude < north)
-        return between & (self.longitude >= west) & (self.longitude < east)
+        return within(name, *self.places)
 
 
 @dataclass(frozen=True)
@@ -134,36 +119,13 @@ def estimate(record: StationDays) -> Climatology:
     named = {}
     for names in (REGIONS, SEASONS):
         cases = _best(record, partial(_by_name, names), _SHRINKAGES)
-        for name in names:
+        for name in (name for name in names if record.within(name).any()):
             count = record.within(name).sum()
             shares = _shrunk(record, name, cases)
             named[name] = named_priors(shares, f"{describe(name)}: {source.format(count)}")
-    text = f"Each case's place and month, smoothed from {source.format(len(record.labels))}"
+    text = f"each case's place and month, smoothed from {source.format(len(record.labels))}"
     local = _local_priors(record, _best(record, _by_place, smoothings), text)
     return Climatology(named, local, log_scores)
-
-
-def describe(name: str) -> str:
-    if name in SEASONS:
-        first, _, last = (np.datetime64(month - 1, "M").item() for month in SEASONS[name])
-        return f"{first:%B} to {last:%B}"
-    south, north, west, east = REGIONS[name]
-    bounds = [
-        f"north of {south}° N" * (south > 0),
-        f"south of {north}° N" * (north < 90),
-        f"east of {-west}° W" * (west > -180),
-        f"west of {-east}° W" * (east < 0),
-    ]
-    return "Sites " + ", ".join(filter(None, bounds))
-
-
-def named_priors(shares: Floats, source: str) -> NamedPriors:
-    """Rounded, with the remainder given to the largest."""
-    rounded = shares.round(3)
-    rounded[rounded.argmax()] += 1 - rounded.sum()
-    return NamedPriors(
-        shares=dict(zip(sars.CLASSES, rounded.round(3).tolist(), strict=True)), source=source
-    )
 
 
 def _shrunk(record: StationDays, name: str, cases: float) -> Floats:

@@ -1,0 +1,157 @@
+"""Fitting sars-supercell.
+
+SARS's hail cases teach which soundings favour large hail, and give an index. The supercell cases,
+which are too few and too noisy for that, only say how much the index and the month are worth.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.special import softmax
+
+from hailodds.core.arrays import Flags, Floats
+from hailodds.forecasting.local_priors import MONTHS, LocalPriors
+from hailodds.forecasting.priors import Places, correct
+from hailodds.tables.times import Times, epoch_seconds
+from hailodds_training.assessment.trial import Trial, guidance_from
+from hailodds_training.dataset import Dataset
+from hailodds_training.families.base import Examples, Linear, Softmax
+from hailodds_training.fitting import FittedModel
+from hailodds_training.logits import fit_logits, log_term
+from hailodds_training.options import Recipe
+from hailodds_training.sars.size_index import Ingredients, blended, fit_ingredients
+from hailodds_training.scoring import Guidance
+from hailodds_training.sizes import fit_sizes
+from hailodds_training.validation import Advance, held_out
+
+_SHIP_WEIGHTS = (0, 1 / 3, 2 / 3, 1)
+_LOG_PLACE_PENALTIES = (0.5, 1, 1.5, 2, 2.5, 3)  # the last all but leaves place and month out
+_APART = np.timedelta64(36, "h")  # a case's reports can come from the dates on either side
+
+
+@dataclass(frozen=True)
+class Supercell:
+    model: FittedModel
+    local: LocalPriors
+    ship_weight: float
+    place_penalty: float
+
+    def figures(self, data: Dataset, places: Places | None) -> Floats:
+        """A row per figure, as the service gives them."""
+        posteriors, class_sizes_mm = self.model.outputs(data.values)
+        probabilities = posteriors.T
+        if places:
+            probabilities = _by_place(self.model, self.local, data, places).T
+        assert self.model.sizes
+        sizes = self.model.sizes.distribution().describe(probabilities, class_sizes_mm)
+        return np.vstack([probabilities, sizes])
+
+
+def fit_supercell(
+    hail: Dataset, data: Dataset, places: Places, climatology: LocalPriors
+) -> Supercell:
+    """`places` follow `data`. Both settings are chosen by cross-validation within it."""
+    ingredients = fit_ingredients(hail)
+    weight = _chosen(data, _SHIP_WEIGHTS, partial(_by_sounding, ingredients, data))
+    model = _fit_model(ingredients, data, weight)
+
+    def by_place(log_penalty: float, rows: Flags) -> Floats:
+        penalty = 10**log_penalty
+        local = _fit_local(model, data.take(~rows), _take(places, ~rows), climatology, penalty)
+        return _by_place(model, local, data.take(rows), _take(places, rows))
+
+    penalty = 10 ** _chosen(data, _LOG_PLACE_PENALTIES, by_place)
+    return Supercell(model, _fit_local(model, data, places, climatology, penalty), weight, penalty)
+
+
+def cross_validated(
+    hail: Dataset, trial: Trial, climatology: LocalPriors, advance: Advance
+) -> tuple[Guidance, Guidance]:
+    """With each case's place and month, and without. A day is held out of both sets of cases."""
+    data, places, folds = trial.data, trial.places, trial.folds
+    assert places
+    hail_times, times = _times(hail), _times(data)
+    placed, unplaced = [], []
+    for rows in folds:
+        apart = np.flatnonzero(abs(hail_times[:, np.newaxis] - times[rows]).min(axis=1) > _APART)
+        fit = fit_supercell(hail.take(apart), data.take(~rows), _take(places, ~rows), climatology)
+        placed.append(fit.figures(data.take(rows), _take(places, rows)))
+        unplaced.append(fit.figures(data.take(rows), None))
+        advance()
+    order = np.concatenate([np.flatnonzero(rows) for rows in folds]).argsort()
+    return (
+        guidance_from(np.hstack(placed)[:, order], data),
+        guidance_from(np.hstack(unplaced)[:, order], data),
+    )
+
+
+def _chosen(
+    data: Dataset, settings: Sequence[float], forecast: Callable[[float, Flags], Floats]
+) -> float:
+    """The mean of `settings`, weighted by likelihood: the best alone would be mostly chance.
+
+    `forecast` gives the probabilities of some rows, from a fit to the others.
+    """
+    folds, members = held_out(data, seed=0), data.members
+    likelihoods = [
+        sum(np.log(forecast(setting, rows)[members[rows]]).sum() for rows in folds)
+        for setting in settings
+    ]
+    return float(softmax(likelihoods) @ settings)
+
+
+def _fit_model(ingredients: Ingredients, data: Dataset, ship_weight: float) -> FittedModel:
+    """An ordinal regression: the index raises each class's odds against the one below alike."""
+    features = blended(ingredients, data.values, ship_weight)
+    index, ranks = features.of(data.values), np.arange(len(data.classes))
+    terms: Floats = (index * ranks)[..., np.newaxis]
+    logits = fit_logits(terms, data.labels, penalty=0)
+    classifier = Softmax(Linear(np.outer(logits.weights, ranks), logits.shifts))
+    sizes = fit_sizes(data, Examples(index, data.labels, ["index"], data.classes), Recipe())
+    return FittedModel(features, classifier, sizes, data.frequencies, [])
+
+
+def _by_sounding(ingredients: Ingredients, data: Dataset, weight: float, rows: Flags) -> Floats:
+    return _fit_model(ingredients, data.take(~rows), weight).outputs(data.values[rows])[0]
+
+
+def _by_place(model: FittedModel, local: LocalPriors, data: Dataset, places: Places) -> Floats:
+    ratios = np.nan_to_num(local.shares(*places) / model.fitted_frequencies, nan=1)
+    return correct(model.outputs(data.values)[0], ratios.T).T
+
+
+def _fit_local(
+    model: FittedModel, data: Dataset, places: Places, climatology: LocalPriors, penalty: float
+) -> LocalPriors:
+    """What the month and the climatology of the place add to the sounding, in three weights."""
+    shares = climatology.shares(*places)
+    reached = ~np.isnan(shares[:, 0])
+    pooled = np.sum([site.counts for site in climatology.sites], axis=(0, 1))
+    angles = 2 * np.pi * np.arange(MONTHS) / MONTHS
+    ranks = np.arange(len(data.classes))
+    waves = np.stack([np.outer(wave(angles), ranks) for wave in (np.cos, np.sin)], axis=2)
+    of_month = waves[places.month[reached].astype(np.intp) - 1]
+    of_place = log_term(shares[reached] * pooled.sum() / pooled)
+    offsets = np.log(model.outputs(data.values[reached])[0])
+    terms = np.concatenate([of_month, of_place], axis=2)
+    fit = fit_logits(terms, data.labels[reached], penalty=penalty, offsets=offsets)
+    if fit.weights[2] < 0:  # the climatology is not to be reversed
+        terms[..., 2] = 0
+        fit = fit_logits(terms, data.labels[reached], penalty=penalty, offsets=offsets)
+    monthly = softmax(waves @ fit.weights[:2] + fit.shifts + np.log(model.fitted_frequencies), 1)
+    changes = {
+        "source": "what the month and the place added to the sounding, in the supercell cases",
+        "monthly_shares": monthly.round(4).tolist(),
+        "strength": round(fit.weights[2], 4),
+    }
+    return LocalPriors.model_validate(dict(climatology) | changes)
+
+
+def _take(places: Places, rows: Flags) -> Places:
+    return Places(*(column[rows] for column in places))
+
+
+def _times(data: Dataset) -> Times:
+    return np.array([epoch_seconds(text) for text in data.tags["time"]], dtype="datetime64[s]")
