@@ -3,10 +3,12 @@
 import io
 
 import numpy as np
+import polars as pl
 from scipy.stats import multivariate_normal
 from typer.testing import CliRunner
 
 import hailodds
+import hailodds_training
 from hailodds_training.commands import app
 from hailodds_training.dataset import Dataset, read_dataset
 from hailodds_training.options import TableOptions
@@ -53,3 +55,24 @@ def served(bundle, names, values, **options):
     cases = [dict(zip(names, row, strict=True)) for row in values.tolist()]
     forecasts = hailodds.predict(cases, model=bundle, **options)["forecasts"]
     return np.array([list(each["probabilities"].values()) for each in forecasts])
+
+
+def as_frame(data, **columns):
+    """With a column `half`: grouping by it makes two folds instead of ten."""
+    values = dict(zip(data.predictors, data.values.T, strict=True))
+    kinds = {"kind": np.take(data.classes, data.labels)} if data.task == "classes" else {}
+    return pl.DataFrame(values | kinds | {"half": np.arange(len(data)) % 2} | columns)
+
+
+def fit(frame, output, **options):
+    """Quickly, where the options do not say otherwise."""
+    return hailodds_training.fit(frame, output=output, **{"group": "half"} | options)
+
+
+def unexplained_mm(bundle, cases):
+    """The most by which a baseline and its contributions miss the expected size."""
+    forecasts = hailodds.predict(cases, model=bundle, explain=True)["forecasts"]
+    return max(
+        abs(f["baseline_size_mm"] + sum(f["contributions_mm"].values()) - f["expected_size_mm"])
+        for f in forecasts
+    )

@@ -1,6 +1,9 @@
 """The examples run, and show what they claim to."""
 
-from examples import overfitting, wine
+import pytest
+
+import hailodds
+from examples import overfitting, season, wine
 
 
 def test_larger_networks_fit_better_and_forecast_worse(tmp_path):
@@ -17,3 +20,12 @@ def test_gradient_descent_keeps_up_with_scikit_learn_on_wine():
     ours, theirs = (methods[name].scores["f1_macro"].value for name in wine.FAMILIES)
     assert theirs > 0.95
     assert abs(ours - theirs) <= 0.02
+
+
+def test_a_season_from_a_frame_to_a_reload(tmp_path, capsys):
+    before, after = season.main(tmp_path).values()
+    cases = after.select(season.PREDICTORS)
+    recalibrated = hailodds.predict(cases, model=tmp_path / season.NAME)["p_baseball"].to_numpy()
+    assert after["p_baseball"].to_numpy() == pytest.approx(recalibrated, abs=1e-6)
+    assert abs(before["p_baseball"].to_numpy() - recalibrated).mean() > 0.01
+    assert capsys.readouterr().out.count("RPSS 0.") == 3

@@ -16,10 +16,15 @@ from hailodds_training.families import FAMILIES
 from hailodds_training.families.base import Softmax
 from hailodds_training.fitting import fit_model
 from hailodds_training.options import Recipe
-from tests.training.helpers import read, run, served
+from tests.training.helpers import as_frame, gaussian_cases, run, served, unexplained_mm
 
 LDA = ("--target", "kind", "--family", "lda")
-QUICK = {"mlp": {"seeds": 1}, "forest": {"trees": 5}, "boosting": {"trees": 5}}
+QUICK = {
+    "mlp": {"seeds": 1},
+    "ordinal": {"seeds": 1},
+    "forest": {"trees": 5},
+    "boosting": {"trees": 5},
+}
 
 
 def contents(folder):
@@ -27,16 +32,19 @@ def contents(folder):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_every_family_is_served_with_its_priors(family, table):
+def test_every_family_is_served_with_its_priors_and_explained(family, table):
     settings = QUICK.get(family, {})
     flags = [f"--{name}={value}" for name, value in settings.items()]
-    priors = "--priors=a:0.1,b:0.3,c:0.6"
-    run("fit", table, "--target=kind", f"--family={family}", *flags, priors, "--output=out")
-    data = read(table.read_text(), target="kind")
+    data = gaussian_cases([50, 30, 20])
+    frame = as_frame(data, size=20 + 25 * data.labels + np.arange(100) % 7)
+    frame.write_csv(table)
+    flags += ["--target=size", "--edges=35,60", "--classes=a,b,c", "--group=half"]
+    run("fit", table, f"--family={family}", *flags, "--priors=a:0.1,b:0.3,c:0.6", "--output=out")
     posteriors = fit_model(data, family, Recipe(**settings)).outputs(data.values)[0]
     weighted = posteriors * [0.1 / 0.5, 0.3 / 0.3, 0.6 / 0.2]
     expected = weighted / weighted.sum(axis=1, keepdims=True)
     assert served("out", data.predictors, data.values) == pytest.approx(expected, abs=1e-4)
+    assert unexplained_mm("out", frame["x", "y"].to_dicts()[::20]) < 0.01
 
 
 def test_the_same_seed_gives_the_same_bytes_in_another_process(table):

@@ -4,11 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hailodds_training.assessment.calibration import calibrate
+    from hailodds_training.assessment.evaluation import evaluate
     from hailodds_training.library import fit
 
-__all__ = ["fit"]
+__all__ = ["calibrate", "evaluate", "fit"]
 
-_HOMES = {"fit": "library"}
+_HOMES = {
+    "fit": "library",
+    "evaluate": "assessment.evaluation",
+    "calibrate": "assessment.calibration",
+}
 LIBRARIES = ("sklearn", "skl2onnx", "onnx", "joblib", "threadpoolctl")
 
 

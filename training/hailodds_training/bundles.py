@@ -6,11 +6,11 @@ import numpy as np
 
 from hailodds.core.errors import InputError
 from hailodds.core.files import check_writable, staged
+from hailodds.core.times import iso_text, utc_time
 from hailodds.forecasting.bundle import GRAPH_FILE, MANIFEST_FILE, Bundle, open_bundle, read_bundle
 from hailodds.forecasting.drift import training_deciles
 from hailodds.forecasting.manifest import Manifest, ReferenceCases, manifest_text
 from hailodds.forecasting.model import Model
-from hailodds.tables.times import epoch_seconds
 from hailodds_training.dataset import Dataset
 from hailodds_training.options import REFERENCE_CASES
 
@@ -40,7 +40,8 @@ def with_cases(
 
 def _reference_cases(data: Dataset) -> ReferenceCases:
     tags = {name: column.tolist() for name, column in data.tags.items()}
-    times = list(map(_iso_time, tags.get("time") or tags.get("date") or []))
+    written = tags.get("time") or tags.get("date") or []
+    times = [iso_text(utc_time(text or "")) for text in written]
     return ReferenceCases(
         values=np.where(np.isnan(data.values), np.array(None), data.values).tolist(),
         ids=tags.get("id"),
@@ -49,11 +50,6 @@ def _reference_cases(data: Dataset) -> ReferenceCases:
         sizes_mm=None if data.sizes_mm is None else data.sizes_mm.tolist(),
         labels=[data.classes[label] for label in data.labels] if data.task == "classes" else None,
     )
-
-
-def _iso_time(text: str | None) -> str | None:
-    seconds = epoch_seconds(text) if text else None
-    return None if seconds is None else f"{np.datetime64(seconds, 's')}Z".removesuffix("T00:00:00Z")
 
 
 def check_bundle_writable(folder: Path, *, overwrite: bool) -> None:

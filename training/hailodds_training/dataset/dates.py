@@ -9,8 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hailodds.core.errors import InputError, count_of, listing
+from hailodds.core.times import utc_time
 from hailodds.tables.table import Table
-from hailodds.tables.times import epoch_seconds
 from hailodds_training.dataset.cases import Dataset
 
 _IN_PARTS = ["year", "month", "day"]
@@ -23,7 +23,7 @@ def date_columns(table: Table, named: list[str] | None) -> list[str]:
     if all(map(table.has, _IN_PARTS)):
         return _IN_PARTS
     for name in filter(table.has, ("date", "day", "time")):
-        if any(epoch_seconds(cell) is not None for cell in table.labels([name]).names):
+        if any(map(utc_time, table.labels([name]).names)):
             return [name]
     message = "needs dates such as 2024-05-21 under date, day or time; or give --date-column"
     raise InputError(message, "--holdout-after")

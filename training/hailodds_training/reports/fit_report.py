@@ -153,14 +153,3 @@ def _discriminant_section(functions: list[Discriminant]) -> Section:
         "units. The prior's share is 2 log of the ratio of the default priors.",
         tables=[TextTable("", header, rows)],
     )
-
-
-def overview(bundles: list[Trained], text: str) -> Section:
-    """A line for each of several bundles that forecast sizes."""
-    names = ["rpss", "size_rmse_mm", "size_bias_mm_under_default_priors"]
-    rows = [
-        [each.manifest.name, *(number(each.manifest.scores[name].value) for name in names)]
-        for each in bundles
-    ]
-    notes = [f"{each.manifest.name}: {note}" for each in bundles for note in each.notes]
-    return Section("Bundles", text, notes, [TextTable("", ["bundle", *names], rows)])
