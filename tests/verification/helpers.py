@@ -1,5 +1,6 @@
 """Made-up forecasts of every kind, and ways to call and to compare verifications."""
 
+import dataclasses
 import io
 import json
 import math
@@ -12,16 +13,31 @@ from hailodds.forecasting.catalogue import local_model
 from hailodds.operations.verify import verify_json
 from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.operations.verify_table import verify_table
+from hailodds.verification.options import VerifyOptions
+from hailodds.verification.report import accumulate, finish
+from hailodds.verification.request import Data
 
 CLASSES = ["none", "light", "heavy"]
 CASE_KINDS = ["multiclass", "binary", "categorical", "continuous", "multilabel", "prediction"]
+ALL_KINDS = [*CASE_KINDS, "ensemble", "quantile", "field"]
+LEVELS = [0.1, 0.25, 0.5, 0.75, 0.9]
+LIMITS = Limits()
 PER_CASE = ("forecasts", "observations", "reference", "weights", "by", "blocks")
 
 
 def verify(kind, forecasts=None, observations=None, **options):
     """Without intervals, unless `resamples` is given."""
     options = {"resamples": 0} | options
+    if options.keys() & {"systems", "mask"}:
+        request = {"kind": kind, "forecasts": forecasts, "observations": observations}
+        return finish(accumulated(request | options), LIMITS)
     return hailodds.verify(kind=kind, forecasts=forecasts, observations=observations, **options)
+
+
+def accumulated(request):
+    arrays = {field.name for field in dataclasses.fields(Data)}
+    options = VerifyOptions.from_values({k: v for k, v in request.items() if k not in arrays})
+    return accumulate(Data(**{k: v for k, v in request.items() if k in arrays}), options, LIMITS)
 
 
 def binary(forecasts, observations, **options):
@@ -53,8 +69,35 @@ def three_classes(seed, size=300, decimals=None):
     return probabilities, generator.multinomial(1, probabilities).argmax(axis=1)
 
 
+def ensemble_of(seed, size, members):
+    """Members that run a little high and are too sure of themselves, and the observations."""
+    generator = np.random.default_rng(seed)
+    signal, spread = generator.normal(size=(size, 1)), generator.uniform(0.4, 1.4, (size, 1))
+    noise = spread * generator.normal(size=(size, members + 1))
+    return signal + 0.2 + 0.7 * noise[:, 1:], (signal + noise)[:, 0]
+
+
+def fields_of(seed, times=6):
+    observed, noise = np.random.default_rng(seed).normal(size=(2, times, 13, 17))
+    return np.roll(observed, 1, axis=2) + noise / 2, observed
+
+
+def _request_of_values(kind, seed, size):
+    if kind == "field":
+        forecasts, observed = fields_of(seed)
+        options = {"threshold": 1, "windows": [1, 5]}
+    else:
+        forecasts, observed = ensemble_of(seed, size, len(LEVELS))
+        options = {"threshold": 0.5} if kind == "ensemble" else {"levels": LEVELS}
+        forecasts.sort(axis=1)
+    arrays = {"forecasts": forecasts, "observations": observed, "reference": forecasts / 2 + 0.5}
+    return {"kind": kind, **{name: array.tolist() for name, array in arrays.items()}, **options}
+
+
 def request_of(kind, seed=0, size=120, decimals=None):
     """A request of any kind but table, with a second forecast, in plain lists."""
+    if kind not in CASE_KINDS:
+        return _request_of_values(kind, seed, size)
     probabilities, codes = three_classes(seed, size, decimals)
     second = (probabilities + three_classes(seed + 1, size, decimals)[0]) / 2
     labels = np.array(CLASSES)

@@ -58,7 +58,7 @@ class _Columns:
         """One-dimensional columns that tell the cases apart. A checksum stands for a grid."""
         for array in self.arrays().values():
             if array.ndim > 2:
-                yield np.array([zlib.crc32(np.ascontiguousarray(grid)) for grid in array])
+                yield np.array([zlib.crc32(grid.tobytes()) for grid in array])
             else:
                 yield from np.atleast_2d(array.T)
 

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hailodds.core.arrays import Floats, Integers
+from hailodds.core.errors import TooLargeError
 from hailodds.verification.sums import Matrix, sparse
 
 MOST_CASE_UNITS = 5000
 GROUPS = 1000
-_MOST_COPIES_POOLED = 8  # a row that counts for more cases than this stays a unit of its own
+_MOST_FURTHER_SHARES = 5_000_000  # a row that counts for several cases is shared among groups
 
 Columns = Sequence[NDArray[Any]]
 
@@ -63,29 +64,37 @@ def _membership(units: Integers, count: int) -> Matrix:
 
 
 def _gather(columns: Columns, copies: Floats, seed: int) -> tuple[Units, Matrix]:
+    """All cases go into groups, or none: groups that lacked some sort of case would vary more."""
     order, ranks = _rank_rows(columns)
-    if ranks[order[-1]] < MOST_CASE_UNITS:
+    groups = columns[0].astype(np.intp) - 1
+    is_costly = np.minimum(copies, GROUPS).sum() > len(copies) + _MOST_FURTHER_SHARES
+    if groups.max() < 0 and (ranks[order[-1]] < MOST_CASE_UNITS or is_costly):
         return _distinct(columns, copies, ranks)
+    if is_costly:
+        raise TooLargeError(
+            "these counts are too large to resample in parts; give blocks", "weights"
+        )
     if copies.max() > 1:
         order = np.lexsort([copies, ranks])
-    is_light = (columns[0] == 0) & (copies <= _MOST_COPIES_POOLED)
-    light, kept = order[is_light[order]], np.flatnonzero(~is_light)
-    rows = np.repeat(light, copies[light].astype(np.intp))
+    cases = order[groups[order] < 0]
     # With one seed for all chunks, their k-th cases, which are alike, would share a group.
-    content = [zlib.crc32(column[light] + 0.0) for column in (columns[1], columns[-1])]
-    groups = np.random.default_rng([seed, *content]).integers(GROUPS, size=len(rows))
-    numbers = np.flatnonzero(np.bincount(groups))
+    some = cases[:: len(cases) // GROUPS + 1]
+    content = [zlib.crc32((column[some] + 0.0).tobytes()) for column in (*columns, copies)]
+    generator = np.random.default_rng([seed, len(cases), *content])
 
-    keys = np.zeros((len(kept) + len(numbers), len(columns)))
-    keys[: len(kept)] = np.column_stack([column[kept] for column in columns])
-    keys[len(kept) :, 0] = numbers + 1
-    places = np.append(np.arange(len(kept)), len(kept) + numbers.searchsorted(groups))
-    shares = np.append(np.ones(len(kept)), 1 / copies[rows])
-    units, membership = _distinct(
-        list(keys.T), np.append(copies[kept], np.ones(len(numbers))), _rank_rows(list(keys.T))[1]
-    )
-    entries = (shares, (membership.indices[places], np.append(kept, rows)))
-    return units, sparse(entries, shape=(len(units.copies), len(copies)))
+    few, many = cases[copies[cases] <= GROUPS], cases[copies[cases] > GROUPS]
+    singly, grouped = np.repeat(few, copies[few].astype(np.intp)), np.flatnonzero(groups >= 0)
+    dealt = generator.multinomial(copies[many].astype(np.int64), np.full(GROUPS, 1 / GROUPS))
+    row, group = np.nonzero(dealt)
+    rows = np.concatenate([grouped, singly, many[row]])
+    places = np.concatenate([groups[grouped], generator.integers(GROUPS, size=len(singly)), group])
+    counts = np.append(np.ones(len(grouped) + len(singly)), dealt[row, group])
+
+    is_filled = np.bincount(places) > 0
+    keys = np.zeros((is_filled.sum(), len(columns)))
+    keys[:, 0] = np.flatnonzero(is_filled) + 1
+    entries = (counts / copies[rows], (is_filled.cumsum()[places] - 1, rows))
+    return Units("cases", keys, np.ones(len(keys))), sparse(entries, shape=(len(keys), len(copies)))
 
 
 def _distinct(columns: Columns, copies: Floats, ranks: Integers) -> tuple[Units, Matrix]:
@@ -93,7 +102,6 @@ def _distinct(columns: Columns, copies: Floats, ranks: Integers) -> tuple[Units,
     examples = np.empty(len(totals), dtype=np.intp)
     examples[ranks] = np.arange(len(ranks))
     keys = np.column_stack([column[examples] for column in columns])
-    totals[keys[:, 0] > 0] = 1  # the parts of a group make one group
     return Units("cases", keys, totals), _membership(ranks, len(totals))
 
 
