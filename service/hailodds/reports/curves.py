@@ -26,7 +26,7 @@ def draw_roc(axes: Axes, event: Event, label: str, colour: str) -> None:
     assert event.roc is not None
     rate, pod = event.roc.false_alarm_rate, event.roc.pod
     x, y = floats(rate.value), floats(pod.value)
-    marked = _spread_along(x + y)
+    marked = spread_along(x + y)
     axes.plot(
         x,
         y,
@@ -45,7 +45,7 @@ def draw_roc(axes: Axes, event: Event, label: str, colour: str) -> None:
         axes.vlines(x[marked], bottom, top, color=colour, linewidth=0.8, alpha=0.7)
 
 
-def _spread_along(distance: Floats) -> list[int]:
+def spread_along(distance: Floats) -> list[int]:
     """The inner points nearest to even steps along a curve whose length is 2."""
     if not np.isfinite(distance).all() or len(distance) < 3:
         return []
@@ -169,14 +169,18 @@ def draw_discrimination(axes: Axes, event: Event, name: str) -> None:
         )
 
 
+def cost_loss_axis(axes: Axes, event: Event) -> None:
+    if 0 < times_observed(event) < _RARE * sum(dict(event.table).values()):
+        # A rare event has value only at small ratios, which a linear axis would crush.
+        axes.set(xscale="log", xlim=(event.economic_value.cost_loss[0], 1))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{ratio:g}"))
+        axes.xaxis.set_minor_locator(NullLocator())
+
+
 def draw_economic_value(axes: Axes, event: Event) -> None:
     value = event.economic_value
     unit_square(axes)
-    if 0 < times_observed(event) < _RARE * sum(dict(event.table).values()):
-        # A rare event has value only at small ratios, which a linear axis would crush.
-        axes.set(xscale="log", xlim=(value.cost_loss[0], 1))
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{ratio:g}"))
-        axes.xaxis.set_minor_locator(NullLocator())
+    cost_loss_axis(axes, event)
     for series, label, colour, style in (
         (value.potential, "At the best cutoff", COLOURS[2], "--"),
         (value.face_value, "Probabilities at face value", COLOURS[0], "-"),

@@ -5,11 +5,19 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from hailodds.core.errors import InputError, listing
-from hailodds.reports import event_diagrams, joint_diagrams
-from hailodds.reports.drawing import figure_bytes
-from hailodds.reports.names import DiagramName, ImageFormat
-from hailodds.verification.results import Report
+from hailodds.core.errors import InputError, NotFoundError, listing, quote
+from hailodds.reports import (
+    event_diagrams,
+    joint_diagrams,
+    rival_diagrams,
+    spread_diagrams,
+    strata_diagrams,
+)
+from hailodds.reports.drawing import figure_bytes, plain
+from hailodds.reports.names import DiagramName, FigureOptions, ImageFormat
+from hailodds.reports.naming import forecasts_of
+from hailodds.reports.scorecard import scorecard_of
+from hailodds.verification.results import Performance, Report
 
 
 class Need(NamedTuple):
@@ -24,11 +32,15 @@ class Diagram(NamedTuple):
     reading: str
 
 
-_PROBABILITIES = Need(
-    "probability forecasts", lambda report: any(event.roc for event in report.events.values())
+def _of_forecasts(words: str, has: Callable[[Performance], object]) -> Need:
+    return Need(words, lambda report: bool(has(forecasts_of(report)[0].scored)))
+
+
+_PROBABILITIES = _of_forecasts(
+    "probability forecasts", lambda scored: any(event.roc for event in scored.events.values())
 )
-_CLASSES = Need("classes (give edges or a threshold)", lambda report: bool(report.events))
-_VALUES = Need("forecasts of values", lambda report: report.joint is not None)
+_CLASSES = _of_forecasts("classes (give edges or a threshold)", lambda scored: scored.events)
+_VALUES = _of_forecasts("forecasts of values", lambda scored: scored.joint)
 
 DIAGRAMS: dict[DiagramName, Diagram] = {
     "roc": Diagram(
@@ -92,6 +104,65 @@ DIAGRAMS: dict[DiagramName, Diagram] = {
         "Darker cells hold more cases. The line of means should follow the diagonal; where it "
         "lies above, the forecasts run low.",
     ),
+    "rank-histogram": Diagram(
+        "Rank histogram",
+        _of_forecasts("an ensemble", lambda scored: scored.rank_histogram),
+        spread_diagrams.rank_histogram,
+        "Where the observation fell among the sorted members. Flat is right. A U means too little "
+        "spread, a dome too much, and a pile at the left that the members run high.",
+    ),
+    "spread-error": Diagram(
+        "Spread against error",
+        _of_forecasts("an ensemble of two or more members", lambda scored: scored.spread_error),
+        spread_diagrams.spread_error,
+        "Cases are sorted by their spread into groups of about equal size. Above the diagonal, "
+        "the ensemble is too sure of itself. A rising line means that spread foretells error.",
+    ),
+    "calibration": Diagram(
+        "Calibration of quantiles",
+        _of_forecasts("quantiles", lambda scored: scored.calibration),
+        spread_diagrams.calibration,
+        "Each quantile should have its level's share of the observations below it, and each "
+        "central interval should hold its nominal share. Where observations tie with a quantile, "
+        "the shading spans the shares below it and at or below it, and should reach the diagonal.",
+    ),
+    "fss": Diagram(
+        "Fractions skill score",
+        _of_forecasts("fields with a threshold and windows", lambda scored: scored.neighbourhoods),
+        spread_diagrams.fss,
+        "Skill rises as the window forgives larger errors of position. The scale at which a curve "
+        "crosses the dotted line is the smallest that is commonly called useful.",
+    ),
+    "murphy": Diagram(
+        "Murphy diagram",
+        Need("probabilities or values", lambda r: _PROBABILITIES.is_met(r) or _VALUES.is_met(r)),
+        rival_diagrams.murphy,
+        "The mean loss of a user who acts when the forecast reaches each threshold; lower is "
+        "better. A curve that is lowest everywhere is best for every user. Where curves cross, "
+        "the better forecast depends on the user. The area is the Brier score or the MSE.",
+    ),
+    "ranking": Diagram(
+        "Ranking",
+        Need("systems", lambda report: bool(report.ranking)),
+        strata_diagrams.ranking,
+        "The intervals on the left overlap more than the systems do, because all meet the same "
+        "hard cases. Judge by the paired differences on the right: a filled marker is clearly "
+        "worse than the best, after allowing for the number of pairs.",
+    ),
+    "strata": Diagram(
+        "Score by stratum",
+        Need("strata (give by)", lambda report: bool(report.strata)),
+        strata_diagrams.by_stratum,
+        "Each stratum is scored alone. Intervals that overlap may still hide a clear paired "
+        "difference between two forecasts, which the scorecard shows.",
+    ),
+    "scorecard": Diagram(
+        "Scorecard",
+        Need("strata, and systems or a reference", lambda r: scorecard_of(r) is not None),
+        strata_diagrams.scorecard,
+        "Each cell is a paired difference in one stratum. Blue with ▲ is clearly better, orange "
+        "with ▼ clearly worse, and grey is unclear. No allowance is made for the number of strata.",
+    ),
 }
 
 
@@ -99,12 +170,32 @@ def diagrams_for(report: Report) -> list[DiagramName]:
     return [name for name, diagram in DIAGRAMS.items() if diagram.need.is_met(report)]
 
 
-def render_diagram(name: DiagramName, report: Report, format: ImageFormat = "svg") -> bytes:
-    """One diagram of all the report's cases, with any strata pooled."""
-    diagram = DIAGRAMS[name]
+def draw_diagram(name: DiagramName, report: Report, options: FigureOptions | None = None) -> Figure:
+    if name not in DIAGRAMS:
+        raise NotFoundError(f"there is no diagram {quote(name)}; choose from {listing(DIAGRAMS)}")
+    diagram, options = DIAGRAMS[name], options or FigureOptions()
     if not diagram.need.is_met(report):
         raise InputError(
             f"the {name} diagram needs {diagram.need.words}, which this verification of kind "
             f"{report.kind} does not have; choose from {listing(diagrams_for(report))}"
         )
-    return figure_bytes(diagram.draw(report), format)
+    if options.score and name == "strata":
+        figure = strata_diagrams.by_stratum(report, options.score)
+    else:
+        figure = diagram.draw(report)
+    width, height = figure.get_size_inches()
+    figure.set_size_inches(options.width or width, options.height or height)
+    if options.title and figure.get_suptitle():
+        figure.suptitle(plain(options.title, 200), fontsize=12)
+    elif options.title:
+        figure.axes[0].title.set_text(plain(options.title, 200))
+    return figure
+
+
+def render_diagram(
+    name: DiagramName,
+    report: Report,
+    format: ImageFormat = "svg",
+    options: FigureOptions | None = None,
+) -> bytes:
+    return figure_bytes(draw_diagram(name, report, options), format)

@@ -18,8 +18,9 @@ GUIDE = "#666666"
 FAINT = "#BBBBBB"
 
 _PNG_DOTS_PER_INCH = 200
+_NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 # matplotlib takes these from its global settings only, so they are set and restored under a lock.
-# Text stays text in the SVG, and a fixed salt makes its ids repeatable.
+# Text stays text in SVG and PDF, and a fixed salt makes ids repeatable.
 _SAVING = threading.Lock()
 
 
@@ -33,7 +34,9 @@ def figure_bytes(figure: Figure, image_format: ImageFormat = "svg") -> bytes:
     output = io.BytesIO()
     with (
         _SAVING,
-        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "hailodds"}),
+        matplotlib.rc_context(
+            {"svg.fonttype": "none", "svg.hashsalt": "hailodds", "pdf.fonttype": 42}
+        ),
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -41,7 +44,7 @@ def figure_bytes(figure: Figure, image_format: ImageFormat = "svg") -> bytes:
             output,
             format=image_format,
             dpi=_PNG_DOTS_PER_INCH,
-            metadata={"Date": None} if image_format == "svg" else None,
+            metadata=_NO_DATE.get(image_format),
         )
     return output.getvalue()
 

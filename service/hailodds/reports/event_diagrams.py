@@ -1,22 +1,30 @@
 """The diagrams that show each class against the rest."""
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from hailodds.reports import curves
-from hailodds.reports.drawing import COLOURS, FAINT, GUIDE, MARKERS, plain, unit_square
+from hailodds.reports import curves, rival_diagrams
+from hailodds.reports.drawing import COLOURS, FAINT, GUIDE, MARKERS, unit_square
 from hailodds.reports.layout import event_panels, figure_of, finish, single_panel, subtitle
-from hailodds.reports.wording import NamedEvents, estimate, named_events, number
-from hailodds.verification.results import Report, Scores
+from hailodds.reports.naming import UNNAMED, NamedEvents, forecasts_of, named_events
+from hailodds.reports.performance import (
+    SUCCESS_RATIO,
+    csi_label,
+    draw_performance,
+    draw_performance_guides,
+    performance_place,
+)
+from hailodds.reports.wording import estimate, number
+from hailodds.verification.results import Report
 
 _PROBABILITY = "Forecast probability"
 
 
 def roc(report: Report) -> Figure:
-    events = named_events(report)
-    named, others = _stand_out(events, "auc")
+    if len(forecasts_of(report)) > 1:
+        return rival_diagrams.roc(report)
+    named, others = _stand_out(_labelled_events(report), "auc")
     axes = single_panel(
         "ROC", "False alarm rate", "Probability of detection", legend_rows=len(named) + 2
     )
@@ -29,6 +37,13 @@ def roc(report: Report) -> Figure:
         axes.plot(x, y, color=FAINT, linewidth=0.7, zorder=1, label=_rest_label(others, "AUC"))
     curves.draw_diagonal(axes, "No discrimination: AUC 0.5")
     return finish(figure_of(axes), report, columns=1, intervals=True)
+
+
+def _labelled_events(report: Report) -> NamedEvents:
+    """One event alone is labelled with its forecast's name too."""
+    events, name = named_events(report, report), forecasts_of(report)[0].name
+    is_named = len(events) == 1 and name != UNNAMED
+    return [(f"{name} for {label}" if is_named else label, event) for label, event in events]
 
 
 def _stand_out(events: NamedEvents, score: str) -> tuple[NamedEvents, NamedEvents]:
@@ -47,8 +62,8 @@ def _rest_label(others: NamedEvents, score: str) -> str:
 
 def attributes(report: Report) -> Figure:
     figure, panels = event_panels(report, "Attributes diagram", _PROBABILITY, "Relative frequency")
-    skill = "Brier skill" if report.reference_scores is None else "Skill over reference"
     for axes, _, event in panels:
+        skill = "Brier skill" if event.reference_scores is None else "Skill over reference"
         curves.draw_attributes(axes, event)
         subtitle(axes, f"{skill} {estimate(event.scores['brier_skill'])}")
     return finish(figure, report, intervals=True)
@@ -80,6 +95,8 @@ def discrimination(report: Report) -> Figure:
 
 
 def economic_value(report: Report) -> Figure:
+    if len(forecasts_of(report)) > 1:
+        return rival_diagrams.economic_value(report)
     figure, panels = event_panels(report, "Economic value", "Cost ÷ loss", "Relative value")
     for axes, _, event in panels:
         curves.draw_economic_value(axes, event)
@@ -91,47 +108,20 @@ def economic_value(report: Report) -> Figure:
 
 def performance(report: Report) -> Figure:
     """Roebber's (2009) diagram."""
-    named, others = _stand_out(named_events(report), "csi")
+    if len(forecasts_of(report)) > 1:
+        return rival_diagrams.performance(report)
+    named, others = _stand_out(_labelled_events(report), "csi")
     axes = single_panel(
         "Performance diagram",
-        "Success ratio (1 − false alarm ratio)",
+        SUCCESS_RATIO,
         "Probability of detection",
         legend_rows=len(named) + 4,
     )
     unit_square(axes)
     for (name, event), colour, marker in zip(named, COLOURS, MARKERS, strict=False):
-        x, y = _place(event.scores)
-        reason = event.scores["pod"].undefined or event.scores["precision"].undefined
-        label = f"{plain(name, 36)}: {reason or 'CSI ' + estimate(event.scores['csi'])}"
-        axes.plot(x, y, marker, color=colour, markersize=8, label=label, zorder=3)
-        across, up = event.scores["precision"], event.scores["pod"]
-        axes.hlines(y, *curves.floats([across.low, across.high]), color=colour, linewidth=1.2)
-        axes.vlines(x, *curves.floats([up.low, up.high]), color=colour, linewidth=1.2)
-        if event.reference_scores:
-            axes.plot(*_place(event.reference_scores), marker, color=colour, ms=8, mfc="none")
+        draw_performance(axes, event, csi_label(name, event), color=colour, marker=marker)
     if others:
-        places = np.array([_place(event.scores) for _, event in others])
+        places = np.array([performance_place(event.scores) for _, event in others])
         axes.plot(*places.T, "o", color=GUIDE, ms=3, label=_rest_label(others, "CSI"))
-    if report.reference_scores is not None:
-        axes.plot([], [], "o", color=GUIDE, mfc="none", label="Open markers: the reference")
-    _draw_performance_guides(axes)
+    draw_performance_guides(axes)
     return finish(figure_of(axes), report, columns=1, intervals=True)
-
-
-def _place(scores: Scores) -> tuple[float, float]:
-    x, y = curves.floats([scores["precision"].value, scores["pod"].value])
-    return x, y
-
-
-def _draw_performance_guides(axes: Axes) -> None:
-    for csi in np.arange(1, 10) / 10:
-        success = np.geomspace(csi, 1, 40)
-        pod = 1 / (1 / csi + 1 - 1 / success)
-        axes.plot(success, pod, color=FAINT, lw=0.7, zorder=1, label="Critical success index (CSI)")
-        axes.text(0.995, csi + 0.008, f"{csi:g}", color=GUIDE, fontsize=7, ha="right")
-    for bias in (0.25, 0.5, 1, 2, 4):
-        x, y = min(1, 1 / bias), min(1, bias)
-        axes.plot((0, x), (0, y), "--", color=GUIDE, lw=0.6, zorder=1, label="Frequency bias")
-        box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-        text = f"×{bias:g}"
-        axes.text(0.9 * x, 0.9 * y, text, color=GUIDE, size=7, ha="center", va="center", bbox=box)

@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from hailodds.core.arrays import Floats
 from hailodds.reports.curves import floats
 from hailodds.reports.drawing import COLOURS, GUIDE, new_figure, plain
-from hailodds.reports.layout import event_panels, figure_of, finish, single_panel, subtitle
-from hailodds.reports.wording import amount, estimate
+from hailodds.reports.layout import event_panels, figure_of, finish, panels, single_panel, subtitle
+from hailodds.reports.naming import UNNAMED, forecasts_of
+from hailodds.reports.wording import amount, estimate, number, unit_suffix
 from hailodds.verification.results import Report
 
 _MAX_NUMBERED_CLASSES = 12
@@ -19,12 +20,17 @@ _MAX_NAMED_CLASSES = 50
 
 def contingency(report: Report) -> Figure:
     title = "Contingency table"
-    if report.table is None or report.classes is None:
-        figure, panels = event_panels(report, title, "Forecast", "Observed")
-        for axes, _, event in panels:
+    forecasts = forecasts_of(report)
+    if forecasts[0].scored.table is None or report.classes is None:
+        figure, of_events = event_panels(report, title, "Forecast", "Observed")
+        for axes, _, event in of_events:
             cells = event.table
             counts = [[cells.hits, cells.misses], [cells.false_alarms, cells.correct_negatives]]
             mesh = _draw_counts(axes, np.array(counts), ["yes", "no"])
+    elif len(forecasts) > 1:
+        figure, all_axes = panels([each.name for each in forecasts], title, "Forecast", "Observed")
+        for axes, each in zip(all_axes, forecasts, strict=True):
+            mesh = _draw_counts(axes, np.array(each.scored.table), report.classes)
     else:
         side_in = min(4.6 + 0.25 * len(report.classes), 10)
         figure = new_figure(side_in + 1, side_in)
@@ -65,24 +71,37 @@ def _draw_counts(axes: Axes, counts: Floats, classes: list[str]) -> QuadMesh:
 
 
 def scatter(report: Report) -> Figure:
-    assert report.joint is not None
-    joint, unit = report.joint, report.conventions.units
-    suffix = "" if unit == "as given" else f" ({unit})"
-    axes = single_panel("Forecast against observed", f"Forecast{suffix}", f"Observed{suffix}")
-    figure = figure_of(axes)
-    figure.set_figwidth(6.4)
-    counts = np.ma.masked_equal(joint.counts, 0)
+    forecasts = [each for each in forecasts_of(report) if each.scored.joint]
+    joints = [each.scored.joint for each in forecasts if each.scored.joint]
+    labels = (
+        "Forecast against observed",
+        *(f"{side}{unit_suffix(report)}" for side in ("Forecast", "Observed")),
+    )
+    if len(forecasts) > 1 or forecasts[0].name != UNNAMED:
+        figure, all_axes = panels([each.name for each in forecasts], *labels)
+    else:
+        all_axes = [single_panel(*labels)]
+        figure = figure_of(all_axes[0])
+    figure.set_figwidth(figure.get_figwidth() + 0.8)
+    most = max(np.max(joint.counts) for joint in joints)
+    ends = min(joint.edges[0] for joint in joints), max(joint.edges[-1] for joint in joints)
     # The scale starts below zero so that a single case is not white.
-    norm = PowerNorm(0.7, vmin=-0.08 * counts.max(), vmax=counts.max())
-    mesh = axes.pcolormesh(joint.edges, joint.edges, counts, cmap="Blues", norm=norm)
-    figure.colorbar(mesh, label="Cases", shrink=0.7).ax.set_ylim(0, counts.max())
-    ends = (joint.edges[0], joint.edges[-1])
-    axes.plot(ends, ends, color=GUIDE, linewidth=0.9, label="Perfect forecast")
-    x, y = floats(joint.mean_forecast), floats(joint.mean_observed)
-    filled = np.isfinite(x)
-    label = "Mean observed, given the forecast"
-    axes.plot(x[filled], y[filled], "o-", color=COLOURS[1], markersize=4, mec="white", label=label)
-    shown = {"Bias": "bias", "MAE": "mae", "r": "correlation"}
-    lines = (f"{label} {estimate(report.scores[name], 2)}" for label, name in shown.items())
-    subtitle(axes, "; ".join(lines))
-    return finish(figure, report, columns=2, intervals=True)
+    norm = PowerNorm(0.7, vmin=-0.08 * most, vmax=most)
+    for axes, joint, forecast in zip(all_axes, joints, forecasts, strict=True):
+        counts = np.ma.masked_equal(joint.counts, 0)
+        mesh = axes.pcolormesh(joint.edges, joint.edges, counts, cmap="Blues", norm=norm)
+        axes.plot(ends, ends, color=GUIDE, linewidth=0.9, label="Perfect forecast")
+        x, y = floats(joint.mean_forecast), floats(joint.mean_observed)
+        filled, label = np.isfinite(x), "Mean observed, given the forecast"
+        axes.plot(x[filled], y[filled], "o-", color=COLOURS[1], ms=4, mec="white", label=label)
+        shown = {"Bias": "bias", "MAE": "mae", "r": "correlation"}
+        scores = {label: forecast.scored.scores[name] for label, name in shown.items()}
+        is_alone = len(forecasts) == 1
+        texts = (
+            f"{label} {estimate(s, 2) if is_alone else number(s.value, 2)}"
+            for label, s in scores.items()
+        )
+        subtitle(axes, "; ".join(texts))
+    counted = "Cells" if report.kind == "field" else "Cases"
+    figure.colorbar(mesh, ax=all_axes, label=counted, shrink=0.7).ax.set_ylim(0, most)
+    return finish(figure, report, columns=2, intervals=len(forecasts) == 1)

@@ -1,17 +1,21 @@
 """Arranging a diagram: its panels, its legend and the line that says what it rests on."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from hailodds.reports.drawing import GUIDE, new_figure, plain
-from hailodds.reports.wording import interval_name, named_events, sample_size, times_observed
+from hailodds.reports.drawing import COLOURS, GUIDE, MARKERS, new_figure, plain
+from hailodds.reports.naming import UNNAMED, Forecast, forecasts_of, named_events
+from hailodds.reports.wording import interval_name, sample_size, times_observed
 from hailodds.verification.results import Event, Report
 
 MAX_PANELS = 12
+_MAX_RIVAL_PANELS = 24
 
 
 def single_panel(title: str, xlabel: str, ylabel: str, *, legend_rows: int = 0) -> Axes:
@@ -21,32 +25,88 @@ def single_panel(title: str, xlabel: str, ylabel: str, *, legend_rows: int = 0) 
     return axes
 
 
-def event_panels(
-    report: Report, title: str, xlabel: str, ylabel: str
-) -> tuple[Figure, list[tuple[Axes, str, Event]]]:
-    """A panel for each event or, where they are too many to read, for the commonest."""
-    events = named_events(report)
-    if len(events) > MAX_PANELS:
-        title += f": the {MAX_PANELS} most observed of {len(events)} classes"
-        ranked = sorted(range(len(events)), key=lambda index: -times_observed(events[index][1]))
-        events = [events[index] for index in sorted(ranked[:MAX_PANELS])]
-    count = len(events)
+def panels(
+    titles: Sequence[str], title: str, xlabel: str, ylabel: str, *, across: int | None = None
+) -> tuple[Figure, list[Axes]]:
+    """A grid of titled panels, with `across` in a row if that many fit."""
+    count = len(titles)
     columns = 2 if count == 4 else min(count, 3 if count <= 9 else 4)
+    columns = across if across and 1 < across <= 4 else columns
     rows = math.ceil(count / columns)
     side_in = {1: 4.9, 2: 3.6, 3: 3.0, 4: 2.6}[columns]
     figure = new_figure(columns * side_in + 0.7, rows * (side_in + 0.15) + 1.2)
     figure.suptitle(title, fontsize=12)
-    panels = []
-    for index, (name, event) in enumerate(events):
+    for index, name in enumerate(titles):
         axes = figure.add_subplot(rows, columns, index + 1)
         # An explicit height spares matplotlib from measuring every tick to place the title.
-        axes.set_title(plain(name, int(side_in * 10)), fontsize=10, y=1)
+        axes.set_title(plain(name, int(side_in * 11)), fontsize=10, y=1)
+        axes.tick_params(labelsize=9)
         if index % columns == 0:
             axes.set_ylabel(ylabel)
         if index + columns >= count:
             axes.set_xlabel(xlabel)
-        panels.append((axes, name, event))
-    return figure, panels
+    return figure, figure.axes
+
+
+def _commonest(report: Report, most: int, title: str) -> tuple[list[str], str]:
+    """The names of the events or, where they are too many to read, of the commonest."""
+    events = named_events(forecasts_of(report)[0].scored, report)
+    if len(events) > most:
+        title += f": the {most} most observed of {len(events)} classes"
+    ranked = sorted(events, key=lambda item: -times_observed(item[1]))[:most]
+    return [name for name, _ in events if name in dict(ranked)], title
+
+
+def event_panels(
+    report: Report, title: str, xlabel: str, ylabel: str
+) -> tuple[Figure, list[tuple[Axes, str, Event]]]:
+    """A panel for each event of each forecast."""
+    forecasts = forecasts_of(report)
+    most = MAX_PANELS if len(forecasts) == 1 else max(_MAX_RIVAL_PANELS // len(forecasts), 1)
+    names, title = _commonest(report, most, title)
+    shown = [
+        (forecast, name, event)
+        for forecast in forecasts
+        for name, event in named_events(forecast.scored, report)
+        if name in names
+    ]
+    if len(names) == 1 < len(forecasts):
+        title, titles = f"{title}: {plain(names[0])}", [forecast.name for forecast, _, _ in shown]
+    else:
+        is_named = len(forecasts) > 1 or (len(names) == 1 and forecasts[0].name != UNNAMED)
+        titles = [f"{forecast.name}: {name}" if is_named else name for forecast, name, _ in shown]
+    across = len(names) if len(forecasts) > 1 else None
+    figure, all_axes = panels(titles, title, xlabel, ylabel, across=across)
+    return figure, [(axes, *each[1:]) for axes, each in zip(all_axes, shown, strict=True)]
+
+
+def shared_panels(
+    report: Report, title: str, xlabel: str, ylabel: str
+) -> tuple[Figure, list[tuple[Axes, list[tuple[Forecast, Event]]]]]:
+    """A panel for each event, which all the forecasts share."""
+    names, title = _commonest(report, MAX_PANELS, title)
+    figure, all_axes = panels(names, title, xlabel, ylabel)
+    events = [(each, dict(named_events(each.scored, report))) for each in forecasts_of(report)]
+    return figure, [
+        (axes, [(forecast, own[name]) for forecast, own in events if name in own])
+        for axes, name in zip(all_axes, names, strict=True)
+    ]
+
+
+def line_style(place: int | None) -> dict[str, Any]:
+    """A forecast looks the same in every diagram. The reference, at no place, is black."""
+    if place is None:
+        return {"color": "black", "marker": "o", "mfc": "white", "linestyle": "--"}
+    lap, colour = divmod(place, len(COLOURS) - 1)
+    return {
+        "color": COLOURS[colour],
+        "marker": MARKERS[place % len(MARKERS)],
+        "linestyle": ("-", "-.", ":")[lap % 3],
+    }
+
+
+def open_frame(axes: Axes) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
 
 
 def subtitle(axes: Axes, text: str) -> None:
@@ -57,7 +117,14 @@ def subtitle(axes: Axes, text: str) -> None:
     note.set_in_layout(False)
 
 
-def finish(figure: Figure, report: Report, *, columns: int = 3, intervals: bool = False) -> Figure:
+def finish(
+    figure: Figure,
+    report: Report,
+    *,
+    columns: int = 3,
+    intervals: bool = False,
+    pooled: bool = True,
+) -> Figure:
     """Add one legend for all panels, headed by the sample size and what the error bars mean."""
     entries: dict[tuple[str, str], Artist] = {}
     for axes in figure.axes:
@@ -65,13 +132,16 @@ def finish(figure: Figure, report: Report, *, columns: int = 3, intervals: bool 
             # Two long names may be cut to the same label; their colours keep them apart.
             entries[label, str(handle.get_color()) if isinstance(handle, Line2D) else ""] = handle
     basis = sample_size(report)
-    if report.strata:
+    if report.strata and pooled:
         basis += ", strata pooled"
     if intervals and report.conventions.resamples:
         basis += f"; {interval_name(report)}s from {report.conventions.resamples:,} resamples"
     if not entries:
         figure.supxlabel(basis, fontsize=8, color=GUIDE)
         return figure
+    spare_rows = math.ceil(len(entries) / columns) - 2
+    if figure.get_suptitle() and spare_rows > 0:
+        figure.set_figheight(figure.get_figheight() + 0.19 * spare_rows)
     legend = figure.legend(
         entries.values(),
         [label for label, _ in entries],

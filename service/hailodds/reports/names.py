@@ -2,6 +2,10 @@
 
 from typing import Literal
 
+from pydantic import Field
+
+from hailodds.core.options import Name, Options
+
 DiagramName = Literal[
     "roc",
     "attributes",
@@ -11,5 +15,25 @@ DiagramName = Literal[
     "performance",
     "economic-value",
     "scatter",
+    "rank-histogram",
+    "spread-error",
+    "calibration",
+    "fss",
+    "murphy",
+    "ranking",
+    "strata",
+    "scorecard",
 ]
-ImageFormat = Literal["svg", "png"]
+ImageFormat = Literal["svg", "png", "pdf"]
+MEDIA_TYPES: dict[ImageFormat, str] = {
+    "svg": "image/svg+xml",
+    "png": "image/png",
+    "pdf": "application/pdf",
+}
+
+
+class FigureOptions(Options):
+    width: float | None = Field(None, ge=3, le=24, description="The figure's width in inches.")
+    height: float | None = Field(None, ge=3, le=24, description="The figure's height in inches.")
+    title: Name | None = Field(None, description="In place of the diagram's own title.")
+    score: Name | None = Field(None, description="The score that the strata diagram shows.")

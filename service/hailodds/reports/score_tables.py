@@ -3,36 +3,57 @@
 from collections.abc import Iterator, Sequence
 
 from hailodds.core.errors import listing
+from hailodds.reports.naming import headlines, named_events, named_parts, strata_heading
 from hailodds.reports.page import TextTable
+from hailodds.reports.scorecard import verdict
+from hailodds.reports.system_tables import ranking_tables, scorecard_tables, stratum_rankings
 from hailodds.reports.wording import (
     amount,
     estimate,
     interval,
     interval_name,
-    named_events,
     number,
     times_observed,
 )
 from hailodds.verification.catalogue import SCORES
-from hailodds.verification.results import Report, Sample, Score, Scored, Scores
+from hailodds.verification.results import Report, Score, Scored, Scores
 
-# Overviews have room for few scores: the first of these that the forecast has.
-_HEADLINES = (
-    *("rpss", "brier_skill", "auc", "mae", "bias", "correlation"),
-    *("pod", "false_alarm_ratio", "csi", "accuracy", "heidke", "peirce", "f1_macro"),
-)
-_ROUNDING = 1e-12
-_HEADLINE_COUNT = 4
 _MAX_PRINTED_CLASSES = 12
 
 
 def score_tables(report: Report) -> list[TextTable]:
     """Every table of a report, in reading order."""
+    if report.systems:
+        return [*system_tables(report), *strata_tables(report)]
     return [*whole_tables(report), *event_tables(report), *strata_tables(report)]
 
 
+def system_tables(report: Report) -> list[TextTable]:
+    """The ranking, and every system's headline scores side by side."""
+    tables, lead = ranking_tables(report), ("System", "Rank")
+    parts = {name: dict(named_parts(own, report)) for name, own in (report.systems or {}).items()}
+    labels = list(next(iter(parts.values())))
+    for label in labels:
+        ranked = [rank for rank in report.ranking or () if label in parts[rank.system]]
+        entries = [
+            (rank.system, str(rank.rank or "–"), parts[rank.system][label]) for rank in ranked
+        ]
+        title = f"Scores of {label}" if label else "Whole forecast"
+        tables += _overview(title, lead, entries, report, folded=bool(label) and len(labels) > 2)
+    return tables
+
+
 def whole_tables(report: Report) -> list[TextTable]:
-    tables = list(_all_scores("Whole forecast", report, report, folded=False))
+    tables = list(
+        _all_scores("Whole forecast", report, report, folded=False) if report.scores else ()
+    )
+    if intervals := [
+        (f"{100 * c.nominal:g} %", f"{c.lower_level:g} to {c.upper_level:g}", c)
+        for c in report.coverage or ()
+    ]:
+        tables += _overview("Central intervals", ("Nominal", "Levels"), intervals, report)
+    if windows := [(f"{n.threshold:g}", str(n.window), n) for n in report.neighbourhoods or ()]:
+        tables += _overview("Neighbourhoods", ("Threshold", "Window"), windows, report)
     if report.table and report.classes and len(report.classes) <= _MAX_PRINTED_CLASSES:
         rows = zip(report.classes, report.table, strict=True)
         tables.append(
@@ -46,7 +67,7 @@ def whole_tables(report: Report) -> list[TextTable]:
 
 
 def event_tables(report: Report) -> list[TextTable]:
-    events = named_events(report)
+    events = named_events(report, report)
     if not events:
         return []
     several = len(events) > 1
@@ -71,25 +92,37 @@ def event_tables(report: Report) -> list[TextTable]:
 def strata_tables(report: Report) -> list[TextTable]:
     if not report.strata:
         return []
-    strata, lead = report.strata, ("Stratum", "n")
-    whole = [(name, f"{sample.n:,}", sample) for name, sample in strata.items()]
-    tables = list(_overview("Whole forecast by stratum", lead, whole, report))
-    events = {name: dict(named_events(sample)) for name, sample in strata.items()}
-    labels = [label for label, _ in named_events(report)]
+    if report.systems:
+        return [*stratum_rankings(report), *scorecard_tables(report)]
+    parts = {name: dict(named_parts(sample, report)) for name, sample in report.strata.items()}
+    labels = [label for label, _ in named_parts(report, report)]
+    tables: list[TextTable] = []
     for label in labels:
-        entries = [(name, cases, events[name][label]) for name, cases, _ in whole]
-        title = f"Scores of {label if len(labels) > 1 else 'the event'} by stratum"
-        tables += _overview(title, lead, entries, report, folded=len(labels) > 1)
+        entries = [(name, f"{own.n:,}", parts[name][label]) for name, own in report.strata.items()]
+        is_only_event = len(labels) == 2 and len(report.events) == 1
+        title = (
+            f"Scores of {'the event' if is_only_event else label}" if label else "Whole forecast"
+        )
+        folded = bool(label) and len(labels) > 2
+        tables += _overview(
+            f"{title} by stratum", (strata_heading(report), "n"), entries, report, folded=folded
+        )
     return tables
 
 
 def all_warnings(report: Report) -> list[str]:
     """The pooled sample's warnings, then each different one of the strata, with their names."""
     places: dict[str, list[str]] = {}
+    of_systems: dict[str, list[str]] = {}
     for name, sample in (report.strata or {}).items():
         for warning in sample.warnings:
             places.setdefault(warning, []).append(name)
-    return report.warnings + [f"in {listing(names)}: {text}" for text, names in places.items()]
+    shared = report.warnings + [f"in {listing(names)}: {text}" for text, names in places.items()]
+    for name, system in (report.systems or {}).items():
+        for warning in all_warnings(system):
+            if {warning, f"{name}: {warning}"}.isdisjoint(shared):
+                of_systems.setdefault(warning, []).append(name)
+    return shared + [f"{listing(names)}: {text}" for text, names in of_systems.items()]
 
 
 def _all_scores(title: str, scored: Scored, report: Report, *, folded: bool) -> Iterator[TextTable]:
@@ -116,8 +149,8 @@ def _all_scores(title: str, scored: Scored, report: Report, *, folded: bool) -> 
             ]
             for name, difference in scored.differences.items()
         ]
-        verdict = [interval_name(report), "Better"] if resampled else []
-        header = ["Score", "Forecast", "Reference", "Difference", *verdict]
+        judged = [interval_name(report), "Better"] if resampled else []
+        header = ["Score", "Forecast", "Reference", "Difference", *judged]
         yield TextTable(f"{title}: paired with the reference", header, rows, folded)
 
 
@@ -136,13 +169,7 @@ def _estimate_or_reason(score: Score) -> str:
 
 
 def _better(name: str, difference: Score) -> str:
-    """Which side is better, said only where the interval of the difference leaves out zero."""
-    sense = {"higher": 1, "lower": -1, None: 0}[SCORES[name].better]
-    if not sense or difference.low is None or difference.high is None:
-        return "–"
-    if difference.low <= _ROUNDING and difference.high >= -_ROUNDING:
-        return "unclear"
-    return "forecast" if sense * difference.low > 0 else "reference"
+    return {1: "forecast", -1: "reference", 0: "unclear", None: "–"}[verdict(name, difference)]
 
 
 def _overview(
@@ -156,7 +183,7 @@ def _overview(
     """A row of headline scores for each entry, then likewise for the paired differences."""
 
     def table(heading: str, scores: list[Scores]) -> TextTable:
-        names = [name for name in _HEADLINES if name in scores[0]][:_HEADLINE_COUNT]
+        names = headlines(scores[0])
         rows = [
             [label, size, *(_estimate_or_reason(own[name]) for name in names)]
             for (label, size, _), own in zip(entries, scores, strict=True)
@@ -170,7 +197,7 @@ def _overview(
         yield table(f"{title}: forecast minus reference", differences)
 
 
-def _best_cutoffs(sample: Sample) -> Iterator[TextTable]:
+def _best_cutoffs(report: Report) -> Iterator[TextTable]:
     rows = [
         [
             name,
@@ -178,7 +205,7 @@ def _best_cutoffs(sample: Sample) -> Iterator[TextTable]:
             "never act" if best.cutoff is None else f"{best.cutoff:g}",
             _estimate_or_reason(best.value),
         ]
-        for name, event in named_events(sample)
+        for name, event in named_events(report, report)
         if (best := event.economic_value.best)
     ]
     if rows:

@@ -1,9 +1,20 @@
 """The HTML report of one verification."""
 
+from dataclasses import replace
+
+from hailodds.core.errors import count_of, listing
 from hailodds.reports.diagrams import DIAGRAMS, diagrams_for, render_diagram
 from hailodds.reports.page import Picture, Section, TextTable, render_page
-from hailodds.reports.score_tables import all_warnings, event_tables, strata_tables, whole_tables
+from hailodds.reports.score_tables import (
+    all_warnings,
+    event_tables,
+    score_tables,
+    strata_tables,
+    system_tables,
+    whole_tables,
+)
 from hailodds.reports.wording import interval_name, sample_size
+from hailodds.verification.cases import role_of
 from hailodds.verification.results import Report
 
 
@@ -13,13 +24,11 @@ def report_html(report: Report, title: str = "Verification report") -> str:
         Picture(DIAGRAMS[name].title, render_diagram(name, report), DIAGRAMS[name].reading, name)
         for name in diagrams_for(report)
     ]
-    conventions = [[name, str(value)] for name, value in report.conventions]
-    whole = Section("Whole forecast", tables=whole_tables(report))
-    events = Section("Events", tables=event_tables(report))
+    conventions = [[name, str(value)] for name, value in report.conventions if value is not None]
     sections = [
+        Section("Data", tables=_data_tables(report)),
         Section("Warnings", warnings=all_warnings(report)),
-        # A single event's scores are what its forecaster came for.
-        *([events, whole] if len(report.events) == 1 else [whole, events]),
+        *_score_sections(report),
         Section("Diagrams", pictures=pictures),
         Section(
             "Strata",
@@ -27,10 +36,48 @@ def report_html(report: Report, title: str = "Verification report") -> str:
             "their climatologies differ. The JSON report has every score of each.",
             tables=strata_tables(report),
         ),
+        Section("Each system", tables=_folded_tables(report)),
         Section("Conventions", tables=[TextTable("Conventions", ["Choice", "Made"], conventions)]),
     ]
     filled = [part for part in sections if part.warnings or part.tables or part.pictures]
     return render_page(title, filled, _intro(report))
+
+
+def _score_sections(report: Report) -> list[Section]:
+    if report.systems:
+        return [Section("Systems", tables=system_tables(report))]
+    whole = Section("Whole forecast", tables=whole_tables(report))
+    events = Section("Events", tables=event_tables(report))
+    # A single event's scores are what its forecaster came for.
+    return [events, whole] if len(report.events) == 1 and not report.joint else [whole, events]
+
+
+def _folded_tables(report: Report) -> list[TextTable]:
+    return [
+        replace(table, title=f"{name}: {table.title}", folded=True)
+        for name, system in (report.systems or {}).items()
+        for table in score_tables(system)
+    ]
+
+
+def _data_tables(report: Report) -> list[TextTable]:
+    """Where the cases came from, and how they were cut and split."""
+    files = report.sources.files
+    rows = (
+        [[count_of(len(files), "file") if len(files) > 1 else "File", listing(files)]]
+        if files
+        else []
+    )
+    if report.systems:
+        rows.append(["Systems", ", ".join(report.systems)])
+    for field, columns in report.sources.columns.items():
+        if columns and role_of(field) == field:
+            rows.append([f"Column{'s' if len(columns) > 1 else ''} of {field}", listing(columns)])
+    if report.conventions.events:
+        rows.append(["Events", report.conventions.events])
+    if report.strata:
+        rows.append([f"Strata ({len(report.strata)})", listing(report.strata)])
+    return [TextTable("Data", ["What", "Which"], rows)] if rows else []
 
 
 def _intro(report: Report) -> str:

@@ -1,10 +1,7 @@
 """How numbers, scores and events are written, in tables and diagrams alike."""
 
 from hailodds.core.errors import count_of
-from hailodds.core.units import SIGNIFICANT_SIZE_MM
-from hailodds.verification.results import Event, Report, Sample, Score
-
-NamedEvents = list[tuple[str, Event]]
+from hailodds.verification.results import Event, Report, Score
 
 
 def number(value: float | None, decimals: int = 3) -> str:
@@ -44,20 +41,26 @@ def interval_name(report: Report) -> str:
 
 def sample_size(report: Report) -> str:
     """With weights, the number of rows alone would misstate what the scores rest on."""
+    if report.kind == "field":
+        return count_of(report.n, "time")
     if report.conventions.weights == "none" or report.kind == "table":
         return count_of(report.n, "case")
-    if report.joint:
-        total = sum(map(sum, report.joint.counts))
+    scored = next(iter((report.systems or {"": report}).values()))
+    if scored.joint:
+        total = sum(map(sum, scored.joint.counts))
+    elif scored.events:
+        total = sum(count for _, count in next(iter(scored.events.values())).table)
     else:
-        total = sum(count for _, count in next(iter(report.events.values())).table)
+        return count_of(report.n, "weighted row")
     return f"{count_of(report.n, 'row')} of total weight {amount(total)}"
 
 
-def named_events(sample: Sample) -> NamedEvents:
-    events = list(sample.events.items())
-    if sample.significant:
-        events.append((f"significant (≥ {SIGNIFICANT_SIZE_MM:g} mm)", sample.significant))
-    return events
+def p_value(value: float | None) -> str:
+    return "–" if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def unit_suffix(report: Report) -> str:
+    return "" if report.conventions.units == "as given" else f" ({report.conventions.units})"
 
 
 def times_observed(event: Event) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hailodds.core.units import SIGNIFICANT_SIZE_MM
-from hailodds.verification.results import Report, Sample, Scored
+from hailodds.verification.results import Performance, Report, Scored
 
 COLUMNS: dict[str, type] = {
     "system": str,
@@ -26,7 +26,7 @@ COLUMNS: dict[str, type] = {
 }
 
 
-def scored_parts(sample: Sample, operator: str) -> Iterator[tuple[dict[str, Any], Scored]]:
+def scored_parts(sample: Performance, operator: str) -> Iterator[tuple[dict[str, Any], Scored]]:
     """Everything in a sample that has scores, with the columns that say which part it is."""
     yield {}, sample
     for name, event in sample.events.items():
