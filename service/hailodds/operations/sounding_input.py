@@ -16,7 +16,7 @@ from hailodds.operations.sounding_schemas import (
     SoundingRequest,
 )
 from hailodds.soundings.formats import read_file
-from hailodds.soundings.levels import COLUMNS, Levels, Sounding, levels_from
+from hailodds.soundings.levels import COLUMNS, Levels, Sounding, from_greenwich, levels_from
 
 OptionsT = TypeVar("OptionsT", bound=SoundingOptions)
 
@@ -61,10 +61,9 @@ def sounding_from_arrays(fields: Mapping[str, Any]) -> Sounding:
 
 def _placed(sounding: Sounding, options: SoundingOptions) -> Sounding:
     """The options supply what a file lacks, so that one command may name files of both kinds."""
-    east = options.longitude
     given: dict[str, Any] = {
         "latitude": options.latitude,
-        "longitude": round(east - 360, 6) if east is not None and east > 180 else east,
+        "longitude": from_greenwich(options.longitude),
         "time": options.time,
     }
     for name, value in given.items():

@@ -35,6 +35,7 @@ SIGNATURE = re.compile(
 )
 
 _NAMES = ("pressure_hpa", "height_m", "theta_k", "mixing_ratio_g_kg", "u_m_s", "v_m_s")
+_LID_HPA = 10  # higher levels only extend θ past the top of a model, and are often unphysical
 _POSSIBLE = {"theta_k": (150, 5000), "mixing_ratio_g_kg": (0, 50)}
 
 
@@ -75,4 +76,5 @@ def _levels(section: str, first_line: int, limits: Limits) -> Levels:
         dewpoint_c = dewpoint_of_vapour(hpa * ratio / (EPSILON + ratio))
         celsius = theta_k * exner - ZERO_CELSIUS_K
     wind = direction_and_speed(u_m_s, v_m_s)
-    return Levels(np.column_stack([hpa, metres, celsius, dewpoint_c, *wind]), lines)
+    values = np.column_stack([hpa, metres, celsius, dewpoint_c, *wind])
+    return Levels(values[hpa > _LID_HPA], lines)

@@ -18,11 +18,13 @@ from hailodds.soundings.headings import Column, find_columns, heading_of, spelle
 from hailodds.soundings.levels import (
     DEWPOINT,
     DIRECTION,
+    HEIGHT,
     PRESSURE,
     TEMPERATURE,
     Levels,
     Sounding,
     direction_and_speed,
+    is_comment,
     limited,
     numbered_lines,
     parse_levels,
@@ -34,10 +36,11 @@ from hailodds.soundings.moisture import dewpoint_of_humidity
 _LABELS = {"latitude", "longitude", "time", "station"}
 _TELLING_QUANTITIES = 4
 _LINES_ABOVE, _TOP_CHARACTERS, _HEADER_CHARACTERS = 200, 2**16, 2000
-_SAME_HEADER_CHARACTERS = 12
+_SAME_HEADER_CHARACTERS, _STATION_CHARACTERS = 12, 40
 _ANOTHER_SOUNDING_HPA = 300
 _LINE = re.compile(r"\S.*")
-_THOUSANDS_MARK = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_GROUP = r"(?<=\d)[{} \xa0\u202f'](?=\d\d\d(?!\d))"  # a mark between thousands
+_COMMA_GROUP, _POINT_GROUP = (re.compile(_GROUP.format(mark)) for mark in ",.")
 
 
 class _Table(NamedTuple):
@@ -86,14 +89,21 @@ def _table(section: str, first_line: int) -> _Table:
     header, *lines = (line for _, line in numbered_lines(section, first_line))
     headings = headings_of(header)
     # Comments and rules are no levels.
-    lines = ["" if each[:1] == "#" or not each.strip("-=|:+ ") else each for each in lines]
+    lines = ["" if is_comment(each) or not each.strip("-=|:+ ") else each for each in lines]
     rows = split_rows(lines, separator_of(header), first_line=first_line + 1)
     first = list(islice(rows, 1))
-    if first and any(unit_of("pressure", cell) for cell in first[0][1]):
+    if first and _holds_units(first[0][1], headings):
         return _Table(headings, first[0][1], rows)
     if first and len(first[0][1]) == len(headings) + 1 and first[0][1][0] == "1":
         headings = ["", *headings]  # R leaves its row names without a heading
     return _Table(headings, None, chain(first, rows))
+
+
+def _holds_units(cells: list[str], headings: list[str]) -> bool:
+    named = zip(map(heading_of, headings), cells, strict=False)
+    return any(heading and unit_of(heading.quantity, cell) for heading, cell in named) and not any(
+        cell.strip().lstrip("-")[:1].isdigit() for cell in cells
+    )
 
 
 def _labelled(section: str, first_line: int) -> Sounding:
@@ -106,9 +116,15 @@ def _labelled(section: str, first_line: int) -> Sounding:
         return Sounding(read)  # if it matters, reading the levels will say what is wrong
     first = {heading.quantity: cell.strip() for heading, cell in cells if heading}
     time, warnings = _launch(first.get("time", ""))
-    degrees = (first.get(name, "").replace(",", ".") for name in ("latitude", "longitude"))
-    station = first.get("station", "")[:_SAME_HEADER_CHARACTERS] or None
-    return Sounding(read, station, time, *parse_position(*degrees), warnings)
+    written = {name: first.get(name, "") for name in ("latitude", "longitude")}
+    position = parse_position(*(each.replace(",", ".") for each in written.values()))
+    warnings += [
+        f"left out the {name}, because {quote(text)} is not a number of degrees"
+        for (name, text), degrees in zip(written.items(), position, strict=True)
+        if text.strip("0.,") and degrees is None
+    ]
+    station = first.get("station", "")[:_STATION_CHARACTERS] or None
+    return Sounding(read, station, time, *position, warnings)
 
 
 def _launch(written: str) -> tuple[datetime | None, list[str]]:
@@ -139,13 +155,18 @@ def _levels(section: str, first_line: int, limits: Limits) -> Levels:
 
 
 def _with_points(rows: Sequence[Row], columns: Sequence[Column]) -> list[Row]:
-    """Beside decimal points, a comma can only mark thousands."""
+    """Commas are decimal if any one cannot mark thousands, which only two columns reach."""
     picked = [(number, [cells[column.place] for column in columns]) for number, cells in rows]
-    written = "".join(cell for _, cells in picked for cell in cells)
-    if "," not in written:
+    large = ";".join(cell for _, cells in picked for cell in cells[: HEIGHT + 1])
+    small = ";".join(cell for _, cells in picked for cell in cells[HEIGHT + 1 :])
+    if "," in small or "," in _COMMA_GROUP.sub("", large):
+        return [
+            (number, [_POINT_GROUP.sub("", cell).replace(",", ".") for cell in cells])
+            for number, cells in picked
+        ]
+    if not _COMMA_GROUP.search(large):
         return picked
-    mend = partial(_THOUSANDS_MARK.sub, "") if "." in written else partial(re.sub, ",", ".")
-    return [(number, [mend(cell) for cell in cells]) for number, cells in picked]
+    return [(number, [_COMMA_GROUP.sub("", cell) for cell in cells]) for number, cells in picked]
 
 
 def _in_our_units(values: Floats, columns: Sequence[Column]) -> Floats:

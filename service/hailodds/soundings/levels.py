@@ -1,5 +1,6 @@
 """A sounding as its file wrote it, in our units but not yet checked."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -25,7 +26,8 @@ COLUMNS = (
 PRESSURE, HEIGHT, TEMPERATURE, DEWPOINT, DIRECTION, SPEED = range(len(COLUMNS))
 SPEED_UNITS_M_S = {"SKNT": KNOT_M_S, "SPED": 1.0}  # by GEMPAK's names, which Wyoming also uses
 _Item = TypeVar("_Item")
-_BLANKS = {"", "na", "n/a", "null", "none", "m"}
+_BLANKS = {"", "na", "n/a", "null", "none", "m", "#n/a"}
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]{3,6}[!?])[,;\t|]")
 _LONGEST_LINE = 2000
 _FIRST_SOUNDING_YEAR = 1950
 
@@ -123,15 +125,27 @@ def unreadable(line: int, message: str, field: str | None = None) -> InputError:
     return InputError([Problem(message, field, line=line)])
 
 
-def parse_position(latitude: str, longitude: str) -> tuple[float, float] | tuple[None, None]:
+def parse_position(latitude: str, longitude: str) -> tuple[float | None, float | None]:
     """Degrees north, and east from −180 to 180. A placeholder such as −9999 is no position."""
+    north, east = _degrees(latitude, -90, 90), _degrees(longitude, -180, 360)
+    return (None, None) if north == east == 0 else (north, from_greenwich(east))
+
+
+def _degrees(text: str, least: float, most: float) -> float | None:
     try:
-        north, east = (float(each.replace("−", "-")) for each in (latitude, longitude))
+        degrees = float(text.replace("−", "-"))
     except ValueError:
-        return None, None
-    if not (-90 <= north <= 90 and -180 <= east <= 360) or north == east == 0:
-        return None, None
-    return north, round(east - 360, 6) if east > 180 else east
+        return None
+    return degrees if least <= degrees <= most else None
+
+
+def from_greenwich(east: float | None) -> float | None:
+    return round(east - 360, 6) if east is not None and east > 180 else east
+
+
+def is_comment(line: str) -> bool:
+    """A spreadsheet's error, such as #N/A, stands for a value."""
+    return line.startswith("#") and not _SPREADSHEET_ERROR.match(line)
 
 
 def parse_time(text: str, layout: str) -> datetime | None:

@@ -14,6 +14,7 @@ from hailodds.soundings.levels import (
     COLUMNS,
     Levels,
     Sounding,
+    is_comment,
     levels_from,
     numbered_lines,
     parse_levels,
@@ -81,7 +82,7 @@ def _rows(section: str, first_line: int) -> Iterator[Row]:
     needed, width = len(COLUMNS), 0
     for number, line in numbered_lines(section, first_line):
         line = line.strip()
-        if not line or line[0] in "%#":
+        if not line or line[0] == "%" or is_comment(line):
             continue
         cells = line.split(",") if "," in line else line.split()
         if len(cells) != width:

@@ -46,7 +46,7 @@ _NEEDED = ("PRES", "HGHT", "TEMP", "DWPT", "DRCT")
 def soundings(text: str) -> Iterator[Sounding]:
     line, previous = 1, 0
     position_follows = True
-    for header in SIGNATURE.finditer(text):
+    for count, header in enumerate(SIGNATURE.finditer(text)):
         start = text.rfind("\n", previous, header.start()) + 1 or previous
         following = SIGNATURE.search(text, header.end())
         end = following.start() if following else len(text)
@@ -54,7 +54,7 @@ def soundings(text: str) -> Iterator[Sounding]:
         section = text[start : closing.start() if closing else end]
         line += text.count("\n", previous, header.start())
         above = text[max(previous, start - _TITLE_CHARACTERS) : start].replace("\xa0", " ")
-        if not previous:
+        if not count:
             # The older pages give the position under each table, and the newer ones above it.
             position_follows = not _POSITION.search(above)
         placed = (
