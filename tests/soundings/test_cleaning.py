@@ -21,6 +21,7 @@ from tests.soundings.samples import (
     forecasts,
     profile,
     spc,
+    telling,
 )
 
 ALL = slice(None)
@@ -108,6 +109,8 @@ def test_a_stable_profile_is_answered_with_a_warning():
     assert found["predictors"]["mucape"] == 0
     assert sum(found["probabilities"].values()) == pytest.approx(1)
     assert "outside anything the model has seen" in found["warnings"][0]
+    assert found["status"] == "stable"
+    assert not telling(found)
 
 
 def test_a_profile_that_ends_inside_the_updraught_says_so():
@@ -126,4 +129,34 @@ def test_a_bundle_that_needs_radar_is_refused_by_name():
     bundle = read_bundle(files("hailodds_models") / "sars-lda")
     radar = bundle._replace(name="radar", manifest=bundle.manifest.replace(b'"t500"', b'"vil"'))
     with pytest.raises(InputError, match="radar needs vil, which no sounding gives"):
-        forecasts(profile(), model=open_bundle(radar))
+        forecasts(profile(), bundle=open_bundle(radar))
+
+
+def test_a_bundle_without_units_is_told_to_state_them():
+    bundle = read_bundle(files("hailodds_models") / "sars-lda")
+    bare = bundle._replace(name="bare", manifest=bundle.manifest.replace(b'"J/kg"', b"null"))
+    with pytest.raises(InputError, match=r"without the units of mucape.* --units mucape:J/kg"):
+        forecasts(profile(), bundle=open_bundle(bare))
+
+
+def test_routine_cleaning_is_marked_as_such():
+    example = forecast((files("hailodds_models") / "example_sounding.txt").read_bytes())
+    assert "merged 4 repeated levels" in example["warnings"]
+    assert example["notes"] == example["warnings"]
+
+
+@pytest.mark.parametrize(
+    ("levels", "warning"),
+    [
+        (changed(9, HEIGHT, 30_000), "inconsistent height"),
+        (changed(0, TEMPERATURE, nan), "below ground"),
+        (changed(slice(12, None), DEWPOINT, nan), "took that air as dry"),
+        (changed(slice(5, 20), WIND, nan), "there is no wind between"),
+        (profile()[[1, 0, *range(2, 73)]], "sorted the levels"),
+        (changed(0, TEMPERATURE, 45), "at 1000 hPa is implausible: it is superadiabatic by 14 K"),
+        (changed(slice(1, 4), DEWPOINT, 5), "the surface dewpoint is implausible: it is 17 K"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_may_change_the_forecast_is_not_routine(levels, warning):
+    assert warning in "; ".join(telling(forecast(levels)))

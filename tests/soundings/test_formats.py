@@ -10,13 +10,18 @@ from hailodds.core.limits import Limits, local_limits
 from tests.soundings.samples import (
     DEWPOINT,
     DIRECTION,
+    EVERY_WRITER,
     SPEED,
     WRITERS,
+    as_json,
     bufkit,
     changed,
+    cm1,
     forecast,
     forecasts,
+    igra,
     profile,
+    sounderpy,
     spc,
     wyoming_csv,
     wyoming_html,
@@ -53,11 +58,12 @@ def test_every_format_gives_the_forecast_that_arrays_give(write):
     assert found["probabilities"] == pytest.approx(expected["probabilities"], abs=1e-3)
     assert found["warnings"] == expected["warnings"]
     assert found["time"] == "1999-05-03T23:00:00Z"
+    assert (found["latitude"], found["longitude"]) == (35.25, -97.5)
     assert found["station"] == (None if write is wyoming_csv else "OUN")
 
 
 @pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
-@pytest.mark.parametrize("write", WRITERS)
+@pytest.mark.parametrize("write", EVERY_WRITER)
 def test_how_a_file_was_saved_does_not_matter(write, save):
     text = write(profile())
     assert forecast(save(text))["predictors"] == forecast(text)["predictors"]
@@ -94,7 +100,7 @@ def test_wyoming_text_that_lost_its_spacing_is_refused_where_a_value_is_blank():
 
 
 @pytest.mark.parametrize("line", ["lost signal", "900,5, 950,0, 20,1, 10,2, 270, 10", "1 2 3"])
-@pytest.mark.parametrize("write", WRITERS)
+@pytest.mark.parametrize("write", EVERY_WRITER)
 def test_an_unreadable_line_is_named(write, line):
     with pytest.raises(InputError, match="line 21"):
         forecast(with_line(write(profile()), 21, line))
@@ -123,6 +129,76 @@ def test_one_bad_profile_does_not_lose_the_rest(write):
     )
     assert bad["probabilities"] is bad["predictors"] is None
     assert bad["warnings"][0].startswith("not answered: the profile stops at")
+    assert (first["status"], bad["status"], bad.keys()) == ("ok", "missing", first.keys())
+
+
+def test_a_profile_on_high_ground_has_that_status():
+    assert forecasts(bufkit(profile(), profile()[14:]))[1]["status"] == "high_ground"
+
+
+@pytest.mark.parametrize("ending", ["", "0.00\n"], ids=["no last line", "no last value"])
+def test_a_bufkit_hour_whose_top_level_lacks_its_height(ending):
+    text = bufkit(profile(), profile())
+    for hour, whole in zip(
+        forecasts(text.replace("0.00 18000.00\n", ending)), forecasts(text), strict=True
+    ):
+        assert hour["predictors"] == whole["predictors"]
+        assert "computed 1 missing or inconsistent height" in hour["notes"]
+
+
+def test_igra_gives_what_its_tenths_allow():
+    found = forecast(igra(profile()))
+    assert found["predictors"] == pytest.approx(forecast(profile())["predictors"], rel=0.006)
+    assert found["id"] == "USM00072357 1999-05-03T23:00:00Z"
+    assert (found["latitude"], found["longitude"]) == (35.25, -97.5)
+
+
+def test_an_igra_wind_with_only_a_height_is_placed():
+    levels = profile()
+    levels[12, [0, 2, 3, SPEED]] = np.nan, np.nan, np.nan, 30
+    assert forecast(igra(levels))["predictors"]["shear_0_3km"] == pytest.approx(25, abs=0.01)
+
+
+def test_an_igra_file_that_is_cut_short_says_so():
+    text = igra(profile())
+    late = forecast(text[:-60])
+    assert late["predictors"] == forecast(text)["predictors"]
+    assert "the sounding is cut short: it has 71 of its 73 levels" in late["warnings"]
+    with pytest.raises(InputError, match="cut short: it has 17 of its 73 levels"):
+        forecast(text[:1000])
+
+
+def test_cm1_pressure_follows_from_hydrostatic_balance():
+    """In dry air the sample's own pressures are hydrostatic, so they must come back."""
+    levels = changed(slice(None), DEWPOINT, -90)
+    expected, found = forecast(levels)["predictors"], forecast(cm1(levels))["predictors"]
+    assert found == pytest.approx(expected, abs=0.01)
+    moist = forecast(cm1(profile()))
+    assert moist["surface"] == forecast(profile())["surface"]
+
+
+def test_a_json_file_is_recognised_and_its_options_apply():
+    text = as_json(profile(), priors="training", station="OUN", time="1999-05-03T18:00-05:00")
+    assert forecast(text)["id"] == "OUN 1999-05-03T23:00:00Z"
+    for flags, priors in (({}, "training"), ({"priors": "supercell"}, "supercell")):
+        expected = forecast(profile(), priors=priors)["probabilities"]
+        assert forecast(text, **flags)["probabilities"] == expected
+
+
+def test_one_profile_may_be_chosen():
+    text = bufkit(profile(), profile())
+    assert forecast(text, profile=1) == forecasts(text)[1]
+    with pytest.raises(InputError, match="profile: counts from 0, and the file has 2 profiles"):
+        forecast(text, profile=2)
+
+
+@pytest.mark.parametrize(
+    ("start", "kind"),
+    [(b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n", "application/pdf"), (b"\x89PNG\r\n\x1a\n", "image/png")],
+)
+def test_a_picture_of_a_sounding_is_named_for_what_it_is(start, kind):
+    with pytest.raises(InputError, match=f"this file is {kind}, not a sounding"):
+        forecast(start + bytes(range(256)))
 
 
 def test_bufkit_gives_a_forecast_for_each_valid_time():
@@ -147,11 +223,18 @@ def test_files_that_are_refused(text, message):
         forecast(text)
 
 
-@pytest.mark.parametrize("write", [*WRITERS, np.asarray])
+@pytest.mark.parametrize("write", [*WRITERS, igra, sounderpy, np.asarray])
 def test_the_limit_on_levels(write):
     assert forecast(write(profile()), Limits(max_levels=73))["probabilities"]
     with pytest.raises(TooLargeError, match="HAILODDS_MAX_LEVELS"):
         forecast(write(profile()), Limits(max_levels=72))
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r"])
+@pytest.mark.parametrize("write", EVERY_WRITER)
+def test_blank_lines_count_against_the_limit(write, line_end):
+    with pytest.raises(TooLargeError, match=r"too many lines.*HAILODDS_MAX_CASES"):
+        forecast(write(profile()) + line_end * 1000, Limits(max_cases=1000))
 
 
 def test_the_limit_on_profiles():

@@ -3,13 +3,18 @@
 import numpy as np
 import pytest
 
+from hailodds.soundings.environment import Environment
+from hailodds.soundings.levels import Levels
+from hailodds.soundings.profile import clean
 from tests.soundings.samples import (
     DEWPOINT,
     DIRECTION,
     EXPONENT,
     HEIGHT,
+    SPEED,
     changed,
     forecast,
+    mixing_ratio,
     profile,
 )
 
@@ -17,12 +22,6 @@ from tests.soundings.samples import (
 @pytest.fixture(scope="module")
 def predictors():
     return forecast(profile())["predictors"]
-
-
-def mixing_ratio(hpa, dewpoint_c):
-    """From Bolton's (1980) vapour pressure, in kg/kg."""
-    vapour_hpa = 6.112 * np.exp(17.67 * dewpoint_c / (dewpoint_c + 243.5))
-    return 0.622 * vapour_hpa / (hpa - vapour_hpa)
 
 
 def virtual_k(hpa, temperature_c, dewpoint_c):
@@ -91,3 +90,22 @@ def test_heights_count_from_the_ground(predictors):
 def test_turning_the_whole_hodograph_changes_nothing(predictors, degrees):
     turned = forecast(changed(slice(None), DIRECTION, degrees))["predictors"]
     assert turned == pytest.approx(predictors, abs=0.002)
+
+
+def test_no_level_has_more_cape_than_the_chosen_parcel():
+    """Against lifting every level, in boundary layers that are noisy enough to mislead θe."""
+    random = np.random.default_rng(0)
+    for _ in range(40):
+        levels = profile()
+        levels[:12, DEWPOINT] = np.linspace(19, 12, 12) + random.normal(0, 0.7, 12)
+        levels[:12, DEWPOINT] = levels[:12, [2, DEWPOINT]].min(axis=1)
+        air = Environment(clean(Levels(levels)))
+        every = [air.lift(level).parcel.cape for level in range(air.parcel_levels)]
+        assert air.most_unstable.parcel.cape == pytest.approx(max(every), abs=1)
+
+
+@pytest.mark.parametrize("speed_m_s", [0, 10])
+def test_with_no_shear_below_6_km_there_is_no_helicity(speed_m_s):
+    found = forecast(changed(slice(28), SPEED, speed_m_s))
+    assert found["predictors"]["shear_0_6km"] == found["predictors"]["srh_0_3km"] == 0
+    assert found["expected_size_mm"] > 19
