@@ -273,3 +273,7 @@ def test_a_pandas_frame_keeps_its_types_and_gaps():
     assert table.frame.row(1) == (None,) * 4
     assert str(table.times("time")[0]) == "2024-02-01T21:00:00"
     assert str(table.times("day")[0]) == "2024-02-01T00:00:00"
+
+
+def test_a_letter_is_one_label_however_it_is_composed():
+    assert read("size,hail\n1,K\xf6ln\n2,Ko\u0308ln\n").labels(["hail"]).names == ["Köln"]

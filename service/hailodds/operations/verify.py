@@ -8,11 +8,11 @@ import msgspec
 import numpy as np
 
 from hailodds.core.arrays import Floats
-from hailodds.core.errors import InputError
+from hailodds.core.errors import InputError, shorten
 from hailodds.core.limits import Limits
 from hailodds.forecasting.model import Model
-from hailodds.operations.json_body import decode_bulk, split_body
-from hailodds.operations.verify_schemas import VerifyRequest
+from hailodds.operations.json_body import decode, decode_bulk, split_body
+from hailodds.operations.verify_schemas import Forecasts, VerifyRequest
 from hailodds.verification.kinds import Data
 from hailodds.verification.options import VerifyOptions
 from hailodds.verification.report import build_report
@@ -45,8 +45,16 @@ def verify_json(body: bytes, find_model: FindModel, limits: Limits) -> Report:
 
 
 def _decode(field: str, raw: msgspec.Raw) -> Any:
+    if field == "systems":
+        systems = decode(raw, dict[str, msgspec.Raw] | None, field)
+        return systems and {name: _system(name, each) for name, each in systems.items()}
     rows = _as_matrix(raw) if field in ("forecasts", "observations", "reference") else None
     return decode_bulk({field: raw}, VerifyRequest)[field] if rows is None else rows
+
+
+def _system(name: str, raw: msgspec.Raw) -> Any:
+    rows = _as_matrix(raw)
+    return decode(raw, Forecasts, f"systems[{shorten(name)}]") if rows is None else rows
 
 
 def _as_matrix(raw: msgspec.Raw) -> Floats | None:

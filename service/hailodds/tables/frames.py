@@ -40,4 +40,8 @@ def _from_pandas(column: Any) -> pl.Series:
     cells = column.to_numpy(dtype=object, na_value=None).tolist()
     if column.dtype.kind in "biuf":
         return pl.Series(cells)
-    return pl.Series([cell if cell is None else str(cell) for cell in cells], dtype=pl.String)
+    return pl.Series([cell if cell is None else _text(cell) for cell in cells], dtype=pl.String)
+
+
+def _text(cell: object) -> str:
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)

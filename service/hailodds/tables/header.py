@@ -5,6 +5,8 @@ no guessing.
 """
 
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from itertools import compress
 from typing import NamedTuple
 
 import polars as pl
@@ -68,3 +70,17 @@ def best_header(candidates: list[Candidate], wanted: Sequence[str]) -> Candidate
             f"{listing(wanted)}"
         )
     return best
+
+
+def expand(names: Sequence[str], headings: Sequence[str]) -> list[str]:
+    """Put the headings that a pattern such as member_* matches in its place, in their order."""
+    plain = list(map(plain_heading, headings))
+    found = []
+    for name in names:
+        if "*" not in name or plain_heading(name) in plain:
+            found.append(name)
+            continue
+        pattern = plain_heading(name).replace("[", "[[]")
+        fits = (fnmatchcase(each, pattern) for each in plain)
+        found += list(compress(headings, fits)) or [name]
+    return found

@@ -9,7 +9,7 @@ import polars as pl
 
 from hailodds.core.errors import InputError
 from hailodds.core.limits import Limits
-from hailodds.tables.formats import TableFormat, recognise
+from hailodds.tables.formats import TableFormat, is_netcdf, recognise
 from hailodds.tables.table import Table
 from hailodds.tables.text import read_text
 
@@ -21,8 +21,10 @@ def read_batches(
 
     With none wanted, it is the first line that is as wide as the rows below it.
     """
-    format_ = recognise(stream.read(8))
+    format_ = recognise(start := stream.read(8))
     stream.seek(0)
+    if is_netcdf(start):
+        raise InputError("this is a NetCDF file, not a table")
     if format_ is TableFormat.XLSX:
         from hailodds.tables.xlsx import read_xlsx
 
@@ -39,7 +41,10 @@ def read_batches(
 def read_table(
     stream: BinaryIO, wanted: Sequence[str], limits: Limits, *, sheet: str | None = None
 ) -> Table:
-    batches = list(read_batches(stream, wanted, limits, sheet=sheet))
+    return joined(list(read_batches(stream, wanted, limits, sheet=sheet)))
+
+
+def joined(batches: list[Table]) -> Table:
     lines = [batch.lines for batch in batches if batch.lines is not None]
     return replace(
         batches[0],

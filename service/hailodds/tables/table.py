@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -21,7 +22,8 @@ from hailodds.core.errors import (
     shorten,
 )
 from hailodds.core.limits import Limits
-from hailodds.tables.times import NO_TIME, TIME_ADVICE, Times, epoch_seconds
+from hailodds.core.times import TIME_ADVICE
+from hailodds.tables.times import NO_TIME, Times, epoch_seconds
 
 BATCH_ROWS = 50_000
 TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
@@ -32,7 +34,7 @@ _SPACING = re.compile(r"[\s_-]+")
 
 def plain_heading(heading: str) -> str:
     """A heading without the differences of case and spacing that do not change its meaning."""
-    return _SPACING.sub("_", heading.lstrip("#").strip().casefold())
+    return _SPACING.sub("_", normalize("NFC", heading).lstrip("#").strip().casefold())
 
 
 def check_shape(limits: Limits, *, rows: int, columns: int) -> None:
@@ -161,6 +163,7 @@ class Table:
 
     def _text(self, column: pl.Series, literal: bool) -> pl.Series:
         text = _cleaned(column, literal=literal and not column.dtype.is_float())
+        text = text.str.normalize("NFC")  # ö is one letter, however a system stores it
         return text.str.replace(r"^(-?\d+),(\d+)$", "$1.$2") if self.decimal_comma else text
 
     def times(self, name: str) -> Times:

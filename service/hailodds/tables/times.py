@@ -1,28 +1,15 @@
-"""Times written as text. Only those that start with the year are read: 01/02/2024 is two dates."""
-
-import re
-from datetime import UTC, datetime
+"""Times as numpy holds them."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hailodds.core.times import utc_time
+
 Times = NDArray[np.datetime64]
 
 NO_TIME = -(2**63)  # numpy's NaT
-TIME_ADVICE = "is not a time that starts with the year; write it as 2024-02-01 or 2024-02-01T21:00Z"
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
-_COMPACT = re.compile(r"(\d{8})(\d\d(?:\d\d){0,2}Z?)")  # 2024020121, as model runs are named
 
 
 def epoch_seconds(text: str) -> int | None:
-    """ISO 8601 and its common spellings. A time with no zone is in UTC."""
-    text = text.upper().removesuffix("UTC").strip()
-    if date := _YEAR_FIRST.match(text):
-        text = f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}{text[date.end() :]}"
-    elif compact := _COMPACT.fullmatch(text):
-        text = "T".join(compact.groups())
-    try:
-        time = datetime.fromisoformat(text)
-    except ValueError:
-        return None
-    return int(time.replace(tzinfo=time.tzinfo or UTC).timestamp())
+    time = utc_time(text)
+    return int(time.timestamp()) if time else None

@@ -1,0 +1,149 @@
+"""A table of hail reports as observed fields: the largest size in each cell, and 0 elsewhere."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from scipy.spatial import KDTree
+
+from hailodds.core.arrays import Flags, Floats, without_sentinels
+from hailodds.core.errors import InputError, count_of, listing, refuse_rows
+from hailodds.core.limits import Limits
+from hailodds.core.times import utc_time
+from hailodds.core.units import INCH_MM, base_unit
+from hailodds.operations.archives import grids
+from hailodds.operations.archives.chunks import Notes
+from hailodds.operations.archives.inputs import Input
+from hailodds.operations.archives.observed_fields import valid_times
+from hailodds.operations.verify_schemas import TableVerifyOptions
+from hailodds.tables.table import Table
+
+_LATITUDES, _LONGITUDES = ("latitude", "lat"), ("longitude", "lon")
+_TIMES = ("time", "valid_time", "date")
+_SPC_DAILY = ("Time", "Size", "Location", "County", "State", "Lat", "Lon")
+_SPC_DAY = re.compile(r"(?<!\d)(\d\d)(\d\d)(\d\d)_rpts")
+_RANGES = ((0, 1000), (-90, 90), (-180, 360))  # of a size, a latitude and a longitude
+_WITHIN_HOURS = 3
+_HOUR_S, _DAY_S = 3600, 86_400
+
+
+class HailReports:
+    def __init__(
+        self, inputs: Sequence[Input], options: TableVerifyOptions, limits: Limits, notes: Notes
+    ) -> None:
+        self._options = options
+        files = []
+        for source in inputs:
+            with source.named():
+                table = source.table(options.observations or [], options, limits)
+                reports, found = _read(table, source.name, options)
+            files.append(reports)
+            notes.add(map(source.about, (*table.notes, *found)))
+        self._size, latitude, longitude, self._from_s, self._to_s = np.concatenate(files).T
+        self._points = _on_sphere(latitude, longitude)
+        notes.add(["a cell with no report counts as no hail, though hail goes unreported"])
+
+    def fields_for(self, forecast: xr.DataArray) -> tuple[Any, list[str]]:
+        place = grids.position(forecast)
+        if place is None or place[0].ndim != 2:
+            raise InputError("needs coordinates named latitude and longitude", "forecasts")
+        unit = str(forecast.attrs.get("units", "mm"))
+        if base_unit(unit) == "fraction":
+            raise InputError("must be a size, to which the thresholds apply too", "forecasts")
+        cells, is_inside = self._nearest(place[0].to_numpy(), place[1].to_numpy())
+        count = forecast.size // place[0].size
+        fields, used = np.zeros((count, place[0].size)), np.zeros(len(cells), dtype=bool)
+        for field, in_time in zip(fields, self._in_time(forecast, count), strict=True):
+            chosen = in_time & is_inside
+            np.maximum.at(field, cells[chosen], self._size[chosen])
+            used |= in_time
+        notes = [
+            f"used {np.count_nonzero(used & is_inside):,} of {count_of(len(cells), 'report')}: "
+            f"left {np.count_nonzero(~used):,} of other times and "
+            f"{np.count_nonzero(used & ~is_inside):,} outside the grid"
+        ]
+        if "conditional_on" in forecast.attrs or str(forecast.name).endswith("_mm"):
+            notes.append("sizes that hold only if hail falls cover more ground than reports do")
+        return fields.reshape(count, *place[0].shape), notes
+
+    def _nearest(self, latitude: Floats, longitude: Floats) -> tuple[Any, Flags]:
+        """Each report's cell. One farther from its centre than a corner is, lies outside."""
+        centres = _on_sphere(latitude, longitude)
+        if not np.isfinite(centres).all() or min(latitude.shape) < 2:
+            raise InputError("needs a position for each cell of at least 2 × 2", "forecasts")
+        diagonal = np.sqrt(
+            sum((step**2).sum(axis=-1) for step in np.gradient(centres, axis=(0, 1)))
+        )
+        distances, cells = KDTree(centres.reshape(-1, 3)).query(self._points)
+        return cells, distances <= 0.51 * diagonal.ravel()[cells]
+
+    def _in_time(self, forecast: xr.DataArray, count: int) -> list[Flags]:
+        times = valid_times(forecast, None)
+        is_undated = np.isinf(self._from_s)
+        if is_undated.all() and len(set(times or range(count))) == 1:
+            return [is_undated] * count
+        seconds = [time.timestamp() for time in map(utc_time, times or ()) if time]
+        if len(seconds) < count or is_undated.any():
+            raise InputError(
+                f"reports are matched by time: the table needs a column {listing(_TIMES)} (or one "
+                "named by on), and the forecasts a coordinate valid_time or time"
+            )
+        return [(self._from_s <= second) & (second <= self._to_s) for second in seconds]
+
+
+def _read(table: Table, file: str, options: TableVerifyOptions) -> tuple[Floats, list[str]]:
+    """Rows of size, latitude, longitude, and the first and last valid time that each counts for."""
+    names = [(options.observations or [])[0], _first(table, _LATITUDES), _first(table, _LONGITUDES)]
+    values = without_sentinels(table.numbers(names), options.missing)
+    with table.located():
+        for name, numbers, (low, high) in zip(names, values.T, _RANGES, strict=True):
+            _check_range(numbers, name, low, high)
+    notes = table.gaps(names, options.missing)
+    within_s = _HOUR_S * (options.within_hours or _WITHIN_HOURS)
+    span_s = np.array([-within_s, within_s])
+    column = next(filter(table.has, options.on or _TIMES), None)
+    if options.on and column is None:
+        table.columns(options.on)
+    if all(map(table.has, _SPC_DAILY)) and not options.on:
+        seconds = _spc_seconds(table, file)
+        if not options.unit_of("observations"):
+            values[:, 0] *= INCH_MM / 100
+            notes.append("SPC's sizes were converted from hundredths of an inch to mm")
+    elif column is None:
+        seconds, span_s = np.zeros(len(table)), np.array([-np.inf, np.inf])
+    else:
+        times = table.times(column)
+        seconds = np.where(np.isnat(times), np.nan, times.astype(np.int64))
+        notes += table.gaps([column])
+        if not options.within_hours and not np.nansum(seconds % _DAY_S) and len(table) > 1:
+            span_s = np.array([0, _DAY_S - 1])
+            notes.append(f"{column} has no time of day, so a report counts for its whole UTC day")
+    reports = np.column_stack([values, seconds[:, None] + span_s])
+    return reports[~np.isnan(reports).any(axis=1)], notes
+
+
+def _check_range(numbers: Floats, name: str, low: float, high: float) -> None:
+    refuse_rows((numbers < low) | (numbers > high), name, lambda _: f"must be from {low} to {high}")
+
+
+def _spc_seconds(table: Table, file: str) -> Floats:
+    """SPC's daily file has its date in its name, and runs from 12 UTC to 12 UTC."""
+    day = _SPC_DAY.search(file)
+    if not day or (start := utc_time(f"20{day[1]}-{day[2]}-{day[3]}")) is None:
+        raise InputError(
+            "an SPC daily file must keep its date in its name, as 180615_rpts.csv does"
+        )
+    hours, minutes = np.divmod(table.numbers(["Time"])[:, 0], 100)
+    seconds: Floats = _HOUR_S * np.where(hours < 12, hours + 24, hours) + 60 * minutes
+    return start.timestamp() + seconds
+
+
+def _first(table: Table, names: tuple[str, ...]) -> str:
+    return next(filter(table.has, names), names[0])
+
+
+def _on_sphere(latitude: Floats, longitude: Floats) -> Floats:
+    north, east = np.radians(latitude, dtype=float), np.radians(longitude, dtype=float)
+    return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], -1)

@@ -1,0 +1,113 @@
+"""Verifying any number of inputs: telling how they hold their cases, and scoring them in chunks."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from hailodds.core.errors import InputError
+from hailodds.core.extras import require_extra
+from hailodds.core.limits import Limits
+from hailodds.operations.archives.chunks import Chunk, Notes, Task, report_of
+from hailodds.operations.archives.columns import has, is_long, named_columns, shape_of
+from hailodds.operations.archives.counts import read_counts
+from hailodds.operations.archives.inputs import Input, named_apart
+from hailodds.operations.archives.matching import matched_tasks
+from hailodds.operations.archives.wide import wide_tasks
+from hailodds.operations.verify import FindModel, with_model_classes
+from hailodds.operations.verify_schemas import TableVerifyOptions
+from hailodds.tables.header import expand
+from hailodds.verification.kinds import KINDS, Data
+from hailodds.verification.report import accumulate
+from hailodds.verification.results import Report
+
+
+def verify_inputs(
+    inputs: Sequence[Input],
+    options: TableVerifyOptions,
+    find_model: FindModel,
+    limits: Limits,
+    *,
+    against: Sequence[Input] = (),
+    scheduler: str | None = None,
+) -> Report:
+    """`against` holds the observations, as does any of `inputs` that has them and no forecasts."""
+    options = _completed(with_model_classes(options, find_model))
+    everything = named_apart([*inputs, *against])
+    notes = Notes()
+    tasks = _tasks(everything[: len(inputs)], everything[len(inputs) :], options, limits, notes)
+    report = report_of(tasks, notes, limits, scheduler)
+    report.sources.files[:] = [each.name for each in everything if each.name]
+    return report
+
+
+def _completed(options: TableVerifyOptions) -> TableVerifyOptions:
+    shape = shape_of("forecasts", options)
+    for name in ("mask", "within_hours") if shape != "grid" else ("across",):
+        if getattr(options, name) is not None:
+            raise InputError(f"does not apply to kind {options.kind}", name)
+    if shape == "counts":
+        return options
+    # Where a model stands for the classes, its forecasts' columns are known.
+    is_wide = any("*" in name for name in options.systems or ())
+    if not options.forecasts and not is_wide and "model" in KINDS[options.kind].options:
+        options = options.model_copy(
+            update={"forecasts": [f"p_{c}" for c in options.classes or ()]}
+        )
+    if not (options.forecasts or options.systems) or not options.observations:
+        absent = "observations" if options.forecasts or options.systems else "forecasts"
+        raise InputError("is required with a table, to name its column", absent)
+    return options
+
+
+def _tasks(
+    inputs: list[Input],
+    observed: list[Input],
+    options: TableVerifyOptions,
+    limits: Limits,
+    notes: Notes,
+) -> Iterable[Task]:
+    shape = shape_of("forecasts", options)
+    if shape == "counts":
+        return (partial(_score_counts, each, options, limits) for each in [*inputs, *observed])
+    if len(inputs) > 1 and not observed:
+        inputs, observed = _split(inputs, options, limits, thorough=bool(options.on))
+    if shape == "grid":
+        require_extra("grid", "verifying fields from files", "xarray", "netCDF4")
+        from hailodds.operations.archives.fields import field_tasks
+
+        return field_tasks(inputs, observed, options, limits, notes)
+    if observed or is_long(options):
+        return matched_tasks(inputs, observed, options, limits, notes)
+    if options.on:
+        message = "applies to a long table, or to observations in another file, and here is neither"
+        raise InputError(message, "on")
+    return wide_tasks(inputs, options, limits)
+
+
+def _split(
+    inputs: list[Input], options: TableVerifyOptions, limits: Limits, *, thorough: bool
+) -> tuple[list[Input], list[Input]]:
+    """The inputs with forecasts, and those with only observations."""
+    forecasts, observations = options.forecasts or options.systems or [], options.observations or []
+
+    def holds(source: Input) -> tuple[bool, bool]:
+        headings = source.headings(named_columns(options), options, limits)
+        found = (expand(names, headings) for names in (forecasts, observations))
+        has_forecasts, has_observations = (any(has(headings, n) for n in names) for names in found)
+        return has_forecasts, has_observations
+
+    if not thorough and all(holds(inputs[0])):  # spare a season of whole files a second reading
+        return inputs, []
+    is_observed = [holds(each) == (False, True) for each in inputs]
+    if all(is_observed):
+        return inputs, []
+    sides: tuple[list[Input], list[Input]] = [], []
+    for source, side in zip(inputs, is_observed, strict=True):
+        sides[side].append(source)
+    return sides
+
+
+def _score_counts(source: Input, options: TableVerifyOptions, limits: Limits) -> Chunk:
+    with source.named():
+        counts, table = read_counts(source, options, limits)
+        statistics = accumulate(Data(counts=counts), options, limits)
+    return Chunk(statistics, list(map(source.about, table.notes)))
