@@ -9,7 +9,7 @@ from hailodds import __version__
 from hailodds.cli.flags import Overwrite, new_app, reporting_errors, with_options
 from hailodds.cli.grid import grid
 from hailodds.cli.predict_options import PredictFlags
-from hailodds.operations.verify_schemas import TableVerifyOptions
+from hailodds.cli.verify_command import verify
 
 app = new_app("Hail-size guidance and forecast verification.")
 
@@ -59,18 +59,4 @@ def predict(
 
 
 app.command()(grid)
-
-
-@app.command()
-@with_options(TableVerifyOptions)
-def verify(
-    file: Annotated[Path, Argument(help="A table with the forecasts and the observations.")],
-    options: TableVerifyOptions,
-    json: AsJson = False,
-    html: Annotated[Path | None, Option(help="Write a report with the diagrams.")] = None,
-    overwrite: Overwrite = False,
-) -> None:
-    """Score forecasts against observations."""
-    from hailodds.cli.verify import run_verify
-
-    run_verify(file, options, as_json=json, html=html, overwrite=overwrite)
+app.command()(verify)

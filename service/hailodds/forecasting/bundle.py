@@ -2,7 +2,6 @@
 
 import hashlib
 from functools import lru_cache
-from importlib import import_module
 from importlib.resources.abc import Traversable
 from typing import NamedTuple
 
@@ -80,9 +79,3 @@ def _graph(content: bytes, manifest: Manifest) -> Graph:
     if any(output.shape != (1, len(manifest.classes) or 1) for output in outputs):
         raise InputError(f"{GRAPH_FILE} does not give one column for each of the classes")
     return graph
-
-
-def __getattr__(name: str) -> object:
-    if name not in ("Catalogue", "DEFAULT_MODEL", "local_model"):
-        raise AttributeError(name)
-    return getattr(import_module("hailodds.forecasting.catalogue"), name)

@@ -12,7 +12,14 @@ from hailodds.core.status import Status
 from hailodds.core.units import convert
 from hailodds.forecasting.graph import Graph
 from hailodds.forecasting.manifest import Manifest
-from hailodds.forecasting.priors import Places, Priors, choose_priors, correct, correct_labels
+from hailodds.forecasting.priors import (
+    Places,
+    Priors,
+    choose_priors,
+    correct,
+    correct_labels,
+    correct_one,
+)
 from hailodds.forecasting.screening import Findings, Screen
 from hailodds.forecasting.sizes import SIZE_FIELDS, SizeMixture, SizeRegression
 
@@ -84,9 +91,11 @@ class Model:
         exceed_mm: Sequence[float] = (),
     ) -> Forecasts:
         """Forecast a row of predictors per case, in the manifest's order and units."""
+        local = priors.local if places or priors.needs_places else None
+        if len(values) == 1 and not (local or exceed_mm) and (usual := self._usual(values, priors)):
+            return Forecasts(np.array(usual)[:, np.newaxis], None)
         findings = self._screen.examine(values)
         shares = self.as_column(priors.shares)
-        local = priors.local if places or priors.needs_places else None
         if findings is None and local is None:
             return Forecasts(self.figures(values, shares, exceed_mm), None)
         findings = findings or Findings.none(len(values))
@@ -106,6 +115,16 @@ class Model:
         findings.statuses[overflowed] = Status.MISSING
         figures[:, findings.missing] = np.nan
         return Forecasts(figures, findings, shares if local else None)
+
+    def _usual(self, case: Floats, priors: Priors) -> list[float] | None:
+        """One familiar case's figures, in plain floats: numpy's calls cost more than the graph."""
+        if not (isinstance(self._sizes, SizeMixture) and self._screen.is_familiar(case)):
+            return None
+        posteriors, class_sizes_mm = self._graph.run(case)
+        chances = correct_one(
+            posteriors.tolist()[0], priors.shares, self.manifest.fitted_frequencies
+        )
+        return chances + self._sizes.describe_one(chances, class_sizes_mm.tolist()[0])
 
     def figures(self, values: Floats, shares: Floats, exceed_mm: Sequence[float] = ()) -> Floats:
         """The figures of screened values. `shares` is one column of priors, or one per case."""

@@ -87,6 +87,18 @@ def correct(posteriors: Floats, ratios: Floats) -> Floats:
     return weighted
 
 
+def correct_one(
+    posteriors: list[float], shares: Mapping[str, float], fitted: Mapping[str, float]
+) -> list[float]:
+    """The same for one case. `shares` is in the order of the classes."""
+    weighted = [
+        max(posterior, _POSTERIOR_FLOOR) * (share / fitted[name])
+        for posterior, (name, share) in zip(posteriors, shares.items(), strict=True)
+    ]
+    total = sum(weighted)
+    return [weight / total for weight in weighted]
+
+
 def correct_labels(posteriors: Floats, priors: Floats, fitted: Floats) -> Floats:
     """The same for labels, each against its own absence. `priors` and `fitted` have a row each."""
     present = np.maximum(posteriors.T, _POSTERIOR_FLOOR) * (priors / fitted)

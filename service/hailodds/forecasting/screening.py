@@ -1,5 +1,6 @@
 """Checking predictors against what is possible and what the model was trained on."""
 
+from operator import le
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +60,7 @@ class Screen:
         is_cape = [(each.name, each.unit) == ("mucape", "J/kg") for each in predictors]
         self._stable_below = np.where(is_cape, STABLE_BELOW_J_KG, -np.inf)
         self._usual_from = np.maximum(self._low, self._stable_below)
+        self._usual_ranges = self._usual_from.tolist(), self._high.tolist()
         self._messages = [
             (
                 f"{each.name} is below the training range, {trained}",
@@ -68,6 +70,11 @@ class Screen:
             for each in predictors
             for trained in [_range(each.training_minimum, each.training_maximum, each)]
         ]
+
+    def is_familiar(self, case: Floats) -> bool:
+        """Whether `examine` would find nothing in this one row."""
+        (values,), (lows, highs) = case.tolist(), self._usual_ranges
+        return all(map(le, lows, values)) and all(map(le, values, highs))
 
     def examine(self, values: Floats) -> Findings | None:
         """Refuse impossible values. Return None where, as is usual, there is nothing to report."""

@@ -17,7 +17,6 @@ from hailodds.core.units import SIGNIFICANT_SIZE_MM
 SIZE_FIELDS = ("expected_size_mm", "size_low_mm", "size_high_mm", "p_significant")
 
 _Numbers = Any  # one case's float, or an array of many cases'
-_FEW_CASES = 16  # up to here, plain floats are quicker than the calls to numpy
 _TINY = 1e-300
 
 
@@ -39,13 +38,19 @@ class SizeMixture:
 
         `probabilities` has a row per class; the regression's `class_sizes_mm` has a row per case.
         """
-        if 0 < len(class_sizes_mm) <= _FEW_CASES:
-            cases = map(self._mix, probabilities.T.tolist(), class_sizes_mm.tolist())
-            fields = np.array(list(cases)).T
-        else:
-            fields = np.array(self._mix(probabilities, class_sizes_mm.T))
+        fields = np.array(self._mix(probabilities, class_sizes_mm.T))
         fields[1:3] = self._sizes_mm.take(fields[1:3].astype(np.intp), mode="clip")
         return fields
+
+    def describe_one(self, probabilities: list[float], class_sizes_mm: list[float]) -> list[float]:
+        expected_mm, low, high, p_significant = self._mix(probabilities, class_sizes_mm)
+        size_mm, last = self._sizes_mm.item, len(self._sizes_mm) - 1
+        return [
+            expected_mm,
+            size_mm(min(int(low), last)),
+            size_mm(min(int(high), last)),
+            p_significant,
+        ]
 
     def exceedance(
         self, probabilities: Floats, class_sizes_mm: Floats, sizes_mm: Sequence[float]

@@ -1,4 +1,4 @@
-"""The Python functions. They take the options of the HTTP routes as keyword arguments."""
+"""The Python functions that forecast. Their keywords are the options of the HTTP routes."""
 
 import copy
 from collections.abc import Iterable, Mapping
@@ -18,11 +18,6 @@ from hailodds.operations.sounding_schemas import (
     SoundingOptions,
     SoundingReply,
 )
-from hailodds.operations.verify import with_model_classes
-from hailodds.verification.kinds import Data
-from hailodds.verification.options import Kind, VerifyOptions
-from hailodds.verification.report import build_report
-from hailodds.verification.results import Report
 
 
 @runtime_checkable
@@ -89,46 +84,6 @@ def draw_sounding(
     chosen = SoundingDiagramOptions.from_values(_with_path_as_text(options))
     content = Path(file).read_bytes()
     return draw(content, chosen, local_model, local_limits(), image_format=format).image
-
-
-def verify(
-    *,
-    kind: Kind,
-    forecasts: Any = None,
-    observations: Any = None,
-    counts: Any = None,
-    weights: Any = None,
-    reference: Any = None,
-    by: Any = None,
-    blocks: Any = None,
-    **options: Any,
-) -> Report:
-    """Score forecasts against observations, with bootstrap intervals, as POST /verify does.
-
-    `kind` is multiclass, binary, categorical, continuous, multilabel or prediction, which take
-    `forecasts` and `observations`; or table, which takes `counts` (rows observed). `weights`, `by`
-    (strata) and `blocks` (cases resampled together) have one entry per case. `reference` is a
-    second forecast, or one fixed climatology. Data may be lists, arrays, series or frames, matched
-    by position, with None or NaN for missing values.
-
-    docs/verification.md gives the other options, such as `classes`, `edges`, `threshold` and
-    `resamples`. The result is a pydantic model. Bad input raises `InputError`.
-
-    >>> report = verify(kind="binary", forecasts=[0.1, 0.8], observations=[0, 1])
-    >>> round(report.events["event"].scores["brier"].value, 3)
-    0.025
-    """
-    chosen = VerifyOptions.from_values({"kind": kind, **_with_path_as_text(options)})
-    data = Data(
-        forecasts=forecasts,
-        observations=observations,
-        counts=counts,
-        weights=weights,
-        reference=reference,
-        by=by,
-        blocks=blocks,
-    )
-    return build_report(data, with_model_classes(chosen, local_model), local_limits())
 
 
 def _with_path_as_text(options: dict[str, Any]) -> dict[str, Any]:
