@@ -18,6 +18,15 @@ _PACKAGES = {
     "fastapi": [*_PINNED, "fastapi", "uvicorn[standard]", "onnxruntime"],
     "mlserver": ["mlserver==1.7.1", "uvicorn[standard]", "uvloop<0.22", "onnxruntime"],
     "verifiers": [*_PINNED, "scikit-learn", "scores"],
+    "scorers": [
+        *_PINNED,
+        "scikit-learn",
+        "scores",
+        "scoringrules",
+        "properscoring",
+        "numba",
+        "pysteps",
+    ],
 }
 
 

@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 
 import hailodds
@@ -35,6 +36,7 @@ def test_the_example_table_scores_as_the_models_card_says(client):
         ("?format=png", "*/*", "image/png", b"\x89PNG"),
         ("", "image/png", "image/png", b"\x89PNG"),
         ("", "image/svg+xml;q=0.5, image/png", "image/png", b"\x89PNG"),
+        ("?title=May&width=5", "application/pdf", "application/pdf", b"%PDF"),
         ("", "text/csv", "application/problem+json", b"image/svg+xml"),
     ],
 )
@@ -42,6 +44,19 @@ def test_a_diagram_comes_in_the_format_asked_for(client, query, accept, media_ty
     reply = client.post(f"/verify/diagrams/roc{query}", json=BODY, headers={"Accept": accept})
     assert reply.headers["content-type"] == media_type
     assert mark in reply.content[:400]
+
+
+def test_scores_come_as_a_table_with_the_dropped_cases_in_a_header(client):
+    body = {"kind": "continuous", "forecasts": [1, 2, 6, None], "observations": [1, 1, 1, 1]}
+    reply = client.post("/verify", json=body, headers={"Accept": "text/csv"})
+    scores = dict(pl.read_csv(reply.content).select("score", "value").rows())
+    assert scores["bias"] == pytest.approx((0 + 1 + 5) / 3)
+    assert "forecasts" in reply.headers["hailodds-warnings"]
+
+
+def test_the_catalogue_has_every_kind_that_the_examples_use(client):
+    kinds = client.get("/verify/catalogue").json()["kinds"]
+    assert {body["kind"] for body in VERIFY.values()} <= kinds.keys()
 
 
 def test_a_format_that_verify_cannot_give_is_refused(client):

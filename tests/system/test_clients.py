@@ -1,4 +1,4 @@
-"""Both generated clients, against a live service."""
+"""Both clients, generated from today's schema and from the first release's, against a service."""
 
 import os
 import subprocess
@@ -12,7 +12,9 @@ from tests.cases import SOUNDING_FILE
 pytestmark = pytest.mark.system
 
 
-def test_both_clients_generate_type_check_and_call(checkout, live_url):
+@pytest.mark.parametrize("schema", ["openapi.json", "tests/system/first_release_openapi.json"])
+def test_both_clients_generate_type_check_and_call(checkout, live_url, schema):
+    (checkout / "openapi.json").write_bytes((checkout / schema).read_bytes())
     clients = checkout / "clients"
     generated = str(clients / "python/generated")
     path = f"{sys.prefix}/bin:{os.environ['PATH']}"

@@ -13,11 +13,14 @@ from hailodds.core.errors import InputError, Problem, shorten
 from hailodds.core.limits import Limits
 from hailodds.core.options import Options
 from hailodds.forecasting.catalogue import Catalogue
+from hailodds.tables.formats import TableFormat
 
 OptionsT = TypeVar("OptionsT", bound=Options)
 
 JSON = "application/json"
 ANY_FILE = "application/octet-stream"
+TABLES = tuple(format_.value for format_ in TableFormat)
+JSON_OR_TABLE = (JSON, *TABLES)
 
 _MAX_HEADER_CHARACTERS = 600  # proxies refuse a reply whose headers pass a few kilobytes
 

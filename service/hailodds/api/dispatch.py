@@ -23,7 +23,7 @@ from hailodds.api.transfer import Download, Upload
 from hailodds.api.workshop import Workshop
 from hailodds.core.errors import InputError
 from hailodds.operations.json_body import looks_like_json
-from hailodds.tables.formats import TableFormat, recognise
+from hailodds.tables.formats import TableFormat, is_netcdf, recognise
 
 _LIGHT_BYTES = 16 * 2**10
 _THREAD_BYTES = 4 * 2**20
@@ -77,7 +77,8 @@ async def dispatch(
 def _needs_helper(call: Call) -> bool:
     if _XLSX in call.accept.lower():
         return True  # openpyxl never releases the interpreter
-    return not call.is_json and (b"\0" in call.body or recognise(call.body).is_packed)
+    start = call.body
+    return not call.is_json and (b"\0" in start or is_netcdf(start) or recognise(start).is_packed)
 
 
 async def _in_thread(

@@ -59,6 +59,30 @@ VERIFY = {
         "observations": [0, 0, 1, 1, 0, 1],
         "cost_loss": 0.2,
     },
+    "ensemble": {
+        "kind": "ensemble",
+        "forecasts": [[20, 25, 40], [30, 45, 50], [15, 20, 25], [40, 60, 70]],
+        "observations": [22, 51, 19, 44],
+        "threshold": 35,
+    },
+    "quantile": {
+        "kind": "quantile",
+        "levels": [0.1, 0.5, 0.9],
+        "forecasts": [[20, 25, 40], [30, 45, 50], [15, 20, 25], [40, 60, 70]],
+        "observations": [22, 51, 19, 44],
+    },
+    "field": {
+        "kind": "field",
+        "forecasts": [[[0, 30, 0], [0, 0, 0], [0, 0, 0]]],
+        "observations": [[[0, 0, 0], [0, 40, 0], [0, 0, 0]]],
+        "threshold": 25,
+        "windows": [1, 3],
+    },
+    "two systems": {
+        "kind": "continuous",
+        "systems": {"new": [25, 45, 20, 50], "old": [30, 35, 30, 35]},
+        "observations": [22, 51, 19, 44],
+    },
     "Finley's tornado forecasts of 1884": {
         "kind": "table",
         "classes": ["tornado", "none"],

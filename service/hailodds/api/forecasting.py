@@ -7,7 +7,16 @@ import msgspec
 from fastapi import APIRouter, Request, Response
 
 from hailodds.api import examples
-from hailodds.api.calls import ANY_FILE, JSON, Call, Reply, Tally, as_headers, preferred
+from hailodds.api.calls import (
+    JSON,
+    JSON_OR_TABLE,
+    TABLES,
+    Call,
+    Reply,
+    Tally,
+    as_headers,
+    preferred,
+)
 from hailodds.api.dispatch import dispatch
 from hailodds.api.images import IMAGES, NOTHING_RUNS, ImageOptions, image_format
 from hailodds.api.openapi import described
@@ -27,10 +36,8 @@ from hailodds.operations.sounding_schemas import (
     SoundingReply,
     SoundingRequest,
 )
+from hailodds.reports.names import MEDIA_TYPES
 from hailodds.tables.formats import TableFormat, format_to_echo
-
-_TABLES = tuple(format_.value for format_ in TableFormat)
-_JSON_OR_TABLE = (JSON, *_TABLES)
 
 router = APIRouter(tags=["forecast"])
 
@@ -39,7 +46,7 @@ router = APIRouter(tags=["forecast"])
     "/predict",
     summary="Forecast from predictors",
     response_model=PredictReply,
-    **described(PredictRequest, examples.PREDICT, query=[PredictTableOptions], files=_TABLES),
+    **described(PredictRequest, examples.PREDICT, query=[PredictTableOptions], files=TABLES),
 )
 async def predict(request: Request) -> Response:
     """One forecast per case, in order.
@@ -67,7 +74,7 @@ async def predict_columns(request: Request) -> Response:
     "/predict/sounding",
     summary="Forecast from a sounding",
     response_model=SoundingReply,
-    **described(SoundingRequest, examples.SOUNDING, query=[SoundingOptions], files=_TABLES),
+    **described(SoundingRequest, examples.SOUNDING, query=[SoundingOptions], files=TABLES),
 )
 async def predict_sounding(request: Request) -> Response:
     """One forecast per profile.
@@ -86,7 +93,7 @@ async def predict_sounding(request: Request) -> Response:
         SoundingDiagramRequest,
         examples.SOUNDING,
         query=[ImageOptions, SoundingDiagramOptions],
-        files=[*IMAGES.values(), ANY_FILE],
+        files=IMAGES,
     ),
 )
 async def sounding_diagram(request: Request) -> Response:
@@ -100,7 +107,7 @@ async def sounding_diagram(request: Request) -> Response:
 def _is_plain(call: Call) -> bool:
     """Whether the reply is JSON with no explanation, which costs hundreds of forecasts."""
     explains = b"explain" in call.body or "explain" in dict(call.parameters)
-    return not explains and preferred(call.accept, _JSON_OR_TABLE) == JSON
+    return not explains and preferred(call.accept, JSON_OR_TABLE) == JSON
 
 
 def _is_plain_json(call: Call) -> bool:
@@ -110,7 +117,7 @@ def _is_plain_json(call: Call) -> bool:
 def _predict(call: Call, sink: BinaryIO) -> Reply:
     if not call.is_json:
         return _predict_table(call, sink)
-    media_type = preferred(call.accept, _JSON_OR_TABLE)
+    media_type = preferred(call.accept, JSON_OR_TABLE)
     forecaster, cases = operation.read_request(call.json_body(), call.catalogue.get, call.limits)
     if media_type == JSON:
         sink.writelines(forecaster.json_pieces(forecaster.batches(cases)))
@@ -127,7 +134,7 @@ def _predict_table(call: Call, sink: BinaryIO) -> Reply:
     from hailodds.tables.writing import write_table
 
     options = call.options(PredictTableOptions)
-    media_type = preferred(call.accept, (format_to_echo(call.body).value, *_JSON_OR_TABLE))
+    media_type = preferred(call.accept, (format_to_echo(call.body).value, *JSON_OR_TABLE))
     forecaster = Forecaster(call.catalogue.get(options.model), options, call.limits)
     work = (io.BytesIO(call.body), forecaster, options, call.limits)
     if media_type == JSON:
@@ -147,7 +154,7 @@ def _predict_columns(call: Call, sink: BinaryIO) -> Reply:
 def _predict_sounding(call: Call, sink: BinaryIO) -> Reply:
     from hailodds.operations.predict_sounding import predict_sounding
 
-    media_type = preferred(call.accept, _JSON_OR_TABLE)
+    media_type = preferred(call.accept, JSON_OR_TABLE)
     body = call.json_body() if call.declared_json else call.body
     options = call.options(SoundingOptions)
     answer, forecaster = predict_sounding(
@@ -172,7 +179,7 @@ def _sounding_diagram(call: Call, sink: BinaryIO) -> Reply:
     work = (body, call.options(SoundingDiagramOptions), call.catalogue.get, call.limits)
     image, forecaster = draw_sounding(*work, image_format=format_, is_json=call.is_json)
     sink.write(image)
-    return Reply(IMAGES[format_], Tally(forecaster.cases, forecaster.model.name), NOTHING_RUNS)
+    return Reply(MEDIA_TYPES[format_], Tally(forecaster.cases, forecaster.model.name), NOTHING_RUNS)
 
 
 def _reply(media_type: str, forecaster: Forecaster) -> Reply:

@@ -6,19 +6,20 @@ from fastapi import APIRouter, Request, Response
 
 from hailodds.api.calls import ANY_FILE, JSON, Call, Reply, Tally, preferred
 from hailodds.api.dispatch import dispatch
-from hailodds.api.images import IMAGES, NOTHING_RUNS
+from hailodds.api.images import NOTHING_RUNS
 from hailodds.api.openapi import described
 from hailodds.api.workshop import Workshop
 from hailodds.operations.grid_schemas import GridOptions, GridReply
 from hailodds.operations.predict_grid import answer_upload, example_file, require_grid_extra
+from hailodds.reports.names import MEDIA_TYPES
 
 _NETCDF = "application/x-netcdf"
 _REPLIES: dict[str, Literal["netcdf", "png", "svg", "json"]] = {
     _NETCDF: "netcdf",
     "application/netcdf": "netcdf",
     ANY_FILE: "netcdf",
-    IMAGES["png"]: "png",
-    IMAGES["svg"]: "svg",
+    MEDIA_TYPES["png"]: "png",
+    MEDIA_TYPES["svg"]: "svg",
     JSON: "json",
 }
 

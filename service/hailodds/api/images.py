@@ -4,9 +4,12 @@ from pydantic import Field
 
 from hailodds.api.calls import ANY_FILE, Call, preferred
 from hailodds.core.options import Options
-from hailodds.reports.names import ImageFormat
+from hailodds.reports.names import MEDIA_TYPES, ImageFormat
 
-IMAGES: dict[ImageFormat, str] = {"svg": "image/svg+xml", "png": "image/png"}
+_FORMATS: dict[str, ImageFormat] = {type_: name for name, type_ in MEDIA_TYPES.items()}
+_FORMATS[ANY_FILE] = "svg"  # the one binary type that client generators know
+
+IMAGES = tuple(_FORMATS)
 NOTHING_RUNS = {
     "content-security-policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 }
@@ -21,7 +24,4 @@ class ImageOptions(Options):
 def image_format(call: Call) -> tuple[ImageFormat, Call]:
     """The format that was asked for, and the call without that option."""
     options, call = call.take(ImageOptions)
-    if options.format:
-        return options.format, call
-    wants_png = preferred(call.accept, (*IMAGES.values(), ANY_FILE)) == IMAGES["png"]
-    return "png" if wants_png else "svg", call
+    return options.format or _FORMATS[preferred(call.accept, IMAGES)], call

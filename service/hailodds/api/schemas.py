@@ -4,6 +4,7 @@ from pydantic import BaseModel, Field
 
 from hailodds.core.options import Name, Options
 from hailodds.forecasting.manifest import Description
+from hailodds.tables.formats import SHEET_DESCRIPTION
 
 
 class ReportOptions(Options):
@@ -14,11 +15,15 @@ class ColumnsOptions(Options):
     containing: Name | None = Field(
         None, description="One column's name, to find a header that is not the first line."
     )
+    sheet: Name | None = Field(None, description=SHEET_DESCRIPTION)
 
 
 class TableColumns(BaseModel):
     columns: list[str]
     rows: list[list[str | None]] = Field(description="The first few rows, as text.")
+    sheet: str | None = Field(None, description="Of a workbook, the sheet that was read.")
+    sheets: list[str] = Field([], description="A workbook's visible sheets.")
+    warnings: list[str] = []
 
 
 class ModelCard(Description):

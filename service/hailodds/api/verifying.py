@@ -2,13 +2,22 @@
 
 import io
 from functools import partial
-from typing import BinaryIO, get_args
+from typing import BinaryIO
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from hailodds.api import examples
-from hailodds.api.calls import ANY_FILE, JSON, Call, Reply, Tally, preferred
+from hailodds.api.calls import (
+    JSON,
+    JSON_OR_TABLE,
+    TABLES,
+    Call,
+    Reply,
+    Tally,
+    as_headers,
+    preferred,
+)
 from hailodds.api.dispatch import dispatch
 from hailodds.api.images import IMAGES, NOTHING_RUNS, ImageOptions, image_format
 from hailodds.api.openapi import described
@@ -17,14 +26,14 @@ from hailodds.api.schemas import (
     ReportOptions,
     TableColumns,
 )
-from hailodds.core.errors import InputError, NotFoundError, listing, quote
+from hailodds.core.errors import InputError
 from hailodds.operations.verify import verify_json
+from hailodds.operations.verify_output import diagram_named, write_scores
 from hailodds.operations.verify_schemas import TableVerifyOptions, VerifyRequest
-from hailodds.reports.names import DiagramName
+from hailodds.reports.names import MEDIA_TYPES, DiagramName, FigureOptions
+from hailodds.tables.formats import TableFormat
 from hailodds.verification.catalogue import Catalogue, catalogue
 from hailodds.verification.results import Report
-
-_PREVIEW_ROWS = 5
 
 router = APIRouter(tags=["verify"])
 
@@ -33,13 +42,14 @@ router = APIRouter(tags=["verify"])
     "/verify",
     summary="Score forecasts against observations",
     response_model=Report,
-    **described(VerifyRequest, examples.VERIFY, query=[TableVerifyOptions]),
+    **described(VerifyRequest, examples.VERIFY, query=[TableVerifyOptions], files=TABLES),
 )
 async def verify(request: Request) -> Response:
     """Scores with bootstrap intervals, and the data of each diagram.
 
     A table is sent as the whole body, with its options in the query. It may be CSV, TSV,
-    space-separated text, xlsx, Parquet or Arrow, and is recognised by its content.
+    space-separated text, xlsx, Parquet, Arrow or NetCDF, and is recognised by its content. If
+    Accept prefers a table, the reply has a row for each score.
     """
     return await dispatch(request, _verify)
 
@@ -63,14 +73,13 @@ async def verify_report(request: Request) -> Response:
         VerifyRequest,
         {"multiclass": examples.VERIFY["multiclass"]},
         path={"name": DiagramName},
-        query=[ImageOptions, TableVerifyOptions],
-        files=[*IMAGES.values(), ANY_FILE],
+        query=[ImageOptions, FigureOptions, TableVerifyOptions],
+        files=IMAGES,
     ),
 )
 async def verify_diagram(request: Request) -> Response:
     """Takes whatever /verify takes."""
-    if (name := request.path_params["name"]) not in (names := get_args(DiagramName)):
-        raise NotFoundError(f"there is no diagram {quote(name)}; choose from {listing(names)}")
+    name = diagram_named(request.path_params["name"])
     return await dispatch(request, partial(_verify_diagram, name), always_in_helper=True)
 
 
@@ -101,10 +110,14 @@ def _report(call: Call) -> Report:
 
 
 def _verify(call: Call, sink: BinaryIO) -> Reply:
-    media_type = preferred(call.accept, (JSON,))
+    media_type = preferred(call.accept, JSON_OR_TABLE)
     report = _report(call)
-    sink.write(report.model_dump_json().encode())
-    return Reply(media_type, Tally(report.n))
+    if media_type == JSON:
+        sink.write(report.model_dump_json().encode())
+        return Reply(JSON, Tally(report.n))
+    write_scores(report, TableFormat(media_type), sink)
+    beside = {"warnings": "; ".join(report.warnings)} if report.warnings else {}
+    return Reply(media_type, Tally(report.n), as_headers(beside))
 
 
 def _verify_report(call: Call, sink: BinaryIO) -> Reply:
@@ -120,19 +133,18 @@ def _verify_diagram(name: DiagramName, call: Call, sink: BinaryIO) -> Reply:
     from hailodds.reports.diagrams import render_diagram
 
     format_, call = image_format(call)
+    options, call = call.take(FigureOptions)
     report = _report(call)
-    sink.write(render_diagram(name, report, format_))
-    return Reply(IMAGES[format_], Tally(report.n), NOTHING_RUNS)
+    sink.write(render_diagram(name, report, format_, options))
+    return Reply(MEDIA_TYPES[format_], Tally(report.n), NOTHING_RUNS)
 
 
 def _table_columns(call: Call, sink: BinaryIO) -> Reply:
-    from hailodds.tables.reading import read_batches
+    from hailodds.operations.verify_table import table_columns
 
     if call.is_json:
         raise InputError("the body is JSON; send a table")
     options = call.options(ColumnsOptions)
-    wanted = [options.containing] if options.containing else []
-    table = next(read_batches(io.BytesIO(call.body), wanted, call.limits))
-    preview = TableColumns(columns=table.headings, rows=table.first_rows(_PREVIEW_ROWS))
-    sink.write(preview.model_dump_json().encode())
+    preview = table_columns(io.BytesIO(call.body), options.containing, options.sheet, call.limits)
+    sink.write(TableColumns(**preview).model_dump_json().encode())
     return Reply(JSON)
