@@ -31,6 +31,7 @@ class Column(NamedTuple):
     name: str
     system: str | None = None
     part: str | None = None  # of a `Forecast`, for a column beside its probabilities
+    place: str | None = None  # in a row, where a long table has them all in one column
 
     @property
     def role(self) -> str:
@@ -197,7 +198,9 @@ def as_data(cells: Cells, options: TableVerifyOptions, all_labels: list[str] | N
             fields.setdefault("systems", {})[system] = values
     if options.reference and "reference" not in fields:
         fields["reference"] = _fixed_reference(options.reference, options)
-    names = {role: [column.name for column in columns] for role, columns in roles.items()}
+    names = {
+        role: list(dict.fromkeys(each.name for each in columns)) for role, columns in roles.items()
+    }
     return Data(**fields, sources=Sources(files=[], columns=names), all_labels=all_labels)
 
 

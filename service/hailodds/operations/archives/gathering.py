@@ -102,13 +102,13 @@ def _spread(
         numbers = rows.frame["system"].to_numpy()
         systems = {name: everything[numbers == at] for at, name in enumerate(side.names("system"))}
 
-    def places(among: Integers, column: Column) -> Iterator[tuple[str, Integers]]:
+    def places(among: Integers, column: Column) -> Iterator[tuple[str | None, Integers]]:
         if not plan.places or column.part:
-            yield column.name, among
+            yield None, among
             return
         numbers = rows.frame["place"].to_numpy()[among]
         for name, labels in plan.places.items():
-            yield f"{column.name}[{name}]", among[np.isin(numbers, labels)]
+            yield name, among[np.isin(numbers, labels)]
 
     has_reference = any(column.field == "reference" for column in side.columns)
     for column in side.columns:
@@ -119,9 +119,9 @@ def _spread(
             target = column._replace(system=system or column.system)
             if not has_reference and [system] == plan.options.reference:
                 target = column._replace(field="reference")
-            for name, chosen in places(among, column) if is_forecast else [(column.name, among)]:
+            for name, chosen in places(among, column) if is_forecast else [(None, among)]:
                 yield (
-                    target._replace(name=name),
+                    target._replace(place=name),
                     column,
                     _one_each(rows, column, chosen, cases, count),
                 )
