@@ -110,6 +110,8 @@ def test_guidance_against_hail_reports(guidance):
     assert [each.scores["fss"].value for each in report.neighbourhoods] == pytest.approx([0, 6 / 9])
     assert report.scores["mae"].value == pytest.approx((30 + 50.8) / 47)
     assert "2 of 4 reports: left 1 of other times and 1 outside the grid" in str(report.warnings)
+    unstated = verify(guidance, against=reports, observations="size", **HAIL)
+    assert "look like inches" in str(unstated.warnings)
 
 
 def test_an_spc_daily_file_takes_its_date_from_its_name(guidance, tmp_path):
@@ -140,3 +142,10 @@ def test_a_station_file(tmp_path):
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(InputError, match="cannot be read as NetCDF"):
         verify(path, across="member", **names)
+
+
+def test_time_is_no_side_of_a_grid_and_a_stratum_is_a_whole_field():
+    with pytest.raises(InputError, match="f: is not a grid of rows and columns"):
+        verify(FIELDS.isel(lat=0), **NAMES)
+    with pytest.raises(InputError, match="lat: must have one value for each field"):
+        verify(FIELDS, by="lat", **NAMES)

@@ -14,7 +14,7 @@ from hailodds.cli.terminal import print_table, printable
 from hailodds.core.errors import InputError, count_of, listing
 from hailodds.core.files import check_writable, staged
 from hailodds.operations.verify_output import diagram_named, write_scores
-from hailodds.reports.names import DiagramName, ImageFormat
+from hailodds.reports.names import DiagramName, FigureOptions, ImageFormat
 from hailodds.reports.score_tables import all_warnings, score_tables
 from hailodds.tables.formats import SUFFIXES, TableFormat
 from hailodds.verification.results import Report
@@ -36,6 +36,7 @@ class Outputs:
             raise InputError("give --json, or --csv or --output, not both")
         if self.scores and self.scores.suffix.lower() not in SUFFIXES:
             raise InputError(f"must end in one of {listing(SUFFIXES)}", "output")
+        FigureOptions.from_values(self.look)
         if not self.figures and (idle := self.look.keys() - ({"title"} if self.html else set())):
             raise InputError("applies to a --figure, and none is asked for", min(idle))
         paths = [self.scores, self.html, *(_figure(each)[1] for each in self.figures)]
@@ -62,7 +63,6 @@ class Outputs:
             yield self.scores, _scores(report, SUFFIXES[self.scores.suffix.lower()])
         for name, path, format_ in map(_figure, self.figures):
             from hailodds.reports.diagrams import render_diagram
-            from hailodds.reports.names import FigureOptions
 
             yield path, render_diagram(name, report, format_, FigureOptions.from_values(self.look))
         if self.html:
@@ -86,7 +86,7 @@ def _scores(report: Report, format_: TableFormat) -> bytes:
 
 def _title(report: Report) -> str:
     files = report.sources.files
-    what = Path(files[0]).name if len(files) == 1 else count_of(len(files), "file")
+    what = files[0] if len(files) == 1 else count_of(len(files), "file")
     return f"Verification of {what}"
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import xarray as xr
 
 from hailodds.core.errors import InputError, listing
+from hailodds.tables.frames import from_frame
 
-_LATITUDES, _LONGITUDES = ("latitude", "lat"), ("longitude", "lon")
+LATITUDES, LONGITUDES = ("latitude", "lat"), ("longitude", "lon")
 _SAME_PLACE = 0.01  # of a cell: single precision and rounding move a coordinate less than this
 
 
@@ -17,7 +18,7 @@ def position(array: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray] | None:
     coordinates = {str(name).lower(): each for name, each in array.coords.items() if each.ndim}
     found = [
         next((coordinates[name] for name in names if name in coordinates), None)
-        for names in (_LATITUDES, _LONGITUDES)
+        for names in (LATITUDES, LONGITUDES)
     ]
     if found[0] is None or found[1] is None:
         return None
@@ -28,7 +29,8 @@ def position(array: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray] | None:
 def horizontal_dims(array: xr.DataArray, name: str) -> tuple[Hashable, ...]:
     place = position(array)
     dims = place[0].dims if place and place[0].ndim < 3 else array.dims[-2:]
-    if len(dims) != 2:
+    is_in_time = any(array[dim].dtype.kind in "mM" for dim in dims)
+    if len(dims) != 2 or is_in_time:
         raise InputError(f"is not a grid of rows and columns: it has {_sizes(array)}", name)
     return dims
 
@@ -56,7 +58,7 @@ def _check_coordinate(model: xr.DataArray, other: xr.DataArray, name: str) -> No
     differs = mine != theirs
     if mine.dtype.kind in "fiu" and theirs.dtype.kind in "fiu":
         gap = mine.astype(float) - theirs
-        if str(model.name).lower() in _LONGITUDES:
+        if str(model.name).lower() in LONGITUDES:
             gap = (gap + 180) % 360 - 180
         steps = [np.abs(np.diff(mine, axis=axis)) for axis in range(mine.ndim)]
         cell = max((np.median(step) for step in steps if step.size), default=0)
@@ -79,6 +81,8 @@ def stacked(model: xr.DataArray, array: xr.DataArray, *, per_time: bool = False)
     sizes = {dim: size for dim, size in model.sizes.items() if dim not in grid}
     if not per_time:
         sizes |= {dim: model.sizes[dim] for dim in grid}
+    elif set(array.dims) & set(grid):
+        raise InputError("must have one value for each field, not for each cell", str(array.name))
     values = array.variable.set_dims(sizes).transpose(*sizes).to_numpy()
     return values.reshape(-1, *(() if per_time else values.shape[-2:]))
 
@@ -101,10 +105,6 @@ def aligned_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def labels_per_time(model: xr.DataArray, array: xr.DataArray, name: str) -> list[str | None]:
-    from hailodds.tables.frames import from_frame
-
-    if set(array.dims) & set(horizontal_dims(model, "forecasts")):
-        raise InputError("must be one label for each field; for a region, use mask", name)
     values = stacked(model, on_grid_of(model, array, name), per_time=True)
     frame = xr.DataArray(values).to_dataframe("label")
     codes, names = from_frame(frame).labels(["label"], literal=True)

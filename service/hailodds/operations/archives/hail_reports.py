@@ -20,11 +20,11 @@ from hailodds.operations.archives.observed_fields import valid_times
 from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.tables.table import Table
 
-_LATITUDES, _LONGITUDES = ("latitude", "lat"), ("longitude", "lon")
 _TIMES = ("time", "valid_time", "date")
 _SPC_DAILY = ("Time", "Size", "Location", "County", "State", "Lat", "Lon")
 _SPC_DAY = re.compile(r"(?<!\d)(\d\d)(\d\d)(\d\d)_rpts")
 _RANGES = ((0, 1000), (-90, 90), (-180, 360))  # of a size, a latitude and a longitude
+_MOST_INCHES = 9
 _WITHIN_HOURS = 3
 _HOUR_S, _DAY_S = 3600, 86_400
 
@@ -43,6 +43,8 @@ class HailReports:
             notes.add(map(source.about, (*table.notes, *found)))
         self._size, latitude, longitude, self._from_s, self._to_s = np.concatenate(files).T
         self._points = _on_sphere(latitude, longitude)
+        if 0 < self._size.max(initial=0) < _MOST_INCHES and not options.unit_of("observations"):
+            notes.add(["the reports' sizes look like inches; if so, pass units=observations:in"])
         notes.add(["a cell with no report counts as no hail, though hail goes unreported"])
 
     def fields_for(self, forecast: xr.DataArray) -> tuple[Any, list[str]]:
@@ -95,7 +97,11 @@ class HailReports:
 
 def _read(table: Table, file: str, options: TableVerifyOptions) -> tuple[Floats, list[str]]:
     """Rows of size, latitude, longitude, and the first and last valid time that each counts for."""
-    names = [(options.observations or [])[0], _first(table, _LATITUDES), _first(table, _LONGITUDES)]
+    names = [
+        (options.observations or [])[0],
+        _first(table, grids.LATITUDES),
+        _first(table, grids.LONGITUDES),
+    ]
     values = without_sentinels(table.numbers(names), options.missing)
     with table.located():
         for name, numbers, (low, high) in zip(names, values.T, _RANGES, strict=True):

@@ -30,6 +30,10 @@ class Input:
     one_of_many: bool = False  # so that what is said of it must name it
 
     @property
+    def is_file(self) -> bool:
+        return isinstance(self.content, Path) or hasattr(type(self.content), "seek")
+
+    @property
     def is_dataset(self) -> bool:
         return hasattr(self.content, "data_vars") or is_netcdf(self._start())
 
@@ -85,7 +89,7 @@ class Input:
         if self.is_dataset:
             with self.dataset() as dataset:
                 yield station_table(dataset, wanted, limits)
-        elif isinstance(self.content, Path) or hasattr(type(self.content), "seek"):
+        elif self.is_file:
             with self._stream() as stream:
                 is_workbook = recognise(stream.read(8)) is TableFormat.XLSX
                 stream.seek(0)

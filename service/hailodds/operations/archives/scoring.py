@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from pathlib import PurePath
 
 from hailodds.core.errors import InputError
 from hailodds.core.extras import require_extra
@@ -35,7 +36,9 @@ def verify_inputs(
     notes = Notes()
     tasks = _tasks(everything[: len(inputs)], everything[len(inputs) :], options, limits, notes)
     report = report_of(tasks, notes, limits, scheduler)
-    report.sources.files[:] = [each.name for each in everything if each.name]
+    report.sources.files[:] = [
+        PurePath(each.name).name for each in everything if each.name and each.is_file
+    ]
     return report
 
 
