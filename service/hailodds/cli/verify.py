@@ -52,12 +52,3 @@ def _input(path: Path, stack: ExitStack) -> Input:
     with copy.open("wb") as file:
         shutil.copyfileobj(pipe, file)
     return Input(copy, "standard input" if is_standard else str(path))
-
-
-def run_verify(
-    file: Path, options: TableVerifyOptions, *, as_json: bool, html: Path | None, overwrite: bool
-) -> None:
-    from hailodds.cli.verify_outputs import Outputs
-
-    outputs = Outputs(as_json, False, None, html, [], {}, overwrite)
-    outputs.deliver(verify_files([file], [], options, None))
