@@ -14,7 +14,11 @@ COMPARED = {"expected_size_mm": 0.1, "mucape": 5, "t500": 0.01, "srh_0_3km": 0.5
 
 @cache
 def _sample():
-    return made_up_grid(rows=11, columns=14, times=2)
+    air = made_up_grid(rows=11, columns=14, times=2)
+    # A surface unlike the levels above it, so that it shows if a field is passed over.
+    for name, change in {"t2m": 1, "r2": 3, "u10": -3, "v10": 2}.items():
+        air[name].values += change
+    return air
 
 
 def sample():

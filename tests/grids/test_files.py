@@ -9,7 +9,7 @@ from hailodds import predict_grid
 from hailodds.grids import blocks
 from hailodds.grids.formats import recognise
 from tests.grids.samples import SURFACE, assert_same, in_unit, reference, refusal, sample, saved
-from tests.grids.writing_grib import as_grib, lambert
+from tests.grids.writing_grib import as_grib, fields_of, lambert, message, regular
 
 
 def coarse():
@@ -47,6 +47,19 @@ def test_grib(tmp_path, edition):
     assert_same(result, predict_grid(air))
     assert result.valid_time == np.datetime64("2000-05-20T18")
     assert list(tmp_path.iterdir()) == [path]  # no index file
+
+
+def test_ecmwf_puts_its_2_m_fields_at_the_surface(tmp_path):
+    air = coarse().drop_vars(["r2", "orog"])
+    fields = [*fields_of(air.isel(time=0)), ({"shortName": "t"}, air.t2m.values + 20)]
+    ground = {"typeOfLevel": "surface", "level": 0}
+    content = b"".join(
+        message(
+            regular(air) | own | (ground if own.get("level", 0) <= 10 else {}), values, edition=1
+        )
+        for own, values in fields
+    )
+    assert_same(predict_grid(written(tmp_path / "era5", content)), predict_grid(air))
 
 
 def test_grib_steps_in_blocks(tmp_path, monkeypatch):
@@ -121,9 +134,9 @@ MISFITS = {
 }
 
 
-@pytest.mark.parametrize("message", MISFITS)
-def test_files_that_do_not_fit(tmp_path, message):
-    assert message in refusal(saved(tmp_path, *MISFITS[message](sample())))
+@pytest.mark.parametrize("words", MISFITS)
+def test_files_that_do_not_fit(tmp_path, words):
+    assert words in refusal(saved(tmp_path, *MISFITS[words](sample())))
 
 
 def test_text_is_no_grid(tmp_path):

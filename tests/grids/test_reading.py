@@ -114,6 +114,9 @@ SPELLINGS = {
     "dew point": with_dewpoint,
     "standard names": with_standard_names,
     "model levels": on_model_levels,
+    "the Climate Data Store": lambda air: air.rename(
+        time="valid_time", level="pressure_level"
+    ).assign_coords(number=0, expver=("valid_time", ["0001", "0005"])),
     "THREDDS": as_thredds,
     "WRF": as_wrf,
 }
@@ -184,6 +187,12 @@ def test_without_the_ground_its_fields_are_not_used():
     assert "start at the lowest level" in result.comment
     assert "2 m and 10 m fields were not used" in result.comment
     assert_same(result, predict_grid(sample().drop_vars(SURFACE)))
+
+
+def test_a_wind_at_100_m_is_not_the_surface_wind():
+    air = sample().rename(u10="fast").assign_coords(height=100)
+    air.fast.attrs["standard_name"] = "eastward_wind"
+    assert "10 m wind" in predict_grid(air).comment
 
 
 def test_an_absent_surface_field_is_noted():

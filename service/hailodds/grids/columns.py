@@ -54,7 +54,6 @@ def over_columns(grid: Grid, finish: Finish, fields: int) -> da.Array:
         *arguments,
         name=f"forecast-{uuid.uuid4().hex}",
         new_axes={"field": fields},
-        concatenate=True,
         meta=np.empty((0,) * (1 + len(dims)), np.float32),
     )
 
@@ -70,7 +69,9 @@ class _Block:
     fields: int
 
     def __call__(self, *blocks: Any) -> Singles:
-        by_slot = dict(zip(self.slots, blocks, strict=True))
+        # Dask wraps the levels' one block in a list. Asking it to join the list would copy it.
+        unwrapped = (block[0] if isinstance(block, list) else block for block in blocks)
+        by_slot = dict(zip(self.slots, unwrapped, strict=True))
         shape = by_slot["temperature"].shape[1:]
         flat = {}
         for slot, block in by_slot.items():

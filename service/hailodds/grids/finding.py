@@ -135,12 +135,18 @@ def _rank(quantity: Quantity, array: xr.DataArray) -> int | None:
     if standard_name not in quantity.standard_names:
         return None
     # The air temperature of a single level may be that of the tropopause.
-    placed = standard_name.startswith("surface_") or _heights_above_ground(array)
+    placed = standard_name.startswith("surface_") or any(
+        heights_m.min() <= _NEAR_GROUND_M for heights_m in _heights_above_ground(array)
+    )
     return len(quantity.usual_names) if placed or not quantity.at_surface else None
 
 
 def _heights_above_ground(array: xr.DataArray) -> list[xr.DataArray]:
-    return [each for name, each in array.coords.items() if str(name).lower().startswith("height")]
+    return [
+        each
+        for name, each in array.coords.items()
+        if str(name).lower().startswith("height") and each.dtype.kind in "fiu"
+    ]
 
 
 def _near_ground(array: xr.DataArray, along: list[Hashable]) -> xr.DataArray | None:

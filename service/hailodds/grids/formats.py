@@ -42,7 +42,7 @@ def decoding(path: Path) -> Iterator[None]:
     """Explain a decoder's failure. On damaged bytes, decoders raise errors of every kind."""
     try:
         yield
-    except (InputError, MemoryError, FileNotFoundError, PermissionError):
+    except (InputError, MemoryError, FileNotFoundError):
         raise
     except Exception as error:
         raise InputError(f"{path.name} cannot be decoded: it is cut short or damaged") from error

@@ -30,7 +30,10 @@ _Address = tuple[str, Any]  # a file, and cfgrib's offset of a field in it
 _ISOBARIC = "isobaricInhPa"
 _ALOFT = (_ISOBARIC, "hybrid", "generalVerticalLayer", "sigma")
 _NEAR_GROUND_M = (1, 2, 10)  # ecCodes gives 1.5 m as 1 or 2
-_ON_GROUND = {"sp": "sp", "pres": "sp", "orog": "orog", "gh": "orog", "h": "orog", "z": "z"}
+# ECMWF's GRIB 1 puts the 2 m and 10 m fields at the surface too. The t there is the skin's.
+_ON_GROUND = {"pres": "sp", "gh": "orog", "h": "orog"} | {
+    name: name for each in QUANTITIES.values() if each.at_surface for name in each.usual_names
+}
 _IDENTITY = ("dataDate", "dataTime", "endStep:int", "level:float", "number")
 # Members of one ensemble differ in the first. Reading the others for every field takes time.
 _UNINDEXED = ("dataType", "centre", "centreDescription", "subCentre", "edition", "stepUnits")
@@ -166,6 +169,8 @@ def _dataset(name: str, addresses: list[_Address]) -> xr.Dataset:
 def _refuse_unreadable_layout(field: Any) -> None:
     if field["gridType"] == "sh":
         raise InputError("the fields are spherical harmonics; ask for them on a grid")
+    if field["gridType"] == "unstructured_grid":
+        raise InputError("the grid's positions are in another file; remap it to a regular grid")
     # cfgrib would put such values in the wrong places.
     regular = field["gridType"].startswith("regular")
     if field.get("jPointsAreConsecutive") or (regular and field.get("iScansNegatively")):

@@ -10,10 +10,10 @@ import xarray as xr
 from hailodds.core.arrays import Floats, Integers
 from hailodds.core.errors import InputError, count_of, listing, quote
 from hailodds.core.limits import Limits
-from hailodds.grids.axes import LEVEL, VALID_TIME, valid_time_of
+from hailodds.grids.axes import LEVEL, VALID_TIME
+from hailodds.grids.coordinates import coordinates_of
 from hailodds.grids.finding import Find, check_keys, find_variables
 from hailodds.grids.joining import at_times_of, joined
-from hailodds.grids.projections import grid_mapping_of
 from hailodds.grids.quantities import Conversion, Quantity
 from hailodds.grids.wrf import from_wrf, is_wrf
 
@@ -117,7 +117,7 @@ def read_grid(
             for slot, array in arrays.items()
         },
         pressures_hpa=levels if isobaric else None,
-        frame=_frame(reference, first),
+        frame=coordinates_of(reference, first),
         extra=extra,
         horizontal=horizontal,
         notes=notes,
@@ -193,26 +193,3 @@ def _reading(quantity: Quantity, array: xr.DataArray, levels: Any, notes: list[s
     places = {level: place for place, level in enumerate(array[LEVEL].to_numpy().tolist())}
     picks = np.array([places.get(level, -1) for level in levels.tolist()])
     return Reading(quantity, name, unit, conversion, picks)
-
-
-def _frame(reference: xr.DataArray, first: Find) -> xr.Dataset:
-    """The input's own coordinates and projection, and three coordinates under fixed names."""
-    plane = set(first.positions.dims)
-    coordinates = {name: each.variable for name, each in reference.coords.items() if name != LEVEL}
-    coordinates |= {
-        name: each.variable
-        for name, each in first.array.coords.items()
-        if each.dims and set(each.dims) <= plane
-    }
-    units = {"latitude": "degrees_north", "longitude": "degrees_east"}
-    for (name, unit), position in zip(units.items(), first.positions, strict=True):
-        attributes = {"standard_name": name, "long_name": name, "units": unit}
-        coordinates[name] = xr.Variable(position.dims, position.to_numpy(), attributes)
-    if (valid := valid_time_of(reference)) is not None:
-        attributes = {"standard_name": "time", "long_name": "valid time"}
-        coordinates[VALID_TIME] = xr.Variable(valid.dims, valid.data, attributes)
-    frame = xr.Dataset(coords=coordinates).drop_encoding().compute()
-    for coordinate in frame.coords.values():
-        coordinate.attrs.pop("bounds", None)
-    mapping = grid_mapping_of(first.dataset)
-    return frame if mapping is None else frame.assign({mapping.name: mapping})

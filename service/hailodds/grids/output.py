@@ -35,11 +35,7 @@ def as_dataset(grid: Grid, forecasting: Forecasting, fields: Any) -> xr.Dataset:
     }
     if taken := next((name for name in variables if name in grid.frame.variables), None):
         raise InputError(f"the coordinate {taken} has the name of a forecast field")
-    dataset = grid.frame.assign(variables).assign_attrs(_provenance(grid, forecasting))
-    for coordinate in dataset.coords.values():
-        if coordinate.dtype.kind == "f":
-            coordinate.encoding["_FillValue"] = None  # CF allows a coordinate no missing values
-    return dataset
+    return grid.frame.assign(variables).assign_attrs(_provenance(grid, forecasting))
 
 
 def _attributes(field: Field) -> dict[str, Any]:

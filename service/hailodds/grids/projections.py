@@ -6,6 +6,13 @@ import numpy as np
 import xarray as xr
 
 _METRES_PER_UNIT = {"km": 1000.0, "kilometers": 1000.0}
+_NAMES = (
+    "reference_ellipsoid_name",
+    "prime_meridian_name",
+    "horizontal_datum_name",
+    "geographic_crs_name",
+    "projected_crs_name",
+)
 _AXIS_NAMES = {
     "x": ("projection_x_coordinate", "grid_longitude"),
     "y": ("projection_y_coordinate", "grid_latitude"),
@@ -35,10 +42,15 @@ def with_projection(dataset: xr.Dataset, definition: str, position: tuple[Any, A
     x_m = project(longitude[0].to_numpy(), latitude[0].to_numpy())[0]
     y_m = project(longitude[:, 0].to_numpy(), latitude[:, 0].to_numpy())[1]
     axes = {
-        dim: (dim, values, {"standard_name": _AXIS_NAMES[axis][0], "units": "m"})
+        dim: (
+            dim,
+            values,
+            {"standard_name": _AXIS_NAMES[axis][0], "units": "m", "axis": axis.upper()},
+        )
         for axis, dim, values in zip("yx", latitude.dims, (y_m, x_m), strict=True)
     }
-    known = {key: value for key, value in attributes.items() if value != "unknown"}
+    # A PROJ string has no names for its ellipsoid, datum and so on, and CF wants all or none.
+    known = {key: value for key, value in attributes.items() if key not in _NAMES}
     return dataset.assign_coords(axes).assign(crs=xr.DataArray(np.int32(0), attrs=known))
 
 

@@ -1,6 +1,7 @@
 """One grid with one request's model and options, and each thing that can be made of them."""
 
 import copy
+import math
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -46,7 +47,7 @@ class GridJob:
         self.forecaster = Forecaster(model, options, limits)
         self.forecasting = Forecasting(model, self.forecaster.priors, options.exceed_mm or ())
         self._row = self.forecasting.row_of(options.field)
-        self._whole, self._options = grid, options
+        self._whole, self._options, self._limits = grid, options, limits
         self.grid = grid.at_time(options.time) if options.time else grid
         self._workers: dict[str, Any] = {"scheduler": scheduler, "threads": threads}
 
@@ -83,6 +84,7 @@ class GridJob:
         if self._options.at is None:
             return []
         column, distance_km = nearest_column(self.grid, *self._options.at)
+        self._limits.check("max_profiles", math.prod(column.sizes.values()), "times and members")
         scheduler = self._workers["scheduler"]
         return forecasts_at(column, distance_km, self.forecasting, self.forecaster, scheduler)
 
@@ -153,7 +155,7 @@ def _distinct_times(grid: Grid) -> list[str]:
 def _validity(grid: Grid, extreme: str) -> str:
     """Such as "Valid 2018-09-17 00:00 UTC", or what the map is the largest of."""
     times = [time[:16].replace("T", " ") for time in _distinct_times(grid)]
-    steps = int(np.prod([grid.sizes[dim] for dim in grid.extra]))
+    steps = math.prod(grid.sizes[dim] for dim in grid.extra)
     if not times:
         return f"{extreme} of {steps} undated steps" if steps > 1 else "No valid time is given"
     if len(times) > 1:

@@ -17,7 +17,7 @@ from hailodds.core.extras import require_extra
 from hailodds.core.limits import Limits, local_limits
 from hailodds.forecasting.catalogue import local_model
 from hailodds.forecasting.model import Model
-from hailodds.grids.formats import recognise
+from hailodds.grids.formats import decoding, recognise
 from hailodds.operations.grid_schemas import GridOptions
 
 if TYPE_CHECKING:
@@ -53,7 +53,9 @@ def open_grid(
         if not source:
             raise InputError("name at least one file")
         with opened(source, variables.values(), limits) as (datasets, names):
-            yield read_grid(datasets, names, variables, limits)
+            with decoding(source[0] if len(source) == 1 else Path("one of the files")):
+                grid = read_grid(datasets, names, variables, limits)
+            yield grid
     else:
         yield read_grid([source], list(map(str, source.data_vars)), variables, limits)
 
