@@ -195,6 +195,13 @@ def test_a_wind_at_100_m_is_not_the_surface_wind():
     assert "10 m wind" in predict_grid(air).comment
 
 
+def test_too_few_levels_are_noted():
+    result = predict_grid(sample().sel(level=slice(850, 400)))
+    for words in ("no level below 850 hPa", "stop at 400 hPa", "only 7 levels"):
+        assert words in result.comment
+    assert (result.status >= 2).all()
+
+
 def test_an_absent_surface_field_is_noted():
     assert "nearest the ground: 10 m wind." in predict_grid(sample().drop_vars("v10")).comment
 

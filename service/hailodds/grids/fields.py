@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,16 @@ _SIZE_FIELDS = [
 ]
 
 
+def _class_words(model: Model) -> dict[str, str]:
+    """Such as "golf ball hail (35 to 60 mm)"."""
+    words = {name: name.replace("_", " ") for name in model.classes}
+    if not (edges := model.manifest.edges):
+        return words
+    between = (f"{low:g} to {high:g} mm" for low, high in pairwise(edges))
+    spans = [f"under {edges[0]:g} mm", *between, f"{edges[-1]:g} mm or more"]
+    return {name: f"{words[name]} hail ({span})" for name, span in zip(words, spans, strict=True)}
+
+
 @dataclass(frozen=True)
 class Forecasting:
     """A model with its options, as the last step of the work on a batch of columns."""
@@ -54,7 +65,7 @@ class Forecasting:
 
     @property
     def fields(self) -> list[Field]:
-        classes = {name: name.replace("_", " ") for name in self.model.classes}
+        classes = _class_words(self.model)
         local = classes if self.priors.local else {}
         return [
             *(Field(f"p_{name}", f"Chance of {words}", "1") for name, words in classes.items()),

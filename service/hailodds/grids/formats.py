@@ -45,4 +45,4 @@ def decoding(path: Path) -> Iterator[None]:
     except (InputError, MemoryError, FileNotFoundError):
         raise
     except Exception as error:
-        raise InputError(f"{path.name} cannot be decoded: it is cut short or damaged") from error
+        raise InputError(f"{path.name}: the file is cut short or damaged") from error

@@ -135,7 +135,7 @@ def _is_of_a_column(field: Any, level_type: str) -> bool:
 
 def _dataset(name: str, addresses: list[_Address]) -> xr.Dataset:
     fields, files = _Fields(addresses), {file for file, _ in addresses}
-    source = Path(files.pop() if len(files) == 1 else "one of the GRIB files")
+    source = Path(files.pop() if len(files) == 1 else "GRIB input")
     with decoding(source):
         first = fields[addresses[0]]
         _refuse_unreadable_layout(first)

@@ -19,6 +19,7 @@ from hailodds.grids.wrf import from_wrf, is_wrf
 
 MADE_UP = "made_up"  # the global attribute of a data set that is no model's
 _LEAST_LEVELS = 5
+_USUAL_BOTTOM_HPA = 925
 _NEEDED_TOP_HPA = 250  # the 300 hPa surface is under 9 km wherever the ground is high or air cold
 _COARSE_BELOW_LEVELS = 13
 
@@ -166,6 +167,8 @@ def _common_levels(arrays: Mapping[str, xr.DataArray], notes: list[str], *, isob
         )
     if isobaric:
         levels = np.sort(levels)[::-1]
+        if levels[0] < _USUAL_BOTTOM_HPA:
+            notes.append(f"There is no level below {levels[0]:g} hPa.")
         if levels[-1] > _NEEDED_TOP_HPA:
             notes.append(
                 f"The levels stop at {levels[-1]:g} hPa. A column must reach 300 hPa and 9 km "

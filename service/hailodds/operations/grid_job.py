@@ -130,6 +130,8 @@ class GridJob:
         footnotes = [f"Model {model.name}. Priors: {self.forecasting.priors.source}"]
         if field.name in (*PREDICTORS, STATUS):
             footnotes = [f"Hail forecasts from these hold {condition}."]
+            if field.name == "srh_0_3km" and extent.south < 0:
+                footnotes.append("South of the equator: the left mover's, with the sign reversed.")
         else:
             subtitle += f"; {condition}"
         picture = Picture(

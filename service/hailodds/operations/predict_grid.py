@@ -53,7 +53,7 @@ def open_grid(
         if not source:
             raise InputError("name at least one file")
         with opened(source, variables.values(), limits) as (datasets, names):
-            with decoding(source[0] if len(source) == 1 else Path("one of the files")):
+            with decoding(source[0] if len(source) == 1 else Path("input")):
                 grid = read_grid(datasets, names, variables, limits)
             yield grid
     else:
