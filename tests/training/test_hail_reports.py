@@ -60,6 +60,12 @@ def test_a_daily_file_runs_from_12_to_12_utc(read, above, name):
     assert reports.longitude.tolist() == [-99.5, -99.6, -99.7]
 
 
+def test_a_daily_file_as_a_spreadsheet_saves_it(read):
+    text = 'Lat,Lon,Size,Time,Location,County,Comments\n37.5,-99.5,175,5,A,B,"One, two\nthree"\n'
+    reports = read(text, "180615_rpts_hail.csv")
+    assert (minutes(reports.first), reports.size_mm.tolist()) == (["2018-06-16T00:05"], [44.45])
+
+
 def test_a_folder_of_daily_files_may_have_a_quiet_day(tmp_path):
     (tmp_path / "180615_rpts_hail.csv").write_text(DAILY + "1300,UNK,A,B,KS,37,-99,\n")
     (tmp_path / "180616_rpts_hail.csv").write_text(DAILY_HEADER)
@@ -120,6 +126,8 @@ def test_whole_days_go_by_the_local_date(read):
         ("Hail\n\nDate;Time;Lat;Lon;Diameter (cm)\n2021/6/24;16:05;48,8;17,1;5,0\n", {}),
         ("date,time,tz,lat,lon,size\n2021-06-24,6:05 PM,+02:00,48.8,17.1,5\n", {"size_unit": "cm"}),
         ("year,month,day,hour,minute,lat,lon,hail_mm\n2021,6,24,16,5,48.8,17.1,50\n", {}),
+        ("date,time,lat,lon,size_mm\n24.06.2021,1605,48.8,17.1,50\n", {}),
+        ("time,lat,lon,size_mm\n6/24/2021 16:05,48.8,17.1,50\n", {}),
         ("date,lat,lon,size [mm]\n2021-06-24 16:05,48.8,17.1,50\n", {}),
         (
             "wann,lat,lon,korn\n2021-06-24 16:05,48.8,17.1,50\n",

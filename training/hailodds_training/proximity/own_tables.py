@@ -1,6 +1,7 @@
 """Anyone's table of reports, whose columns are found by their usual headings."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,6 +33,7 @@ HEADINGS: dict[Role, tuple[str, ...]] = {
 _ZONE_HEADINGS = ("tz", "timezone", "time_zone", "utc_offset")
 _UNIT = re.compile(r"(.*?)_?[_(\[](mm|cm|in|inch|inches|utc|deg)[)\]]?")
 _DATE_ALONE = r"^\s*[^\s:]{6,10}\s*$"
+_YEAR_LAST = r"^\s*([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4})"
 _COMPACT_HOUR = r"^\s*\d{10}"
 _HAS_ZONE = r"(?i)(Z|UTC|:\d\d(\.\d+)?\s*[-+]\d\d(:?\d\d)?)\s*$"
 # A median below the first is inches or centimetres; one above the second is in smaller units.
@@ -91,8 +93,9 @@ def _sizes_mm(table: Table, heading: str, options: CasesOptions) -> Floats:
 def _times(table: Table, date: str | None, time: str | None) -> tuple[Times, Flags, Flags]:
     """As written or, where a time names its zone, in UTC; which have a time; which a zone."""
     in_parts = all(map(table.has, ("year", "month", "day"))) and not table.has("date")
-    clock = time if time and any(map(is_clock, table.labels([time]).names[:1])) else None
-    if time and not clock and table.labels([time]).names:
+    first = _first_with_a_digit(table, time) if time else None
+    clock = time if first and is_clock(first) else None
+    if time and first and not clock:
         return _whole_times(table, time, may_be_dates=False)
     if date is None:
         raise InputError("has times of day, but the table has no column of dates", time)
@@ -112,12 +115,30 @@ def _times(table: Table, date: str | None, time: str | None) -> tuple[Times, Fla
 
 
 def _whole_times(table: Table, name: str, *, may_be_dates: bool) -> tuple[Times, Flags, Flags]:
+    table = _with_years_first(table, name)
     times, zoned = table.times(name), _matches(table, name, _HAS_ZONE)
     timed = ~_matches(table, name, _DATE_ALONE) | _matches(table, name, _COMPACT_HOUR)
     # Spreadsheets and pandas write a date as its midnight.
     if may_be_dates and not zoned.any() and not (times > times.astype("M8[D]")).any():
         timed[:] = False
     return times, timed, zoned
+
+
+def _with_years_first(table: Table, name: str) -> Table:
+    """Rewrite 24/06/2021 or 6/24/2021, where some date in the column shows which is the month."""
+    (column,) = table.columns([name])
+    text = as_text(column)
+    parts = text.str.extract_groups(_YEAR_LAST).struct.unnest()
+    day_first, day_second = ((parts[group].cast(int) > 12).any() for group in "12")
+    if day_first == day_second:
+        return table
+    rewritten = text.str.replace(_YEAR_LAST, "$3-$2-$1" if day_first else "$3-$1-$2")
+    return replace(table, frame=table.frame.with_columns(rewritten.alias(column.name)))
+
+
+def _first_with_a_digit(table: Table, name: str) -> str | None:
+    cells = as_text(table.columns([name])[0]).filter(_matches(table, name, r"\d"))
+    return cells[0].strip() if len(cells) else None
 
 
 def _matches(table: Table, name: str, pattern: str) -> Flags:

@@ -24,11 +24,13 @@ DAILY_COLUMNS = ("time", "size", "lat", "lon")
 YEARLY_COLUMNS = ("yr", "mo", "dy", "time", "tz", "mag", "slat", "slon")
 STORM_EVENTS_COLUMNS = ("event_type", "cz_timezone", "magnitude", "begin_lat", "begin_lon")
 
+# These headings in any order, and none for a date, which would make it somebody's own table.
 _DAILY_HEADER = re.compile(
-    r"^\W*time\W+(size|speed|e?f.?scale)\b.*location\W+county\W+state\W+lat\W+lon\b.*$",
+    "^"
+    + "".join(rf"(?=.*\b{name}\b)" for name in ("time", "location", "county", "lat", "lon"))
+    + r"(?=.*\b(size|speed|e?f.?scale)\b)(?!.*(date|day|year)).*$",
     re.IGNORECASE | re.MULTILINE,
 )
-_DAILY_COMMENT = re.compile(r"^((?:[^,;\t\n]*,){7}).*$", re.MULTILINE)  # its commas are not quoted
 _DATE_IN_NAME = re.compile(r"(?<!\d)(\d\d)?(\d\d)-?(\d\d)-?(\d\d)(?!\d)")
 _YEARLY_ROW = re.compile(r"\d+,\d{4},\d\d?,\d\d?,\d{4}-\d\d-\d\d,\d\d:\d\d:\d\d,.*")
 _YEARLY_HEADER = "om,yr,mo,dy,date,time,tz,st,stf,stn,mag,inj,fat,loss,closs,slat,slon"
@@ -48,7 +50,11 @@ def daily_hail_section(text: str) -> tuple[str, int]:
         if header[1].lower() == "size":
             rows = text[header.end() : following.start() if following else None]
             heading = re.sub(r"\(.*?\)", "", header[0])
-            return heading + _DAILY_COMMENT.sub(r"\1", rows), text.count("\n", 0, header.start())
+            if heading.lower().rstrip().endswith((",comments", ",remarks")):
+                # Drop the comments, unless they are in quotes: SPC leaves their commas bare.
+                cells = rf'^((?:[^,"\n]*,){{{heading.count(",")}}})(?!").*'
+                rows = re.sub(cells, r"\1", rows, flags=re.MULTILINE)
+            return heading + rows, text.count("\n", 0, header.start())
     raise InputError("holds SPC's reports of wind or tornadoes, and no section for hail")
 
 
