@@ -59,6 +59,15 @@ def test_a_frames_categories_are_names(tmp_path):
     assert hailodds.predict(frame, model=tmp_path)["most_likely"].tolist() == ["b", "a"]
 
 
+def test_categories_may_be_numbers_and_a_predictor_without_a_unit_a_boolean(tmp_path):
+    predictors = [predictor("code", categories=["0", "1"]), predictor("capped")]
+    write_linear(tmp_path, [[0, 5], [0, -9]], predictors=predictors)
+    frame = pd.DataFrame({"code": [1.0, 1.0], "capped": [False, True]})
+    assert hailodds.predict(frame, model=tmp_path)["most_likely"].tolist() == ["b", "a"]
+    with pytest.raises(InputError, match="mucape: holds true and false"):
+        hailodds.predict(pd.DataFrame(CASES).assign(mucape=True))
+
+
 def test_bad_frames_are_named():
     with pytest.raises(InputError, match="no column is named t500"):
         hailodds.predict(pd.DataFrame(CASES).drop(columns="t500"))

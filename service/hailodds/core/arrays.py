@@ -23,9 +23,12 @@ def exceeds(values: NDArray[Any], threshold: float, operator: Operator = ">=") -
     """Compare with a threshold, so that 1.5 × 25.4 equals 38.1 and float32(0.2) equals 0.2."""
     with np.errstate(over="ignore"):
         single_precision = float(np.float32(threshold))
-    equal = (np.abs(values - threshold) <= 1e-12 * abs(threshold)) | (values == single_precision)
-    above: Flags = values > threshold
-    result: Flags = above | equal if operator == ">=" else above & ~equal
+    slack = 1e-12 * abs(threshold)
+    result: Flags
+    if operator == ">=":
+        result = (values >= threshold - slack) | (values == single_precision)
+    else:
+        result = (values > threshold + slack) & (values != single_precision)
     return result
 
 

@@ -14,6 +14,7 @@ from hailodds.core.errors import InputError, Problem, listing, quote, refuse_row
 from hailodds.core.times import TIME_ADVICE, utc_time
 from hailodds.operations.json_body import NOT_FINITE
 from hailodds.operations.schemas import CaseId
+from hailodds.verification.labels import loose_spelling
 
 DEGREES = {"latitude": (-90, 90), "longitude": (-180, 360)}
 
@@ -33,21 +34,20 @@ def with_nulls(numbers: Floats) -> list[float | None]:
 
 
 def category_indices(column: Sequence[Any], categories: list[str], field: str) -> Floats:
-    """Each name's index among the categories, whatever its letter case, if that is clear."""
-    indices = {name.casefold(): float(index) for index, name in enumerate(categories)}
-    indices |= {name: float(index) for index, name in enumerate(categories)}
-    names = [None if _is_missing(value) else _category_name(value) for value in column]
-    found = [np.nan if n is None else indices.get(n, indices.get(n.casefold(), -1)) for n in names]
+    """Each name's index among the categories, in any letter case, and 1.0 for 1."""
+    loose = {loose_spelling(name): index for index, name in enumerate(categories)}
+    names = [None if _is_missing(value) else str(value).strip() for value in column]
+    indices = {
+        name: categories.index(name) if name in categories else loose.get(loose_spelling(name), -1)
+        for name in set(filter(None, names))
+    }
+    found = [indices[name] if name else np.nan for name in names]
     refuse_rows(
         np.array(found) == -1,
         field,
         lambda row: f"{quote(names[row])} is not one of {listing(categories)}",
     )
-    return np.array(found)
-
-
-def _category_name(value: Any) -> str:
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+    return np.array(found, dtype=np.float64)
 
 
 def _is_missing(value: Any) -> bool:

@@ -103,7 +103,12 @@ def table_values(table: Table, model: Model, units: Mapping[str, str] | None) ->
     """The model's predictors as given, with each category as its index."""
     units = {**model.units, **(units or {})}
     numeric = [name for name in model.predictor_names if name not in model.categories]
-    values = table.numbers(numeric, percent=[n for n in numeric if is_percent(units.get(n))])
+    percent = [name for name in numeric if is_percent(units.get(name))]
+    # A predictor without a unit may be a yes or a no. A quantity may not.
+    for name, column in zip(numeric, table.columns(numeric), strict=True):
+        if name in model.units and column.dtype == pl.Boolean:
+            raise InputError(f"holds true and false, not numbers in {model.units[name]}", name)
+    values = table.numbers(numeric, percent=percent, booleans=True)
     for place, name in enumerate(model.predictor_names):
         if name in model.categories:
             codes, names = table.labels([name])
