@@ -10,7 +10,6 @@ import os
 
 os.environ["OMP_NUM_THREADS"] = "1"
 
-import statistics
 import time
 import warnings
 from importlib.resources import files
@@ -27,7 +26,6 @@ from hailodds.soundings.profile import clean
 
 COLUMNS, LEVELS, ROUNDS = 300_000, 40, 7
 BASELINE = "sharplib loop, one parcel's CAPE"
-ONE_CORE, TWO_CORES = "Kernel, pressure levels", "Kernel, pressure levels, two cores"
 
 
 def made_up_columns():
@@ -85,6 +83,12 @@ def skyborn_grid(air):
     return cubes[0][0].size, lambda: most_unstable_cape_cin_grid(*cubes)
 
 
+def seconds_for(work, clock):
+    started = clock()
+    work()
+    return clock() - started
+
+
 def main():
     warnings.simplefilter("ignore")
     air = made_up_columns()
@@ -99,25 +103,24 @@ def main():
         "MetPy, most unstable CAPE": metpy_loop(air),
         **({"Skyborn, most unstable CAPE": skyborn_grid(air)} if find_spec("skyborn") else {}),
         "Kernel, model levels": (COLUMNS, lambda: column_predictors(on_model_levels)),
-        ONE_CORE: (COLUMNS, lambda: column_predictors(air)),
-        TWO_CORES: (COLUMNS, lambda: column_predictors(air, threads=2)),
+        "Kernel, pressure levels": (COLUMNS, lambda: column_predictors(air)),
     }
     ok, stable, *unanswered = np.bincount(column_predictors(air).status, minlength=4)
     print(f"{ok:,} columns unstable, {stable:,} stable and {sum(unanswered):,} not answered")
     rates = {name: [] for name in contenders}
     for _ in range(ROUNDS):  # in turn, so that a slow spell of the machine falls on all alike
         for name, (columns, work) in contenders.items():
-            started = time.perf_counter()
-            work()
-            rates[name].append(columns / (time.perf_counter() - started))
+            rates[name].append(columns / seconds_for(work, time.process_time))
+    print_header("Work", "Columns a second of one core", "÷ the sharplib loop")
+    for name, each in rates.items():
+        print_row(name, np.median(each), np.median(np.divide(each, rates[BASELINE])))
 
-    def ratio(name, other):
-        return statistics.median(np.divide(rates[name], rates[other]))
-
-    print_header("Work", "Columns a second", "÷ the sharplib loop")
-    for name in contenders:
-        print_row(name, statistics.median(rates[name]), ratio(name, BASELINE))
-    print(f"\nTwo cores ÷ one: {ratio(TWO_CORES, ONE_CORE):.2f}")
+    gains = [
+        seconds_for(lambda: column_predictors(air), time.perf_counter)
+        / seconds_for(lambda: column_predictors(air, threads=2), time.perf_counter)
+        for _ in range(ROUNDS)
+    ]
+    print(f"\nTwo cores ÷ one, by the clock: {np.median(gains):.2f}")
 
 
 if __name__ == "__main__":

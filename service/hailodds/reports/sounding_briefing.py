@@ -77,7 +77,7 @@ def briefing_figure(briefing: Briefing, display: Literal["metric", "us"]) -> Fig
 
 def _title(forecast: dict[str, Any]) -> str:
     north, east, time = forecast["latitude"], forecast["longitude"], forecast["time"]
-    parts = [
+    parts: list[Any] = [
         plain(forecast["station"] or "", 20),
         time and f"{time[:10]} {time[11:16]} UTC",
         north is not None and f"{abs(north):.2f}° {'S' if north < 0 else 'N'}",

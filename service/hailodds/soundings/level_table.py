@@ -194,7 +194,7 @@ def _refuse_a_second_sounding(
     ]
     with np.errstate(invalid="ignore"):
         leaps = np.flatnonzero(np.abs(np.diff(pressure_hpa)) > _ANOTHER_SOUNDING_HPA)
-    for row in leaps:
+    for row in leaps.tolist():
         (_, before), (line, after) = rows[row], rows[row + 1]
         if any(before[place] != after[place] for place in labels):
             raise unreadable(line, "starts another sounding; repeat the header above each one")

@@ -32,11 +32,12 @@ def cached(function: Callable[..., None], signature: Any) -> Callable[..., None]
         loop = numba.njit(signature, cache=True, **options)(function)
     except RuntimeError:  # all three are read-only, as in a locked-down container
         folder = _private_temporary_folder()
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+        settings: Any = numba.config
+        previous, settings.CACHE_DIR = settings.CACHE_DIR, folder
         try:
             loop = numba.njit(signature, cache=bool(folder), **options)(function)
         finally:
-            numba.config.CACHE_DIR = previous
+            settings.CACHE_DIR = previous
     return cast(Callable[..., None], loop)
 
 

@@ -76,7 +76,7 @@ def _loop() -> Callable[..., None]:
     def given(kind: Any, dimensions: int) -> Any:
         return types.Array(kind, dimensions, "A", readonly=True)
 
-    levels, surface = (types.UniTuple(given(types.float32, each), 6) for each in (2, 1))
+    levels, surface = (types.Tuple.from_types([given(types.float32, each)] * 6) for each in (2, 1))
     outputs = types.float32[:, :], types.uint8[:]
     return cached(loop, types.void(levels, surface, given(types.boolean, 1), *outputs))
 
