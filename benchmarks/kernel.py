@@ -1,6 +1,6 @@
 """The compiled kernel's nine predictors against other libraries' CAPE alone, on the same columns.
 
-    python benchmarks/kernel.py
+    python -m benchmarks.kernel
 
 Skyborn is timed too if it is installed. The columns are made up: the example sounding on 40
 levels, warmed, dried and turned at random, so that they run from stable to extreme.
@@ -16,9 +16,9 @@ from importlib.resources import files
 from importlib.util import find_spec
 
 import numpy as np
-from measuring import print_header, print_row
 from nwsspc.sharp.calc import parcel, thermo
 
+from benchmarks.measuring import print_header, print_row
 from hailodds.core.limits import Limits
 from hailodds.grids.kernel import Air, column_predictors
 from hailodds.soundings.formats import read_file

@@ -8,7 +8,7 @@ import numpy as np
 from hailodds.core.status import Status
 from hailodds.core.units import ZERO_CELSIUS_K
 from hailodds.grids.kernel.compiling import compiled
-from hailodds.grids.kernel.thermodynamics import KAPPA, TOP_HPA, step_of, virtual_k
+from hailodds.grids.kernel.thermodynamics import TOP_HPA, step_of, virtual_k
 from hailodds.soundings.gaps import MOISTURE_DEPTH_M, NEEDED_DEPTH_M
 from hailodds.soundings.levels import HEIGHT, PRESSURE, SPEED, TEMPERATURE
 from hailodds.soundings.moisture import DRY_DEWPOINT_C
@@ -23,13 +23,16 @@ from hailodds.soundings.profile import (
 Column = Any  # an array of `LEVEL`
 Fields = Any  # the six arrays of an `Air`
 
-# In hPa, metres, kelvin and m/s. `ascent` is ln(1000 hPa ÷ pressure), `to_theta` turns temperature
-# into θ, and `step` and `past_step` are the level's place in the table of moist adiabats.
+# In hPa, metres, kelvin and m/s. `ascent` is ln(1000 hPa ÷ pressure), and `step` and `past_step`
+# are the level's place in the table of moist adiabats.
 _FIELDS = (
-    *("pressure", "ascent", "to_theta", "past_step"),
-    *("height", "temperature", "dewpoint", "virtual", "u", "v", "wet_bulb_theta", "lcl_ascent"),
+    *("pressure", "ascent", "wet_bulb_theta", "lcl_ascent"),
+    *("height", "temperature", "dewpoint", "virtual", "u", "v"),
 )
-LEVEL = np.dtype([*((name, np.float64) for name in _FIELDS), ("step", np.uint32)], align=True)
+LEVEL = np.dtype(
+    [*((name, np.float64) for name in _FIELDS), ("step", np.uint32), ("past_step", np.float32)],
+    align=True,
+)
 
 _DRY_K = DRY_DEWPOINT_C + ZERO_CELSIUS_K
 _STANDARD_LAPSE_K_M = 0.0065
@@ -78,7 +81,6 @@ def _set_pressure(level: Any, pressure_hpa: float) -> None:
     # On pressure levels, the column before has left all that this one needs.
     if level.pressure != pressure_hpa:
         level.pressure, level.ascent = pressure_hpa, math.log(1000 / pressure_hpa)
-        level.to_theta = math.exp(KAPPA * level.ascent)
         level.step, level.past_step = step_of(level.ascent)
 
 

@@ -22,11 +22,12 @@ _WOBUS_K = thermo.wobf(_KELVIN)
 # Moist adiabats, by wet-bulb θ and ln(1000 hPa ÷ p). Between entries they are good to 0.005 K.
 _COLDEST_ADIABAT_K, _ADIABATS_PER_K, _ADIABATS = 180.0, 2, 300
 _LOWEST_ASCENT, _STEPS_PER_ASCENT, _STEPS = -0.1, 64, 256
+_ASCENTS = _LOWEST_ASCENT + np.arange(_STEPS) / _STEPS_PER_ASCENT
 
 
 def _moist_adiabats() -> np.ndarray:
     kelvin = _COLDEST_ADIABAT_K + np.arange(_ADIABATS) / _ADIABATS_PER_K
-    pascals = 1e5 * np.exp(-_LOWEST_ASCENT - np.arange(_STEPS) / _STEPS_PER_ASCENT)
+    pascals = 1e5 * np.exp(-_ASCENTS)
     start_k = np.repeat(kelvin, _STEPS).astype(np.float32)
     end_pa = np.tile(pascals, _ADIABATS).astype(np.float32)
     end_k = thermo.wetlift(np.full_like(end_pa, 1e5), start_k, end_pa)
@@ -35,6 +36,7 @@ def _moist_adiabats() -> np.ndarray:
 
 
 _ADIABAT_VIRTUAL_K = _moist_adiabats()
+_TO_THETA = np.exp(KAPPA * _ASCENTS)
 
 
 @compiled
@@ -112,8 +114,14 @@ def step_of(ascent: float) -> tuple[int, float]:
 
 
 @compiled
+def to_theta(step: int, higher: float) -> float:
+    factor: float = _TO_THETA[step] + higher * (_TO_THETA[step + 1] - _TO_THETA[step])
+    return factor
+
+
+@compiled
 def saturated_virtual_k(adiabat: tuple[int, float], step: int, higher: float) -> float:
-    row, warmer = adiabat
+    row, warmer = adiabat[0], np.float32(adiabat[1])  # as the table is, which saves converting it
     table = _ADIABAT_VIRTUAL_K
     cold = table[row, step] + higher * (table[row, step + 1] - table[row, step])
     warm = table[row + 1, step] + higher * (table[row + 1, step + 1] - table[row + 1, step])
