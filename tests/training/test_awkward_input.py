@@ -1,8 +1,8 @@
 """Tables, numbers and surroundings that once misled the commands or crashed them."""
 
+import io
 import json
 import os
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -13,6 +13,7 @@ import polars as pl
 import psutil
 import pytest
 
+from hailodds_training import entry
 from tests.training.helpers import as_frame, fit, gaussian_cases, read, run
 
 COMMAND = [sys.executable, "-c", "from hailodds_training.entry import main; main()"]
@@ -92,13 +93,16 @@ def test_a_sheet_can_be_chosen_and_is_named(table):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems need file names to be text")
-def test_a_windows_code_page_and_a_latin_1_file_name(table):
+def test_a_windows_code_page_and_a_latin_1_file_name(table, monkeypatch):
     renamed = table.rename(os.fsdecode(b"gr\xeale.csv"))
-    flags = ["audit", renamed, "--target=kind", "--html=audit.html"]
-    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
-    printed = subprocess.run([*COMMAND, *flags], env=environment, capture_output=True, check=True)
-    assert "100 cases" in printed.stdout.decode("cp1252")
-    assert "Audit of gr?le.csv" in Path("audit.html").read_text()
+    monkeypatch.setattr(sys, "argv", ["", "audit", str(renamed), "--target=kind", "--html=a.html"])
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    with pytest.raises(SystemExit, match=r"^0$"):
+        entry.main()
+    printed = sys.stdout.buffer.getvalue().decode("cp1252")
+    assert "100 cases" in printed
+    assert "\\u" not in printed
+    assert "Audit of gr?le.csv" in Path("a.html").read_text()
 
 
 def test_sigterm_leaves_no_process_and_no_staged_file(table):

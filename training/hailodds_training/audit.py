@@ -6,6 +6,7 @@ import numpy as np
 
 from hailodds.core.arrays import Floats
 from hailodds_training.cleaning import (
+    bin_edges,
     class_correlations,
     collinear_pairs,
     constant_predictors,
@@ -89,12 +90,7 @@ def _by_class(values: Floats, data: Dataset) -> dict[str, Floats]:
 
 
 def _histogram(values: Floats, data: Dataset) -> Histogram:
-    low, high = values.min(), values.max()
-    # Values that differ only in their last digits, if at all, leave no room for the bins.
-    if not (np.diff(np.linspace(low, high, 4 * _BINS)) > 0).all():
-        margin = max(0.5, abs(low) * 1e-9)
-        low, high = low - margin, high + margin
-    edges = np.linspace(low, high, _BINS + 1)
+    edges = bin_edges(values.min(), values.max(), _BINS)
     parts = _by_class(values, data).items()
     return Histogram(
         edges.tolist(), {n: np.histogram(part, edges)[0].tolist() for n, part in parts}

@@ -68,3 +68,11 @@ def outlying(data: Dataset) -> Flags:
         reach = np.where(upper > lower, FENCE_INTERQUARTILE_RANGES * (upper - lower), np.inf)
         flags[members] = (values < lower - reach) | (values > upper + reach)
     return flags & _are_numbers(data)
+
+
+def bin_edges(low: float, high: float, bins: int) -> Floats:
+    """Equal bins. Values that differ only in their last digits, if at all, get a margin."""
+    if not (np.diff(np.linspace(low, high, 4 * bins)) > 0).all():
+        margin = max(0.5, abs(low) * 1e-9)
+        low, high = low - margin, high + margin
+    return np.linspace(low, high, bins + 1)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from hailodds.core.arrays import Floats
+from hailodds_training.cleaning import bin_edges
 from hailodds_training.dataset import Dataset
 from hailodds_training.features import spreads
 from hailodds_training.fitting import corrected
@@ -36,13 +37,13 @@ def likelihoods(data: Dataset, name: str) -> Likelihoods:
     if name in data.categories:
         edges = np.arange(len(data.categories[name]) + 1) - 0.5
     else:
-        edges = np.linspace(*plotted_range(values), _BINS + 1)
+        edges = plotted_edges(values, _BINS)
     parts = [values, *(values[rows] for rows in data.members.T)]
     counts = np.array([np.histogram(part, edges)[0] for part in parts], dtype=np.float64)
     step, reach = (edges[-1] - edges[0]) / (len(edges) - 1), 1.0
     if name not in data.categories:
         inside = values[(values >= edges[0]) & (values <= edges[-1]), np.newaxis]
-        width = 1.06 * spreads(inside)[0] / step * len(values) ** -0.2
+        width = np.clip(1.06 * spreads(inside)[0] / step * len(values) ** -0.2, 1, _BINS)
         counts, reach = gaussian_filter1d(counts, width, mode="reflect"), 4 * width
     everyone, by_class = counts[0], counts[1:]
     return Likelihoods(
@@ -53,6 +54,8 @@ def likelihoods(data: Dataset, name: str) -> Likelihoods:
     )
 
 
-def plotted_range(values: Floats) -> tuple[float, float]:
+def plotted_edges(values: Floats, bins: int) -> Floats:
     low, high = np.nanquantile(values, [_TAIL, 1 - _TAIL])
-    return (low, high) if low < high else (np.nanmin(values), np.nanmax(values))
+    if low == high:
+        low, high = np.nanmin(values), np.nanmax(values)
+    return bin_edges(low, high, bins)

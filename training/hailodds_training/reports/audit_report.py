@@ -9,7 +9,8 @@ from hailodds.reports.drawing import new_figure, plain
 from hailodds.reports.page import Picture, Section, TextTable
 from hailodds_training.audit import Audit, Histogram
 from hailodds_training.cleaning import FENCE_INTERQUARTILE_RANGES
-from hailodds_training.reports.figures import colours_of, panels, picture, spark
+from hailodds_training.reports.figures import colours_of, panels, picture
+from hailodds_training.reports.sparks import spark
 
 _LISTED = 20
 

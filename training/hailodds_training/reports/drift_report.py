@@ -6,7 +6,8 @@ from hailodds.core.errors import count_of, listing
 from hailodds.reports.drawing import COLOURS, new_figure, plain
 from hailodds.reports.page import Picture, Section, TextTable
 from hailodds_training.drift import LARGE, MODERATE, Drift, Shift
-from hailodds_training.reports.figures import legend_below, picture, spark
+from hailodds_training.reports.figures import legend_below, picture
+from hailodds_training.reports.sparks import spark
 
 _PER_ROW = 3
 _MOST_DRAWN = 24

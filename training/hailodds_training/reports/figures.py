@@ -1,6 +1,5 @@
 """What the reports' figures share."""
 
-import math
 from itertools import cycle
 
 from matplotlib.axes import Axes
@@ -8,14 +7,6 @@ from matplotlib.figure import Figure
 
 from hailodds.reports.drawing import COLOURS, figure_bytes, new_figure
 from hailodds.reports.page import Picture
-
-_SPARKS = "·▁▂▃▄▅▆▇█"
-
-
-def spark(amounts: list[float]) -> str:
-    """A histogram in a line of text."""
-    tallest = max(amounts) or 1
-    return "".join(_SPARKS[math.ceil(each / tallest * (len(_SPARKS) - 1))] for each in amounts)
 
 
 def panels(count: int = 1, *, shared: bool = True) -> tuple[Figure, list[Axes]]:

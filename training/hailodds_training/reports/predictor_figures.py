@@ -15,7 +15,7 @@ from hailodds_training.dataset import Dataset
 from hailodds_training.features import typical_values
 from hailodds_training.fitting import FittedModel
 from hailodds_training.importance import Importances
-from hailodds_training.likelihoods import likelihoods, plotted_range
+from hailodds_training.likelihoods import likelihoods, plotted_edges
 from hailodds_training.reports.figures import colours_of, legend_below, panels, picture
 
 _GRID_POINTS = 150
@@ -75,9 +75,7 @@ def along(name: str, data: Dataset, before: Floats, after: Floats) -> Picture:
 
 def boundaries(model: FittedModel, data: Dataset, pair: list[str], after: Floats) -> Picture:
     """The model on a plane of two predictors, with each of the others at its typical value."""
-    x, y = np.meshgrid(
-        *(np.linspace(*plotted_range(c), _GRID_POINTS) for c in data.columns(pair).T)
-    )
+    x, y = np.meshgrid(*(plotted_edges(c, _GRID_POINTS) for c in data.columns(pair).T))
     values = np.tile(typical_values(data), (x.size, 1))
     values[:, [data.predictors.index(name) for name in pair]] = np.c_[x.ravel(), y.ravel()]
     plane = Dataset(data.predictors, {}, [], values, np.zeros(x.size, dtype=np.intp))
