@@ -8,6 +8,7 @@ recalibrates on those years and reloads. The years from 2005 test both versions.
 
 import io
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -44,7 +45,7 @@ class Service:
             f"--port={port}",
             f"--models={models}",
         ]
-        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        self.process = subprocess.Popen(command, env=os.environ | {"HAILODDS_ACCESS_LOG": "0"})
 
     def call(self, path: str, table: bytes | None = None) -> bytes:
         request = urllib.request.Request(self.url + path, table, {"Content-Type": "text/csv"})
