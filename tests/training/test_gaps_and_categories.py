@@ -60,9 +60,10 @@ def test_a_category_that_one_fold_lacks_counts_there_as_the_commonest(frame, tmp
     options = LDA | {"shrinkage": 0.01}
     for name in ("west", "north"):
         renamed = whole.with_columns(region=pl.Series([name, *whole["region"][1:]]))
-        fit(renamed, tmp_path / name, out_of_fold=tmp_path / f"{name}.csv", **options)
+        reply = fit(renamed, tmp_path / name, out_of_fold=tmp_path / f"{name}.csv", **options)
     west, north = (pl.read_csv(tmp_path / f"{n}.csv")[CHANCES].row(0) for n in ("west", "north"))
     assert north == pytest.approx(west)
+    assert "region has categories with fewer than 3 cases: 'north'" in reply["notes"]
 
 
 @pytest.mark.parametrize(

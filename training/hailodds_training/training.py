@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 from hailodds.core.arrays import Floats
 from hailodds.forecasting.manifest import Estimate, Evaluation, Manifest
 from hailodds.verification.results import Scores
-from hailodds_training.bundles import check_bundle_writable, save_bundle
+from hailodds_training.bundles import save_bundle
 from hailodds_training.dataset import Dataset
 from hailodds_training.describing import describe
 from hailodds_training.export import export
@@ -26,16 +26,6 @@ from hailodds_training.validation import (
     describe_folds,
     out_of_sample,
 )
-
-__all__ = [
-    "IMPORTED",
-    "Trained",
-    "check_bundle_writable",
-    "estimates",
-    "fold_scores",
-    "train",
-    "write_bundle",
-]
 
 IMPORTED = "imported"  # the family of a model that was fitted elsewhere
 _WEIGHTED_SCORES = ("rpss", "size_rmse_mm", "size_bias_mm")

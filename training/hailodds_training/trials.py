@@ -156,7 +156,7 @@ class Runner:
             message = "needs the dask extra: pip install 'hailodds[train,dask]'"
             raise InputError(message, "--scheduler") from None
         try:
-            client = Client(self.scheduler, timeout=_CONNECT_SECONDS)  # type: ignore[no-untyped-call]
+            client = Client(self.scheduler, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot be reached: {error}", "--scheduler") from None
         with client, joblib.parallel_config(backend="dask"):

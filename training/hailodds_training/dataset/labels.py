@@ -1,5 +1,7 @@
 """Columns of labels: classes, categories and groups."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from hailodds.core.arrays import (
@@ -14,6 +16,7 @@ from hailodds_training.options import TableOptions
 
 _YES_NO = {"0": 0, "false": 0, "no": 0, "1": 1, "true": 1, "yes": 1}
 _MOST_CATEGORIES = 200
+_RARE = 3
 
 
 def sorted_labels(labels: Labels) -> Labels:
@@ -80,6 +83,13 @@ def read_categories(
         message = f"has {len(names):,} categories, and the most is {_MOST_CATEGORIES}; merge some"
         raise InputError(message, column)
     return _named(table, column, names, options, "the bundle's categories")
+
+
+def rare_categories(column: str, found: Labels) -> Iterator[str]:
+    """A typing slip makes a category of its own."""
+    counts = np.bincount(found.codes[found.codes >= 0], minlength=len(found.names))
+    if rare := [quote(name) for name, n in zip(found.names, counts, strict=True) if n < _RARE]:
+        yield f"{column} has categories with fewer than {_RARE} cases: {listing(rare)}"
 
 
 def check_class_names(classes: list[str]) -> None:

@@ -60,6 +60,7 @@ def to_dataset(table: Table, options: TableOptions, like: Manifest | None) -> Da
             found = labels.read_categories(table, name, layout.categories[name], options)
             values[:, place] = np.where(found.codes < 0, np.nan, found.codes)
             categories[name] = found.names
+            notes += () if like else labels.rare_categories(name, found)
         else:
             values[:, place] = read_numbers(table, name, units.get(name), options, notes)
     sizes_mm = read_sizes_mm(table, targets[0], options, notes) if has_sizes else None

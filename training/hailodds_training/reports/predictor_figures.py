@@ -56,7 +56,8 @@ def along(name: str, data: Dataset, before: Floats, after: Floats) -> Picture:
             style |= {"markerfacecolor": "white", "linestyle": "none" if categories else "--"}
             right.plot(x, found.posteriors(before)[row], linewidth=1, **style)
     if not np.allclose(before, after):
-        right.plot([], [], label="before prior correction", **style | {"color": GUIDE})
+        style["color"] = GUIDE
+        right.plot([], [], label="before prior correction", **style)
         right.plot([], [], label="after", color=GUIDE, marker=marker, linestyle=line)
     left.set(ylabel="Likelihood", ylim=(0, None))
     right.set(ylabel="Posterior", ylim=(-0.02, 1.02), xlim=left.get_xlim())
