@@ -9,7 +9,7 @@ from hailodds.core.arrays import Floats
 from hailodds.reports.drawing import COLOURS, FAINT, GUIDE, MARKERS, plain, unit_square
 from hailodds.reports.wording import estimate, times_observed
 from hailodds.verification.curves import Series
-from hailodds.verification.results import Event
+from hailodds.verification.results import BestCutoff, Event
 
 _ROC_ERROR_BARS = 9
 _MAX_MARKED_BINS = 30
@@ -24,19 +24,25 @@ def floats(series: Series | None, size: int = 0) -> Floats:
 def draw_roc(axes: Axes, event: Event, label: str, colour: str) -> None:
     """The curve with error bars at a few cutoffs. Its legend entry is `label` and the AUC."""
     assert event.roc is not None
-    rate, pod = event.roc.false_alarm_rate, event.roc.pod
-    x, y = floats(rate.value), floats(pod.value)
-    marked = spread_along(x + y)
+    x, y = floats(event.roc.false_alarm_rate.value), floats(event.roc.pod.value)
     axes.plot(
         x,
         y,
         color=colour,
         marker=MARKERS[COLOURS.index(colour)] if colour in COLOURS else "o",
-        markevery=marked,
+        markevery=spread_along(x + y),
         markersize=4.5,
         linewidth=1.6,
         label=f"{plain(label, 36)}: AUC {estimate(event.scores['auc'])}",
     )
+    draw_roc_bars(axes, event, colour)
+
+
+def draw_roc_bars(axes: Axes, event: Event, colour: str) -> None:
+    assert event.roc is not None
+    rate, pod = event.roc.false_alarm_rate, event.roc.pod
+    x, y = floats(rate.value), floats(pod.value)
+    marked = spread_along(x + y)
     if rate.low and pod.low:
         left, right, bottom, top = (
             floats(bound)[marked] for bound in (rate.low, rate.high, pod.low, pod.high)
@@ -188,11 +194,14 @@ def draw_economic_value(axes: Axes, event: Event) -> None:
     ):
         if series is not None:
             axes.plot(value.cost_loss, floats(series), style, color=colour, label=label)
-    if (best := value.best) and best.value.value is not None:
-        label = f"Your cost ÷ loss, {best.cost_loss:g}"
-        axes.plot(best.cost_loss, best.value.value, "o", color="black", label=label)
-        if best.value.low is not None and best.value.high is not None:
-            axes.vlines(best.cost_loss, best.value.low, best.value.high, color="black", linewidth=1)
+    if value.best:
+        draw_best_value(axes, value.best, "black", f"Your cost ÷ loss, {value.best.cost_loss:g}")
+
+
+def draw_best_value(axes: Axes, best: BestCutoff, colour: str, label: str) -> None:
+    value, low, high = floats([best.value.value, best.value.low, best.value.high])
+    axes.plot(best.cost_loss, value, "o", color=colour, label=label)
+    axes.vlines(best.cost_loss, low, high, color=colour, linewidth=1)
 
 
 def _bin_middles(event: Event) -> Floats:

@@ -47,8 +47,8 @@ def _name_of(report: Report, field: str) -> str:
     columns = report.sources.columns.get(field, [])
     if len(columns) < 2:
         return "".join(columns)
-    start = commonprefix(columns)  # noqa: RUF071
-    return f"{start}…" if len(start) > 2 else ""
+    start = commonprefix(columns).rstrip("._- ")  # noqa: RUF071, these are no paths
+    return start if len(start) > 2 else ""
 
 
 def strata_heading(report: Report) -> str:
@@ -76,7 +76,9 @@ def named_events(scored: Performance, report: Report) -> NamedEvents:
 def _event_name(name: str, report: Report) -> str:
     observed, rule = _name_of(report, "observations"), report.conventions.events or ""
     if name == "event" and report.classes == ["non_event", "event"]:
-        return rule.replace("value", observed or "value", 1) or observed or name
+        if rule:
+            return rule.replace("value", observed or "value", 1)
+        return f"{observed} = yes" if observed else name
     if rule.startswith("value"):
         return name.replace(">=", "≥ ").replace("<=", "≤ ").replace(">", "> ").replace("<", "< ")
     return name

@@ -3,9 +3,16 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hailodds.reports.curves import cost_loss_axis, draw_diagonal, floats, spread_along
+from hailodds.reports.curves import (
+    cost_loss_axis,
+    draw_best_value,
+    draw_diagonal,
+    draw_roc_bars,
+    floats,
+    spread_along,
+)
 from hailodds.reports.drawing import plain, unit_square
-from hailodds.reports.layout import finish, line_style, open_frame, panels, shared_panels
+from hailodds.reports.layout import finish, line_style, open_frame, panels, shared_panels, subtitle
 from hailodds.reports.naming import Forecast, forecasts_of
 from hailodds.reports.performance import (
     SUCCESS_RATIO,
@@ -13,10 +20,11 @@ from hailodds.reports.performance import (
     draw_performance,
     draw_performance_guides,
 )
-from hailodds.reports.wording import estimate, unit_suffix
+from hailodds.reports.wording import estimate, number, unit_suffix
 from hailodds.verification.curves import Series
 from hailodds.verification.results import Report, Score
 
+_FEW = 3  # forecasts, which leave room for detail
 _DETECTION = "Probability of detection"
 
 
@@ -41,8 +49,12 @@ def roc(report: Report) -> Figure:
             label = _label(forecast, "AUC", event.scores["auc"], len(shared))
             style = line_style(forecast.place)
             axes.plot(x, y, **style, markevery=spread_along(x + y), ms=4, lw=1.3, label=label)
+            if len(events) <= _FEW:
+                draw_roc_bars(axes, event, style["color"])
+        if len(shared) > 1 and len(events) <= _FEW:
+            subtitle(axes, "AUC " + ", ".join(number(e.scores["auc"].value) for _, e in events))
         draw_diagonal(axes, "No discrimination: AUC 0.5")
-    return finish(figure, report, columns=1 if len(shared) == 1 else 3, intervals=len(shared) == 1)
+    return finish(figure, report, columns=1 if len(shared) == 1 else 3, intervals=True)
 
 
 def performance(report: Report) -> Figure:
@@ -60,7 +72,7 @@ def performance(report: Report) -> Figure:
 
 def economic_value(report: Report) -> Figure:
     of_probabilities = any(event.roc for event in forecasts_of(report)[0].scored.events.values())
-    title = "Economic value" + (" of probabilities at face value" if of_probabilities else "")
+    title = "Economic value" + (" at face value" if of_probabilities else "")
     figure, shared = shared_panels(report, title, "Cost ÷ loss", "Relative value")
     for axes, events in shared:
         unit_square(axes)
@@ -68,6 +80,14 @@ def economic_value(report: Report) -> Figure:
         for forecast, event in events:
             value, label = event.economic_value, plain(forecast.name, 30)
             _curve(axes, value.cost_loss, value.face_value or value.yes_no, forecast, label)
+            colour = line_style(forecast.place)["color"]
+            if value.potential and len(events) <= _FEW:
+                best = f"{label} at the best cutoff"
+                axes.plot(
+                    value.cost_loss, floats(value.potential), ":", color=colour, lw=1, label=best
+                )
+            if value.best:
+                draw_best_value(axes, value.best, colour, "")
     return finish(figure, report)
 
 

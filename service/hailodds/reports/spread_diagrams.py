@@ -71,7 +71,7 @@ def spread_error(report: Report) -> Figure:
 
 def calibration(report: Report) -> Figure:
     forecasts = forecasts_of(report)
-    titles = ["Observations at or below each quantile", "Observations within each central interval"]
+    titles = ["At or below each quantile", "Within each central interval"]
     shown = titles if forecasts[0].scored.coverage else titles[:1]
     figure, all_axes = panels(shown, "Calibration of quantiles", "Nominal share", "Observed share")
     for name, scored, place in forecasts:

@@ -28,7 +28,7 @@ _WORSE_UNCLEAR_BETTER = ListedColormap(["#F6C9A8", "#F0F0F0", "#A9D2EC"])
 def ranking(report: Report) -> Figure:
     ranks, score = report.ranking or [], SCORES[report.ranked_by or ""]
     best, places = ranks[0].system, {each.name: each.place for each in forecasts_of(report)}
-    figure = new_figure(8, 1.9 + 0.3 * len(ranks))
+    figure = new_figure(8, 2.1 + 0.3 * len(ranks))
     figure.suptitle(f"Ranking: {score.label} ({score.better} is better)", fontsize=12)
     own, paired = figure.subplots(1, 2, sharey=True)
     behind = {pair.second: pair for pair in report.comparisons or () if pair.first == best}
@@ -42,7 +42,7 @@ def ranking(report: Report) -> Figure:
     paired.axvline(0, color=GUIDE, linewidth=0.9)
     own.set_yticks(range(len(ranks)), [plain(rank.system, 28) for rank in ranks])
     own.set(xlabel=score.name, ylim=(len(ranks) - 0.5, -0.5))
-    paired.set_xlabel(f"Minus {plain(best, 22)} (filled: clearly worse)")
+    paired.set_xlabel(f"Minus {plain(best, 28)}\n(filled: clearly worse)")
     for axes in (own, paired):
         open_frame(axes)
         axes.xaxis.set_major_locator(MaxNLocator(5))
@@ -153,7 +153,10 @@ def scorecard(report: Report) -> Figure:
         for column, cell in enumerate(cells):
             text = axes.text(column + 0.5, row + 0.5, str(cell), ha="center", va="center", size=8)
             text.set_in_layout(False)
-    headings = ["\n".join(plain(part, 14) for part in name.split(": ", 1)) for name in card.columns]
+    room = max(14, 60 // columns)
+    headings = [
+        "\n".join(plain(part, room) for part in name.split(": ", 1)) for name in card.columns
+    ]
     axes.set_xticks(np.arange(columns) + 0.5, headings)
     axes.set_yticks(np.arange(rows) + 0.5, [plain(name, 28) for name, _ in card.rows])
     axes.tick_params(length=0, labelsize=8.5, labeltop=True, labelbottom=False)

@@ -33,10 +33,11 @@ def cut(values: Floats, options: "VerifyOptions") -> dict[str, Any]:
     missing = np.isnan(values)
     if options.edges:
         return {"labels": np.where(missing, -1, class_of(values, options.edges, options.operator))}
-    events = [np.where(missing, -1, meets(values, t, options.operator)) for t in options.thresholds]
-    if len(events) > 1:
-        return {"outcomes": np.column_stack(events).astype(np.int8)}
-    return {"labels": events[0]} if events else {}
+    if not options.thresholds:
+        return {}
+    events = np.array([meets(values, t, options.operator) for t in options.thresholds], np.int8)
+    events[:, missing] = -1
+    return {"outcomes": events.T} if len(events) > 1 else {"labels": events[0].astype(np.intp)}
 
 
 def event_names(options: "VerifyOptions") -> list[str]:

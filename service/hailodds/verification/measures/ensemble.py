@@ -86,7 +86,7 @@ def _sums(
     the observation, so only those distances are summed.
     """
     units, width = grouping.matrix.shape[0], members.shape[1]
-    over, under = np.zeros((2, units, count))
+    over, signed = np.zeros((2, units, count))
     squares = np.empty(len(observed))
     lower, ties = np.zeros((2, len(observed)), dtype=np.intp)
     for rows, matrix in grouping.slices(width):
@@ -99,9 +99,9 @@ def _sums(
         if len(tied := np.flatnonzero(reached == 0)):
             ties[rows][tied] = np.count_nonzero(gaps[tied] == 0, axis=1)
         squares[rows] = np.einsum("ij,ij->i", gaps, gaps)
-        positive = np.maximum(gaps, 0)
-        over += matrix @ positive
-        under += matrix @ np.subtract(positive, gaps, out=gaps)
+        signed += matrix @ gaps
+        over += matrix @ np.maximum(gaps, 0, out=gaps)
+    under = over - signed
 
     variance = np.maximum(squares - count * errors**2, 0) / max(count - 1, 1)
     variance[variance < 1e-14 * errors**2] = 0  # what cancellation leaves of equal members
@@ -114,7 +114,7 @@ def _sums(
         high=lower == count,
     ).matrix.T
     absolute = (over + under).sum(axis=1) / count
-    apart = (over - under) @ np.arange(1 - count, count, 2) / count
+    apart = signed @ np.arange(1 - count, count, 2) / count
     fair = np.maximum(absolute - apart / (count - 1), 0) if is_several else 0 * absolute
     leading = [weight, absolute - apart / count, fair, weight * is_several]
     nearest = (np.arange(count + 1) * width / count).round().astype(np.intp)
@@ -165,7 +165,7 @@ def _crps_of_own_distribution(values: Floats, shares: Floats) -> Floats:
 
 
 def _spread_error(points: Points) -> SpreadError:
-    edges = np.quantile(points.x, np.arange(1, _SPREAD_BINS) / _SPREAD_BINS, method="higher")
+    edges = np.sort(points.x)[np.arange(1, _SPREAD_BINS) * len(points.x) // _SPREAD_BINS]
     bins = np.zeros(len(points.x), dtype=np.uint8)
     for edge in edges:
         bins += points.x >= edge * (1 - 1e-9)

@@ -97,8 +97,11 @@ def _sums_of_times(cells: Cells, threshold: float) -> dict[int, Floats]:
         margins = [min(max(windows) // 2, size - 1) for size in own.shape[1:]]
         table = _running_totals(events, margins)
         base = [np.einsum("tij,tij->t", own, events[1]), own.sum(axis=(1, 2))]
+        is_weighted = not (own == 1).all()
         for window in windows:
-            windowed = _window_sums(table, own, window // 2, margins, is_inner=is_inner)
+            windowed = _window_sums(
+                table, own, window // 2, margins, is_inner=is_inner, is_weighted=is_weighted
+            )
             sums[window][times] = np.column_stack([*windowed, *base])
     return sums
 
@@ -113,7 +116,13 @@ def _running_totals(events: Flags, margins: list[int]) -> NDArray[np.int32]:
 
 
 def _window_sums(
-    table: NDArray[np.int32], weights: Floats, half: int, margins: list[int], *, is_inner: bool
+    table: NDArray[np.int32],
+    weights: Floats,
+    half: int,
+    margins: list[int],
+    *,
+    is_inner: bool,
+    is_weighted: bool,
 ) -> Floats:
     """For each time: Σ F·O, Σ (F² + O²), and 1 if a window fits. The window's area cancels."""
     _, height, width = weights.shape
@@ -134,8 +143,10 @@ def _window_sums(
             .astype(np.float64)
             .reshape(2, len(weights), -1)
         )
-        centres = weights[:, top : top + rows, inset : width - inset].reshape(len(weights), -1)
-        weighted = counts * centres
+        weighted = counts
+        if is_weighted:
+            centres = weights[:, top : top + rows, inset : width - inset]
+            weighted = counts * centres.reshape(len(weights), -1)
         totals[0] += np.vecdot(weighted[0], counts[1])
         totals[1] += np.vecdot(weighted, counts).sum(axis=0)
     totals[2] = 1

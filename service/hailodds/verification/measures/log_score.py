@@ -1,6 +1,9 @@
 """The log score, which is never clipped: an infinite term is counted apart from the others."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from hailodds.core.arrays import Floats
 from hailodds.verification.bootstrap import Draws
@@ -17,13 +20,13 @@ LOG_SCORE = lower_to_zero(
 )
 
 
-def log_terms(given: Floats) -> dict[str, Floats]:
+def log_terms(given: Floats) -> dict[str, NDArray[Any]]:
     """Takes, and overwrites, the probability that each case gave to what happened."""
     impossible = given == 0
-    given[impossible] = 1
+    given += impossible
     return {
         "log_score": np.subtract(0, np.log(given, out=given), out=given),
-        "_impossible": impossible.astype(np.float64),
+        "_impossible": impossible,
     }
 
 
