@@ -15,7 +15,8 @@ from hailodds.core.arrays import Floats, Integers
 
 Matrix = Any  # a numpy array or a scipy sparse array
 
-_SLICE_VALUES = 2**16  # small enough to stay in the processor's cache
+# Small enough to stay in the processor's cache.
+SLICE_CASES, SLICE_VALUES = 2**15, 2**16
 _MOST_EXACT_KEYS = 5000
 _VALUE_STEPS = 4096
 _POINT_STEPS = 256
@@ -162,16 +163,21 @@ class Grouping:
 
     def sums(self, **terms: NDArray[Any]) -> Sums:
         """The weighted total of each term, and that of the weights."""
-        totals = [self.matrix.sum(axis=1), *(self.matrix @ term for term in terms.values())]
-        return Sums(np.column_stack(totals), ("weight", *terms))
+        totals = np.zeros((self.matrix.shape[0], 1 + len(terms)))
+        for rows, matrix in self.slices(1):
+            columns = [matrix.sum(axis=1), *(matrix @ term[rows] for term in terms.values())]
+            totals += np.column_stack(columns)
+        return Sums(totals, ("weight", *terms))
 
     def counts(self, cells: Integers, size: int) -> Sums:
         return Sums(sum_columns(self.matrix, cells, size))
 
     def sorted_by(self, keys: NDArray[Any]) -> tuple[NDArray[Any], Matrix]:
+        """The keys, which may be overwritten, in order; and the matrix in that order."""
         # Equal weights fit any order, and sorting is much quicker than finding the order.
         if isinstance(self.matrix, np.ndarray) and self.weights.min() == self.weights.max():
-            return np.sort(keys), self.matrix
+            keys.sort()
+            return keys, self.matrix
         order = keys.argsort()
         return keys[order], self.matrix[:, order]
 
@@ -180,6 +186,6 @@ class Grouping:
 
     def slices(self, width: int) -> Iterator[tuple[slice, Matrix]]:
         """A few cases of `width` values at a time, with their columns of the matrix."""
-        step = max(_SLICE_VALUES // width, self.matrix.shape[0])
+        step = max(SLICE_VALUES // width, self.matrix.shape[0])
         for start in range(0, len(self.weights), step):
             yield slice(start, start + step), self.matrix[:, start : start + step]

@@ -17,12 +17,11 @@ from hailodds.verification.measures.ensemble import Members
 from hailodds.verification.measures.ensemble_scores import ENSEMBLES
 from hailodds.verification.measures.values import Values
 from hailodds.verification.request import Data, Request
+from hailodds.verification.sums import SLICE_VALUES
 from hailodds.verification.thresholds import class_of, meets
 
 if TYPE_CHECKING:
     from hailodds.verification.options import VerifyOptions
-
-_SLICE_VALUES = 2**16
 
 
 class Ensemble(Kind):
@@ -102,7 +101,7 @@ class Ensemble(Kind):
 def _counts(members: Floats, options: "VerifyOptions") -> Integers:
     """How many of each case's members are in each class, or meet each threshold."""
     counts = []
-    for part in np.array_split(members, -(-members.size // _SLICE_VALUES)):
+    for part in np.array_split(members, -(-members.size // SLICE_VALUES)):
         if options.edges:
             codes = class_of(part.ravel(), options.edges, options.operator).reshape(part.shape)
             flags = [(codes == code) & ~np.isnan(part) for code in range(len(options.edges) + 1)]

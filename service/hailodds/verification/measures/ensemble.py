@@ -41,7 +41,7 @@ class Members(Measure):
             "means": Sums(totals.pop("means"), _MEANS),
             **{name: Sums(matrix) for name, matrix in totals.items()},
             "spreads": Points.merged(parts or [Points(*np.empty((3, 0)))], None),
-            "observed": Histogram(*grouping.sorted_by(observed)),
+            "observed": Histogram(*grouping.sorted_by(observed.copy())),
         }
 
     def finish(self, parts: Parts, resampler: Resampler) -> Measured:
@@ -165,7 +165,7 @@ def _crps_of_own_distribution(values: Floats, shares: Floats) -> Floats:
 
 
 def _spread_error(points: Points) -> SpreadError:
-    edges = np.sort(points.x)[np.arange(1, _SPREAD_BINS) * len(points.x) // _SPREAD_BINS]
+    edges = np.quantile(points.x, np.arange(1, _SPREAD_BINS) / _SPREAD_BINS, method="higher")
     bins = np.zeros(len(points.x), dtype=np.uint8)
     for edge in edges:
         bins += points.x >= edge * (1 - 1e-9)

@@ -28,7 +28,7 @@ from hailodds.verification.measures.ranking import (
 from hailodds.verification.pairs import Pairs
 from hailodds.verification.results import EventTable
 from hailodds.verification.summary import Summariser
-from hailodds.verification.sums import Points
+from hailodds.verification.sums import SLICE_CASES, Points
 from hailodds.verification.thresholds import BINARY_CLASSES
 
 if TYPE_CHECKING:
@@ -132,9 +132,11 @@ def _by_bin_and_class(
     bins: Bins, probabilities: Floats, classes: Integers | Flags, weights: Floats
 ) -> Points:
     size = len(bins.low)
-    cells = bins.index_of(probabilities)
-    cells += classes * size
-    totals = np.bincount(cells, weights).astype(np.float64)
+    totals = np.zeros(size * (int(classes.max()) + 1))
+    for start in range(0, len(weights), SLICE_CASES):
+        rows = slice(start, start + SLICE_CASES)
+        cells = bins.index_of(probabilities[rows]) + classes[rows] * size
+        totals += np.bincount(cells, weights[rows], len(totals))
     filled = np.flatnonzero(totals)
     return Points(bins.low[filled % size], (filled // size).astype(np.float64), totals[filled])
 

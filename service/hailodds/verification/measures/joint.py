@@ -4,11 +4,10 @@ import numpy as np
 
 from hailodds.core.arrays import Floats, Integers
 from hailodds.verification.curves import JointDistribution, Murphy, Result, series
-from hailodds.verification.sums import Points, equal_bins
+from hailodds.verification.sums import SLICE_CASES, Points, equal_bins
 
 _JOINT_BINS = 24
 _MURPHY_STEPS = 96
-_SLICE = 2**15
 
 
 def joint_curves(points: Points) -> dict[str, Result]:
@@ -17,8 +16,10 @@ def joint_curves(points: Points) -> dict[str, Result]:
     size = _MURPHY_STEPS
     # Weight, forecast and observation, totalled by the steps of observation (rows) and forecast.
     totals = np.zeros((3, size * size))
-    for start in range(0, len(points.x), _SLICE):
-        x, y, weights = (a[start : start + _SLICE] for a in (points.x, points.y, points.weights))
+    for start in range(0, len(points.x), SLICE_CASES):
+        x, y, weights = (
+            a[start : start + SLICE_CASES] for a in (points.x, points.y, points.weights)
+        )
         cells = _steps(y, lowest, span) * size + _steps(x, lowest, span)
         for total, values in zip(totals, (weights, weights * x, weights * y), strict=True):
             total += np.bincount(cells, values, size * size)

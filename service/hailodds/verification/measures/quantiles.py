@@ -130,7 +130,7 @@ class Levels(Measure):
             )
         return {
             "totals": Sums(np.column_stack([grouping.matrix.sum(axis=1), totals])),
-            "observed": Histogram(*grouping.sorted_by(observed)),
+            "observed": Histogram(*grouping.sorted_by(observed.copy())),
         }
 
     def finish(self, parts: Parts, resampler: Resampler) -> Measured:
