@@ -11,10 +11,10 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 import hailodds
-from hailodds.core.arrays import Floats, Integers
+from hailodds.core.arrays import Floats, Integers, Labels
 
 EDGES = np.array([0.07, 1.4])
 STATED_NOISE = 0.8  # the real noise has a standard deviation of 1
@@ -33,6 +33,7 @@ SCENARIOS = [
     Scenario("400 independent cases", 400, 1, blocks=False),
     Scenario("80 days of 5 cases, with `blocks`", 80, 5, blocks=True),
     Scenario("The same, without `blocks`", 80, 5, blocks=False, share_of_trials=0.25),
+    Scenario("20,000 independent cases, in random groups", 20_000, 1, False, share_of_trials=0.25),
 ]
 
 
@@ -63,7 +64,7 @@ def true_scores() -> dict[str, float]:
     return truth | {"rpss": 1 - sum(brier(*cut) for cut in cuts) / climatological}
 
 
-def simulate(scenario: Scenario, generator: np.random.Generator) -> tuple[Floats, Integers]:
+def simulate(scenario: Scenario, generator: np.random.Generator) -> tuple[Floats, Integers, Labels]:
     daily = generator.normal(size=(2, scenario.days, 1))
     own = generator.normal(size=(2, scenario.days, scenario.cases_a_day))
     signal, noise = ((daily + own) / np.sqrt(2)).reshape(2, -1)
@@ -80,7 +81,7 @@ def coverage(scenario: Scenario, trials: int, resamples: int) -> dict[str, float
             kind="multiclass",
             classes=CLASSES,
             forecasts=forecasts,
-            observations=np.array(CLASSES)[observed],
+            observations=Labels(observed, CLASSES),
             blocks=days if scenario.blocks else None,
             resamples=resamples,
             seed=trial,
@@ -93,6 +94,48 @@ def coverage(scenario: Scenario, trials: int, resamples: int) -> dict[str, float
                 low is not None and high is not None and low <= true_value <= high
             )
     return {label: float(np.mean(hits)) for label, hits in covered.items()}
+
+
+def other_kinds(seed: int, resamples: int) -> dict[str, bool]:
+    """One sample of each. The truths are closed forms for normal noise and independent cells."""
+    generator, options = np.random.default_rng(seed), {"resamples": resamples, "seed": seed}
+    signal = generator.normal(size=(400, 1))
+    observed = signal[:, 0] + generator.normal(size=400)
+    members = signal + STATED_NOISE * generator.normal(size=(400, 10))
+    ensemble = hailodds.verify(kind="ensemble", forecasts=members, observations=observed, **options)
+    crps = np.sqrt(2 / np.pi) * (np.hypot(1, STATED_NOISE) - 0.45 * np.sqrt(2) * STATED_NOISE)
+
+    levels = np.arange(1, 10) / 10
+    offsets = STATED_NOISE * ndtri(levels)
+    quantile = hailodds.verify(
+        kind="quantile",
+        forecasts=signal + offsets,
+        observations=observed,
+        levels=levels.tolist(),
+        **options,
+    )
+    pinball = np.exp(-(offsets**2) / 2) / np.sqrt(2 * np.pi) + offsets * (ndtr(offsets) - levels)
+
+    events, fresh, is_kept = generator.random((3, 40, 12, 12)) < [[[[0.1]]], [[[0.1]]], [[[0.5]]]]
+    fields = {"forecasts": np.where(is_kept, events, fresh) * 1.0, "observations": events * 1.0}
+    field = hailodds.verify(
+        kind="field", threshold=1, windows=[3], border="inner", **fields, **options
+    )
+    fss = (0.1**2 + 0.5 * 0.09 / 9) / (0.1**2 + 0.09 / 9)
+
+    equals = dict(zip("abcd", members.T, strict=False))
+    compared = hailodds.verify(
+        kind="continuous", systems=equals, observations=observed, resamples=0
+    )
+    truths = {
+        "CRPS of 10 members": (ensemble.scores["crps"], crps),
+        "Its skill": (ensemble.scores["crps_skill"], 1 - crps / np.sqrt(2 / np.pi)),
+        "WIS of 9 quantiles": (quantile.scores["wis"], 2 * pinball.mean()),
+        "FSS of 40 times": (field.neighbourhoods[0].scores["fss"], fss),
+    }
+    none_is_better = not any(pair.better for pair in compared.comparisons)
+    covered = {name: score.low <= truth <= score.high for name, (score, truth) in truths.items()}
+    return covered | {"None of 4 equal systems is called better": none_is_better}
 
 
 def main() -> None:
@@ -110,6 +153,10 @@ def main() -> None:
             for name in ("brier", "auc", "rpss")
         )
         print(f"| {scenario.name} | {trials:,} | {' | '.join(cells)} |", flush=True)
+    samples = [other_kinds(seed, arguments.resamples) for seed in range(arguments.trials // 2)]
+    print(f"\n| Samples | {' | '.join(samples[0])} |\n|---{'|---' * len(samples[0])}|")
+    shares = (f"{100 * np.mean([each[name] for each in samples]):.1f}" for name in samples[0])
+    print(f"| {len(samples):,} | {' | '.join(shares)} |")
 
 
 if __name__ == "__main__":

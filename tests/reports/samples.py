@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 import hailodds
+from tests.verification import helpers
 
 CLASSES = ["rain", "sleet", "snow"]
 AWKWARD_NAMES = ["<script>alert(1)</script>", r"$\oops$ & $x^2$", "_雹\x07"]
@@ -36,6 +37,8 @@ def _prediction_request():
 
 
 def request_of(kind):
+    if kind in ("ensemble", "quantile", "field"):
+        return helpers.request_of(kind) | {"reference": None}
     request = classes_request(CLASSES)
     rows, labels = request["forecasts"], np.array(request["observations"])
     outcomes = labels[:, None] == np.array(CLASSES)

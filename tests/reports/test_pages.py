@@ -56,10 +56,10 @@ def test_the_report_is_whole_and_self_contained():
         "<i>north</i>",
         *names,
         *report.warnings,
-        *(str(choice) for _, choice in report.conventions),
+        *(str(choice) for _, choice in report.conventions if choice is not None),
         *(DIAGRAMS[name].reading for name in diagrams_for(report)),
     } <= set(page.texts)
     assert any("1 more left out" in text for text in page.texts)
     images = [address.split(",")[1] for address in page.addresses if "base64" in address]
-    assert len(images) == 3
+    assert len(images) == 4
     assert base64.b64decode(images[0]) == render_diagram("contingency", report, "svg")

@@ -16,7 +16,7 @@ from hailodds.reports.names import DiagramName
 from tests.reports.samples import AWKWARD_NAMES, classes_request, report_of
 
 OF_CLASSES = ["contingency", "performance", "economic-value"]
-OF_PROBABILITIES = ["roc", "attributes", "corp", "discrimination", *OF_CLASSES]
+OF_PROBABILITIES = ["roc", "attributes", "corp", "discrimination", *OF_CLASSES, "murphy"]
 
 
 def texts(svg):
@@ -35,10 +35,16 @@ def test_every_name_has_a_diagram():
         ("binary", OF_PROBABILITIES),
         ("multiclass", OF_PROBABILITIES),
         ("multilabel", OF_PROBABILITIES),
-        ("prediction", [*OF_PROBABILITIES, "scatter"]),
+        ("prediction", [*OF_PROBABILITIES[:-1], "scatter", "murphy"]),
         ("categorical", OF_CLASSES),
         ("table", OF_CLASSES),
-        ("continuous", ["scatter"]),
+        ("continuous", ["scatter", "murphy"]),
+        (
+            "ensemble",
+            [*OF_PROBABILITIES[:-1], "scatter", "rank-histogram", "spread-error", "murphy"],
+        ),
+        ("quantile", ["scatter", "calibration", "murphy"]),
+        ("field", [*OF_CLASSES, "scatter", "fss", "murphy"]),
     ],
 )
 def test_each_kind_has_its_diagrams_and_is_told_why_not_the_others(kind, names):
@@ -78,7 +84,9 @@ def test_undefined_scores_are_drawn_as_undefined(request_):
     assert not any("nan" in text.split() for text in drawn)
 
 
-@pytest.mark.parametrize(("image_format", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG")])
+@pytest.mark.parametrize(
+    ("image_format", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF")]
+)
 def test_threads_get_the_same_bytes_and_leave_no_trace(image_format, start):
     report, settings = report_of("binary"), matplotlib.rcParams.find_all("svg")
     with ThreadPoolExecutor(3) as pool:

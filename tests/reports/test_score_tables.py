@@ -28,6 +28,9 @@ def test_every_score_is_printed_with_its_interval(kind):
         rows = table_of(report, title)
         assert list(rows) == list(part.scores)
         for name, score in part.scores.items():
+            if score.undefined:
+                assert score.undefined in rows[name]["Meaning"]
+                continue
             printed = [rows[name]["Value"], *rows[name]["95 % interval"].split(" to ")]
             expected = [score.value, score.low, score.high]
             assert list(map(float, printed)) == pytest.approx(expected, rel=5e-4, abs=5e-4)

@@ -14,7 +14,7 @@ from hailodds.operations.verify import verify_json
 from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.operations.verify_table import verify_table
 from hailodds.verification.options import VerifyOptions
-from hailodds.verification.report import accumulate, finish
+from hailodds.verification.report import accumulate
 from hailodds.verification.request import Data
 
 CLASSES = ["none", "light", "heavy"]
@@ -28,9 +28,6 @@ PER_CASE = ("forecasts", "observations", "reference", "weights", "by", "blocks")
 def verify(kind, forecasts=None, observations=None, **options):
     """Without intervals, unless `resamples` is given."""
     options = {"resamples": 0} | options
-    if options.keys() & {"systems", "mask"}:
-        request = {"kind": kind, "forecasts": forecasts, "observations": observations}
-        return finish(accumulated(request | options), LIMITS)
     return hailodds.verify(kind=kind, forecasts=forecasts, observations=observations, **options)
 
 

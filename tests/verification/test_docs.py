@@ -8,28 +8,45 @@ from pydantic import BaseModel
 
 import hailodds
 from hailodds.operations.verify_schemas import TableVerifyOptions, VerifyRequest
-from hailodds.verification import results
-from tests.verification.helpers import CASE_KINDS, request_of, verify
+from hailodds.reports.diagrams import DIAGRAMS
+from hailodds.reports.score_manual import manual
+from hailodds.verification import curves, results
+from hailodds.verification.catalogue import catalogue
+from hailodds.verification.tidy import tidy_scores
+from tests.verification.helpers import ALL_KINDS, request_of, verify
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 
-def test_every_score_has_a_formula_range_perfect_value_and_synonyms():
-    reports = [verify(**request_of(kind)) for kind in CASE_KINDS]
-    parts = [part for report in reports for part in (report, *report.events.values())]
-    page = (DOCS / "scores.md").read_text(encoding="utf-8").replace(r"\|", "")
-    documented = re.findall(r"^\| `(\w+)` (?:\| [^|]+ ){4}\|$", page, re.MULTILINE)
-    assert set(documented) == {name for part in parts for name in part.scores}
+def test_the_catalogue_has_exactly_the_scores_that_replies_have():
+    reports = [verify(**request_of(kind)) for kind in ALL_KINDS]
+    assert set(catalogue().scores) == {
+        row["score"] for each in reports for row in tidy_scores(each)
+    }
+
+
+def test_the_page_of_scores_is_written_from_the_definitions():
+    assert (DOCS / "scores.md").read_text(encoding="utf-8") == manual() + "\n"
+
+
+def test_every_diagram_is_in_the_manual():
+    page = (DOCS / "diagrams.md").read_text(encoding="utf-8")
+    assert re.findall(r"^\| `([a-z-]+)` \|.+\|.+\|.+\|$", page, re.MULTILINE) == list(DIAGRAMS)
 
 
 def test_every_option_and_reply_field_is_in_the_manual():
     page = (DOCS / "verification.md").read_text(encoding="utf-8")
     names = {*VerifyRequest.model_fields, *results.Report.model_fields, *results.Event.model_fields}
+    names -= {"sources"}  # never in a reply
     assert not names - set(re.findall(r"`(\w+)`", page))
 
 
 def test_every_field_is_described():
-    models = [each for each in vars(results).values() if isinstance(each, type(BaseModel))]
+    models = [
+        each
+        for each in (vars(results) | vars(curves)).values()
+        if isinstance(each, type(BaseModel))
+    ]
     for model in (*models, VerifyRequest, TableVerifyOptions):
         assert all(field.description for field in model.model_fields.values()), model
 

@@ -8,12 +8,12 @@ from hailodds.verification.kinds.ensemble import Ensemble
 from hailodds.verification.kinds.field import Field
 from hailodds.verification.kinds.multiclass import Multiclass
 from hailodds.verification.kinds.multilabel import Multilabel
-from hailodds.verification.kinds.prediction import SIZE_COLUMNS, Prediction
+from hailodds.verification.kinds.prediction import Prediction
 from hailodds.verification.kinds.quantile import Quantile
 from hailodds.verification.kinds.table import Table
 from hailodds.verification.request import Data
 
-__all__ = ["KINDS", "ROW_KINDS", "SIZE_COLUMNS", "Data"]
+__all__ = ["KINDS", "Data"]
 
 KINDS: dict[str, Kind] = {
     kind.name: kind
@@ -30,4 +30,3 @@ KINDS: dict[str, Kind] = {
         Field(),
     )
 }
-ROW_KINDS = ("multiclass", "multilabel", "prediction")
