@@ -13,6 +13,8 @@ SOUNDING = SHIPPED / "example_sounding.txt"
 PATIENCE_MS = 45_000
 COMPILING_MS = 180_000  # the first map waits for the kernel
 PHONE = {"width": 375, "height": 667}
+REPORT = "**/verify/report?*"
+NO_DIAGRAMS = {"body": "<p>A report", "content_type": "text/html"}  # drawing takes seconds
 _OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",

@@ -63,6 +63,11 @@ def test_a_sounding_gives_a_forecast_that_follows_the_priors_and_the_model(visit
     page.select_option("#model", "sars-lda")
     expect_forecast(page, hailodds.predict_sounding(SOUNDING, priors=priors, model="sars-lda"))
 
+    predictor(page, "MUCAPE").locator("input").fill("900")
+    expect(page.locator("#sounding-name")).to_be_empty()
+    edited = hailodds.predict_sounding(SOUNDING)["forecasts"][0]["predictors"] | {"mucape": 900}
+    expect_forecast(page, hailodds.predict([edited], priors=priors, model="sars-lda"))
+
 
 def test_a_slider_keeps_the_priors_whole_and_a_bad_sum_is_explained(visit):
     page = visit()

@@ -22,7 +22,10 @@ def test_independent_scores_lead_and_every_score_is_in_words_on_a_phone(visit, l
         expect(page.locator("#advice")).to_contain_text(card["use_when"])
         article = card_of(page, card["name"])
         scores = article.get_by_role("group", name=f"Scores of {card['name']}", exact=True)
-        sets = [*card["independent_scores"], card]
+        is_fitted = card["name"] == "sars-supercell"  # its own scores are on the same cases
+        sets = card["independent_scores"] + ([] if is_fitted else [card])
+        first = "Supercell soundings" if is_fitted else "Independent supercell soundings"
+        expect(scores.locator("thead th").nth(1)).to_contain_text(first)
         figures = [f"{each['scores']['rpss']['value']:.2f}".replace("-", "−") for each in sets]
         expect(scores.locator("tbody tr").first.locator("strong")).to_have_text(figures)
         expect(scores.locator("td small").last).to_contain_text(" to ")

@@ -7,7 +7,9 @@ from playwright.sync_api import expect
 
 from hailodds.operations.verify_schemas import TableVerifyOptions
 from tests.web.browsing import (
+    NO_DIAGRAMS,
     PHONE,
+    REPORT,
     downloaded,
     drop,
     first_of,
@@ -18,9 +20,6 @@ from tests.web.browsing import (
     upload,
 )
 from tests.web.inputs import RAIN
-
-REPORT = "**/verify/report?*"
-NO_DIAGRAMS = {"body": "<p>A report", "content_type": "text/html"}  # drawing takes seconds
 
 
 def value_of(frame, score):

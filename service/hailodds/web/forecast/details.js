@@ -49,13 +49,14 @@ export class Details {
   }
 
   #empty() {
+    byId("details").classList.remove("changed");
     fill(byId("comparison"));
     byId("why-card").hidden = byId("analogs-card").hidden = true;
     this.#diagram.follow(undefined);
   }
 
   #refresh(pauseMs) {
-    byId("surface-reset").hidden = this.surface.isEmpty;
+    byId("surface-reset").disabled = this.surface.isEmpty;
     if (!this.#subject) return;
     const { request, profile, forecast, card } = this.#subject;
     if (forecast.status === "missing" || forecast.status === "high_ground") return this.hide();

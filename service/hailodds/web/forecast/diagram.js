@@ -41,7 +41,7 @@ export class Diagram {
     this.#request = request && { ...request, query: { ...request.query, display } };
     this.#job.cancel();
     this.#card.hidden = !request;
-    this.#card.ariaBusy = this.#isDue = Boolean(request);
+    this.#isDue = Boolean(request);
     this.#draw();
   }
 

@@ -71,7 +71,7 @@ export class PriorsForm {
 
   /** Local priors are known only from the forecast that used them. */
   showInForce(shares) {
-    if (this.#choice.value === "local") this.#showShares(shares);
+    if (this.#choice.value !== OWN) this.#showShares(shares);
   }
 
   get #areExclusive() {
@@ -88,7 +88,6 @@ export class PriorsForm {
     box.addEventListener("input", () => (slider.value = percentageIn(row) ?? 0));
     node.addEventListener("input", () => {
       this.#choice.value = OWN;
-      this.#showChoice();
       this.changed();
     });
     return row;

@@ -4,7 +4,7 @@ import { el, fill, table, warningList } from "../shared/dom.js";
 import { percent } from "../shared/numbers.js";
 import { Quantity, readGiven, valuesOf } from "../shared/quantity.js";
 import { Unit, WARMTH, WIND, sizeText } from "../shared/units.js";
-import { inPageWords, plain } from "../shared/words.js";
+import { inPageWords, plain, sentence } from "../shared/words.js";
 import { valueText } from "../results/explanation.js";
 import { chanceTexts, givesSizes, isForecast, warningsOf, whyNone } from "../results/forecast.js";
 
@@ -71,11 +71,11 @@ export function comparison(before, after, card) {
   const fresh = warningsOf(after).filter((text) => !before.warnings.includes(text));
   return [
     !isForecast(after) && el("p", { class: "verdict" }, whyNone(after)),
+    warningList(fresh.map((text) => sentence(inPageWords(text, card)))),
     table(
       "Before and after",
       ["", "Before", "After"],
       [...outcomes.filter(Boolean), ...predictors],
     ),
-    warningList(fresh.map((text) => inPageWords(text, card))),
   ];
 }

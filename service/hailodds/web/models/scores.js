@@ -1,6 +1,6 @@
 // A card's scores in words: what each measures, and which way is better.
 
-import { el, table } from "../shared/dom.js";
+import { el, stack, table } from "../shared/dom.js";
 import { fixed } from "../shared/numbers.js";
 import { plain } from "../shared/words.js";
 
@@ -61,21 +61,19 @@ function estimate(score, key) {
   const write = (value) => fixed(value, key.includes("_mm") ? 1 : 2);
   const { value, low, high } = score;
   if (value == null) return "undefined";
-  const interval =
-    low != null && high != null && el("small", {}, `${write(low)} to ${write(high)}`);
-  return el("span", { class: "stack" }, el("strong", {}, write(value)), interval);
+  const interval = low != null && high != null && `${write(low)} to ${write(high)}`;
+  return stack(el("strong", {}, write(value)), interval);
 }
 
 /** A row for each of `keys`, and a column for each of `sets`, which have a `heading` and `scores`. */
 export function scoreTable(title, keys, sets, card, catalogue) {
   const row = (key) => {
     const { label, note } = scoreWords(key, card, catalogue);
-    const name = el("span", { class: "stack" }, label, el("small", {}, note));
-    return [name, ...sets.map(({ scores }) => estimate(scores[key], key))];
+    return [stack(label, note), ...sets.map(({ scores }) => estimate(scores[key], key))];
   };
   return el(
     "div",
     { class: "scores" },
-    table(title, ["Score", ...sets.map(({ heading }) => heading)], keys.map(row)),
+    table(title, ["Score", ...sets.map(({ heading }) => stack(...heading))], keys.map(row)),
   );
 }

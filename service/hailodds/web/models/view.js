@@ -1,19 +1,26 @@
 // The Models view: which bundle to use when, then each bundle's card.
 
-import { byId, el, facts, fill, hint, table } from "../shared/dom.js";
+import { byId, el, facts, fill, hint, stack, table } from "../shared/dom.js";
 import { cards, defaultName, onModelsChange } from "../shared/models.js";
-import { rounded } from "../shared/numbers.js";
+
 import { namedPriors } from "../shared/priors.js";
-import { onUnitsChange, unitOf } from "../shared/units.js";
-import { classRange, counted, plain, sentence } from "../shared/words.js";
+import { onUnitsChange } from "../shared/units.js";
+import { classRange, counted, plain, sentence, capitalised } from "../shared/words.js";
+import { valueText } from "../results/explanation.js";
 import { scoreTable } from "./scores.js";
 
 const UNSTATED = "not stated"; // what training writes where its user said nothing
-const LEADING =
-  /^(rpss|significant_auc|auc_significant|calibration_slope|size_bias_mm|size_rmse_mm|misclassification_rate|hamming_loss)$/;
+const MAX_LEADING = 6;
 
+const chiefScores = ({ classes }) => [
+  "rpss",
+  `auc_${classes.at(-1)}`,
+  "significant_auc",
+  "calibration_slope",
+  "size_bias_mm",
+  "size_rmse_mm",
+];
 const stated = (text) => text !== UNSTATED && text;
-const stack = (main, note) => el("span", { class: "stack" }, main, el("small", {}, note));
 const folded = (title, ...content) => el("details", {}, el("summary", {}, title), content);
 const pairs = (mapping) =>
   Object.entries(mapping)
@@ -23,7 +30,7 @@ const pairs = (mapping) =>
 export function startModels({ scores: catalogue }) {
   const show = () => {
     const rank = ({ name, independent_scores }) =>
-      name === defaultName ? 2 : Math.sign(independent_scores.length);
+      name === defaultName ? Infinity : (independent_scores[0]?.scores.rpss?.value ?? -1e9);
     const ordered = cards.toSorted((one, other) => rank(other) - rank(one));
     fill(
       byId("models-view"),
@@ -80,24 +87,27 @@ function modelCard(card, catalogue) {
 
 /** Scores on independent cases come first, since those are what a user will meet. */
 function skill(card, catalogue) {
-  const independent = card.independent_scores.map((each) => ({
-    ...each,
-    heading: stack("Independent cases", `${each.priors} priors`),
-    title: `${plain(each.name)} (${each.priors} priors)`,
-  }));
-  const own = { ...card, heading: stack("Training data", "out of sample"), title: "Training data" };
-  const sets = [...independent, own];
+  // A bundle that was fitted to those cases has no other scores of its own.
+  const isFitted = card.independent_scores.some(({ validation }) => validation === card.validation);
+  const independent = card.independent_scores.map((each) => {
+    const title = capitalised(isFitted ? each.name : `Independent ${each.name}`);
+    return { ...each, title, heading: [title.split(",")[0], `${each.priors} priors`] };
+  });
+  const own = { ...card, title: "Training data", heading: ["Training data", "out of sample"] };
+  const sets = isFitted ? independent : [...independent, own];
+  const methods = sets.map(({ title, cases, validation }) =>
+    sentence(`${title} (${counted(cases, "case")}): ${validation}`),
+  );
   const keys = [...new Set(sets.flatMap(({ scores }) => Object.keys(scores)))];
-  const leading = keys.filter((key) => LEADING.test(key));
-  const others = keys.filter((key) => !LEADING.test(key));
+  const chief = chiefScores(card).filter((key) => keys.includes(key));
+  const leading = chief.length > 1 ? chief : keys.slice(0, MAX_LEADING);
+  const others = keys.filter((key) => !leading.includes(key));
   return [
     !independent.length &&
       hint("It has no scores on independent cases. Expect less skill on data from another source."),
     leading.length > 0 && scoreTable(`Scores of ${card.name}`, leading, sets, card, catalogue),
     hint("Below each score is its 95 % interval."),
-    sets.map(({ title, cases, validation }) =>
-      hint(`${title}: ${counted(cases, "case")}. ${sentence(validation)}`),
-    ),
+    [...new Set(methods)].map((text) => hint(text)),
     others.length > 0 &&
       folded(
         counted(others.length, "more score"),
@@ -111,7 +121,9 @@ function priors(card) {
   const row = ({ name, label, shares, source }) => [
     stack(label, source),
     ...card.classes.map((each) =>
-      name === "local" ? "varies" : `${(shares[each] * 100).toFixed(1)} %`,
+      name === "local" || (!name && card.local_by_default)
+        ? "varies"
+        : `${(shares[each] * 100).toFixed(1)} %`,
     ),
   ];
   return el(
@@ -123,8 +135,9 @@ function priors(card) {
 
 function predictors(card) {
   const row = (each) => {
-    const unit = unitOf(each);
-    const range = `${rounded(unit.shown(each.training_minimum))} to ${unit.text(each.training_maximum)}`;
+    const range = [each.training_minimum, each.training_maximum]
+      .map((value) => valueText(each, value))
+      .join(" to ");
     return [
       stack(each.label, each.description),
       el("code", {}, each.name),

@@ -29,6 +29,9 @@ export const button = (label, click) => el("button", { type: "button", click }, 
 
 export const hint = (...text) => el("p", { class: "hint" }, text);
 
+/** A line with a smaller one below it. */
+export const stack = (main, note) => el("span", { class: "stack" }, main, el("small", {}, note));
+
 export const textBox = (attributes = {}) =>
   el("input", { type: "text", autocomplete: "off", spellcheck: "false", ...attributes });
 

@@ -14,7 +14,7 @@ export const onModelsChange = (listener) => listeners.push(listener);
 const fingerprint = (all) => all.map((card) => [card.name, card.bundle_sha256]).join();
 
 function labelled(card) {
-  const withLabel = (each) => ({ ...each, label: card.labels?.[each.name] ?? each.name });
+  const withLabel = (each) => ({ ...each, label: card.labels[each.name] ?? each.name });
   return { ...card, predictors: card.predictors.map(withLabel) };
 }
 

@@ -4,7 +4,8 @@ import { rounded } from "./numbers.js";
 import { SIZE, inUserUnits } from "./units.js";
 
 /** Only a plain first word: a file's or a column's name keeps its case. */
-const capitalised = (text) => text.replace(/^[a-z](?=[a-z]*( |$))/, (first) => first.toUpperCase());
+export const capitalised = (text) =>
+  text.replace(/^[a-z](?=[a-z]*([ ,;]|$))/, (first) => first.toUpperCase());
 
 export const sentence = (text) => capitalised(/[.?!]$/.test(text) ? text : `${text}.`);
 

@@ -23,15 +23,23 @@ export class VerifyForm {
 
   layOut(columns = this.#columns) {
     const kinds = Object.values(this.#kinds).map(({ name, label }) => [name, label]);
-    const { value } = offer(byId("kind"), kinds, this.choices.values.kind, "binary");
+    offer(byId("kind"), kinds, this.choices.values.kind, "binary");
     this.#columns = columns;
-    this.#options = optionsOf(this.#kinds[value], this.choices.values);
+    this.#options = this.#wanted;
     const fields = (areRare) =>
       this.#options
         .filter(({ isRare = false }) => isRare === areRare)
         .map((option) => this.#field(option));
     fill(byId("main-options"), fields(false));
     fill(byId("more-options"), fields(true));
+    // A choice from an earlier file must not apply unseen.
+    const isInForce = (option) => option.isRare && this.#valueOf(option).length > 0;
+    if (this.#options.some(isInForce)) byId("more-options").closest("details").open = true;
+  }
+
+  get #wanted() {
+    const [across] = this.#valueOf({ name: "across", columns: "one" });
+    return optionsOf(this.#kinds[byId("kind").value], { ...this.choices.values, across });
   }
 
   get query() {
@@ -45,10 +53,11 @@ export class VerifyForm {
 
   /** The columns that were chosen in an earlier file, and that this one lacks. */
   get lostColumns() {
-    const chosen = this.#options.flatMap(
-      ({ name, columns }) => (columns && this.choices.columns[name]) || [],
-    );
-    return [...new Set(chosen)].filter((name) => !this.#columns.includes(name));
+    const lost = ({ name, also = [] }) =>
+      (this.choices.columns[name] ?? []).filter(
+        (each) => ![...this.#columns, ...also].includes(each),
+      );
+    return [...new Set(this.#options.filter(({ columns }) => columns).flatMap(lost))];
   }
 
   /** Put each fault beside its control, in the form's words. Returns the first slot used. */
@@ -91,10 +100,10 @@ export class VerifyForm {
       );
   }
 
-  #valueOf({ name, columns, choices }) {
+  #valueOf({ name, columns, choices, also = [] }) {
     if (columns) {
       const present = (this.choices.columns[name] ?? []).filter((each) =>
-        this.#columns.includes(each),
+        [...this.#columns, ...also].includes(each),
       );
       return columns === "one" ? present.slice(0, 1) : present;
     }
@@ -103,7 +112,7 @@ export class VerifyForm {
   }
 
   #field(option) {
-    const { name, label, columns, choices, each } = option;
+    const { name, label, columns, choices, each, also = [] } = option;
     const value = this.#valueOf(option);
     const reading = el("strong", { class: "reading" }, each && readBack(value, each));
     const set = (changed) => {
@@ -112,7 +121,7 @@ export class VerifyForm {
       this.#followShape(name);
     };
     const control = columns
-      ? (columns === "one" ? column : ticks)(this.#columns, value, set)
+      ? (columns === "one" ? column : ticks)([...this.#columns, ...also], value, set)
       : choices
         ? choice(choices, value, set)
         : text(value, set);
@@ -121,8 +130,7 @@ export class VerifyForm {
 
   /** One option can change which others there are. Replace those, and leave it in the user's hand. */
   #followShape(name) {
-    const wanted = optionsOf(this.#kinds[byId("kind").value], this.choices.values);
-    if (JSON.stringify(wanted) === JSON.stringify(this.#options)) return;
+    if (JSON.stringify(this.#wanted) === JSON.stringify(this.#options)) return;
     const { value, selectionStart } = byId(`option-${name}`);
     this.layOut();
     const control = Object.assign(byId(`option-${name}`), { value });

@@ -3,14 +3,9 @@
 
 import { cards } from "../shared/models.js";
 import { plain, sentence } from "../shared/words.js";
+import { dataOptions, groupOptions, hasRows } from "./column-options.js";
 
 const same = (names) => names.map((name) => [name, name]);
-
-const ARRANGEMENTS = [
-  ["", "One system"],
-  ["wide", "Several systems, a column each"],
-  ["long", "Several systems, named in a column"],
-];
 
 // With `choices` an option is a select, and with `each` a list of numbers. `isRare` folds it away.
 const WORDED = {
@@ -87,8 +82,6 @@ const WORDED = {
   confidence: { label: "Confidence", isRare: true, hint: "By default 0.95." },
 };
 
-const hasRows = (shape) => shape === "row" || shape === "outcomes";
-
 /** The catalogue speaks of JSON's rows, and of options by their names. */
 const inFormWords = (words) =>
   sentence(
@@ -96,77 +89,6 @@ const inFormWords = (words) =>
       .replace("rows of ", "")
       .replace(/`(\w+)`/g, (_, name) => `“${WORDED[name]?.label ?? name}”`),
   );
-
-/** An option that names one column, or with `several`, more. A grid's columns are its variables. */
-function columnOption(name, subject, { several, noun = "column", ...rest }) {
-  return {
-    name,
-    label: `${subject} ${noun}${several ? "s" : ""}`,
-    columns: several ? "several" : "one",
-    ...rest,
-  };
-}
-
-function dataOptions(kind, { arrangement, threshold = "" }) {
-  const noun = kind.forecasts === "grid" ? "variable" : "column";
-  // With several thresholds, a probability comes for each.
-  const several = hasRows(kind.forecasts) || (kind.name === "binary" && threshold.includes(","));
-  const described = (words) => noun === "column" && inFormWords(words);
-  const byModel = kind.options.includes("model");
-  const arrangements = ARRANGEMENTS.filter(([name]) => name !== "wide" || !several);
-  const layout = arrangements.some(([name]) => name === arrangement) ? arrangement : "";
-  const forecasts = { noun, several, hint: described(kind.forecasts_are) };
-  const observations = {
-    noun,
-    several: hasRows(kind.observations),
-    hint: described(kind.observations_are),
-  };
-  const reference = { noun, several, isRare: true, hint: "A second forecast to compare with." };
-  return [
-    { name: "arrangement", label: "Systems", choices: arrangements, isPageOnly: true },
-    layout === "wide" && columnOption("systems", "System", { ...forecasts, several: true }),
-    layout === "long" && { name: "systems", label: "Column of the systems’ names", columns: "one" },
-    layout === "long" && {
-      name: "on",
-      label: "Columns that identify a case",
-      columns: "several",
-      hint: "Such as the date and the station.",
-    },
-    layout !== "wide" && !byModel && columnOption("forecasts", "Forecast", forecasts),
-    columnOption("observations", "Observation", observations),
-    layout && {
-      name: "rank_by",
-      label: "Rank by",
-      isRare: true,
-      hint: "A score’s name, such as brier or mae.",
-    },
-    columnOption("reference", "Reference", reference),
-  ];
-}
-
-const GROUPS = [
-  {
-    name: "blocks",
-    label: "Resample together by",
-    columns: "one",
-    hint: "Such as the day, if its cases are not independent.",
-  },
-  {
-    name: "by",
-    label: "Strata",
-    columns: "several",
-    isRare: true,
-    hint: "Also score each of their values alone, such as each lead time.",
-  },
-  { name: "weights", label: "Weights", columns: "one", isRare: true, isName: true },
-];
-
-const COUNTS = {
-  name: "classes",
-  label: "Columns of counts",
-  columns: "several",
-  hint: "Rows are observed; columns are forecast.",
-};
 
 /** The options to lay out for a kind of the catalogue, given the user's choices so far. */
 export function optionsOf(kind, values) {
@@ -189,7 +111,7 @@ export function optionsOf(kind, values) {
     ),
     hint: "It gives the classes and their columns.",
   };
-  const first = [model, ...(isCounts ? [COUNTS] : dataOptions(kind, values))].filter(Boolean);
+  const first = [model, ...dataOptions(kind, values, inFormWords)].filter(Boolean);
   for (const { name } of first) names.delete(name);
   if (model) for (const given of ["classes", "edges"]) names.delete(given);
   const worded = Object.keys(WORDED).filter((name) => names.has(name));
@@ -198,6 +120,6 @@ export function optionsOf(kind, values) {
     ...first,
     ...worded.map((name) => ({ name, ...WORDED[name] })),
     ...others.map((name) => ({ name, label: plain(name) })),
-    ...(isCounts ? [] : GROUPS),
+    ...groupOptions(kind),
   ];
 }

@@ -4,12 +4,18 @@ import { call } from "../shared/api.js";
 import { byId, el, fill, offer } from "../shared/dom.js";
 import { catchDrops, downloadOnClick, stem } from "../shared/files.js";
 
+const offerScore = () => (byId("diagram-score").hidden = byId("diagram").value !== "strata");
+const chosenScore = () => (byId("diagram-score").hidden ? "" : byId("diagram-score").value);
+
 export class Report {
   #html;
   #address;
   request;
 
-  constructor() {
+  constructor(scores) {
+    const labels = Object.values(scores).map(({ name, label }) => [name, label]);
+    offer(byId("diagram-score"), [["", "The main score"], ...labels]);
+    byId("diagram").addEventListener("change", offerScore);
     const offerDownload = (id, ending, fetch) =>
       downloadOnClick(byId(`download-${id}`), byId("download-error"), async () => {
         const name = stem(this.request.file) + ending();
@@ -38,7 +44,7 @@ export class Report {
         () =>
           call(`verify/diagrams/${diagram.value}`, {
             ...this.request,
-            query: { ...this.request.query, format },
+            query: { ...this.request.query, format, score: chosenScore() },
           }),
       );
     }
@@ -72,6 +78,7 @@ export class Report {
         byId("diagram"),
         figures.map((figure) => [figure.id, figure.querySelector("img").alt]),
       );
+      offerScore();
       loaded();
     });
     fill(byId("report"), frame);

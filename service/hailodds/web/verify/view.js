@@ -1,7 +1,7 @@
 // The Verify view: a table and a choice of its columns give a report.
 
 import { call, callForJson, exampleFile } from "../shared/api.js";
-import { byId, fill, offer, reveal, table, warningList } from "../shared/dom.js";
+import { byId, fill, hint, offer, reveal, table, warningList } from "../shared/dom.js";
 import { clearErrors, showErrors } from "../shared/errors.js";
 import { DropZone } from "../shared/files.js";
 import { Job } from "../shared/job.js";
@@ -17,11 +17,11 @@ const EXAMPLE = {
 };
 const MAX_TITLE_CHARACTERS = 200;
 
-export function startVerify({ kinds }) {
+export function startVerify({ kinds, scores }) {
   const [view, status] = [byId("verify-view"), byId("verify-status")];
   const [reading, scoring] = [new Job(byId("table-field")), new Job(byId("verify-button"))];
   const form = new VerifyForm(kinds);
-  const report = new Report();
+  const report = new Report(scores);
   let place = {}; // where the table is in the file: its `sheet`, and a column `containing` its header
   let lastName;
 
@@ -60,7 +60,7 @@ export function startVerify({ kinds }) {
     );
   }
 
-  function layOut({ columns, rows, sheets = [], sheet, warnings = [] }) {
+  function layOut({ columns, rows, sheets, sheet, warnings }) {
     offer(
       byId("sheet"),
       sheets.map((name) => [name, name]),
@@ -76,7 +76,7 @@ export function startVerify({ kinds }) {
     ];
     fill(
       byId("preview"),
-      table("The first rows", columns, rows),
+      rows.length ? table("The first rows", columns, rows) : hint(`It has ${listed(columns)}.`),
       warningList(notes.filter(Boolean)),
     );
     byId("verify-form").hidden = false;
