@@ -154,6 +154,7 @@ def _dataset(name: str, addresses: list[_Address]) -> xr.Dataset:
         (variable,) = xr.open_dataset(
             store, engine="store", cache=False, decode_timedelta=True
         ).values()
+        store.ds.variables = {}  # or every task sent to a cluster would carry the positions
         variable.attrs["GRIB_shortName"] = name
         variable.encoding = {
             "source": str(source),

@@ -22,6 +22,8 @@ Sink = Callable[[Region, Singles], None]  # takes a block's place in the grid, a
 
 _CONNECT_TIMEOUT_S = 10
 _STAGE_BLOCKS = 32
+# The graph carries every column's position, which for HRRR is 30 MB.
+_QUIET_ABOUT_SIZE = {"distributed.admin.large-graph-warning-threshold": "1GB"}
 
 
 class _Stage:
@@ -113,7 +115,7 @@ def _run_on_cluster(stages: Iterator[_Stage], deliver: Sink, address: str) -> No
     except (OSError, ValueError):
         raise InputError(f"no Dask scheduler answers at {quote(address)}", "scheduler") from None
     try:
-        with client, client.as_current():
+        with client, client.as_current(), dask.config.set(_QUIET_ABOUT_SIZE):
             for stage in stages:
                 submit = partial(client.get, stage.graph, sync=False)
                 shelves = submit(stage.shelves) if stage.shelves else []
