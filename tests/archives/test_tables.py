@@ -218,3 +218,15 @@ def test_a_cluster_gives_the_same_report(fifty_files):
     with distributed.LocalCluster(protocol="tcp", **options) as cluster:
         report = verify(fifty_files[:12], scheduler=cluster.scheduler_address, **request)
     assert report == verify(fifty_files[:12], **request)
+
+
+def test_a_file_with_no_rows_is_named_and_passed_over(tmp_path):
+    report = verify(as_files([SEASON.clear(), SEASON], tmp_path), **VALUES)
+    assert report.n == len(SEASON)
+    assert report.warnings[-1].endswith("part00.csv: has no rows")
+
+
+def test_a_sparse_long_table_is_refused_before_it_is_gathered():
+    content = "d,m,f,o\n" + "".join(f"{row},{row % 1000},1,1\n" for row in range(13_000))
+    with pytest.raises(InputError, match="too many cells once gathered: 13,000,000"):
+        from_file(content, kind="ensemble", forecasts="f", observations="o", across="m")

@@ -17,7 +17,7 @@ from arro3.io import read_ipc, read_ipc_stream
 
 from hailodds.core.errors import InputError, shorten
 from hailodds.core.limits import Limits
-from hailodds.tables.formats import TableFormat
+from hailodds.tables.formats import NoRowsError, TableFormat
 from hailodds.tables.table import BATCH_ROWS, TEXT_TYPES, Table, as_text, check_shape
 
 _PARQUET_ROWS = 5 * BATCH_ROWS
@@ -41,7 +41,7 @@ def read_columnar(stream: BinaryIO, format_: TableFormat, limits: Limits) -> Ite
             f"the file cannot be read as {name}; is it cut short or damaged?"
         ) from error
     if not first_row:
-        raise InputError("the table has no rows")
+        raise NoRowsError("the table has no rows")
 
 
 def _parquet(stream: BinaryIO, limits: Limits) -> Iterator[pl.DataFrame]:

@@ -6,6 +6,10 @@ from enum import Enum
 from hailodds.core.errors import InputError
 
 
+class NoRowsError(InputError):
+    """A table has columns and no cases, as a quiet day's file may."""
+
+
 class TableFormat(Enum):
     """Each value is the format's media type."""
 

@@ -14,6 +14,7 @@ from hailodds.core.arrays import Integers
 from hailodds.core.delimited import Row
 from hailodds.core.errors import InputError, Problem, count_of
 from hailodds.core.limits import Limits
+from hailodds.tables.formats import NoRowsError
 from hailodds.tables.header import Header
 from hailodds.tables.summaries import summary_notes
 from hailodds.tables.table import Table, check_shape, on_lines
@@ -82,7 +83,7 @@ def tables(header: Header, batches: Iterable[Cells], limits: Limits) -> Iterator
         yield replace(table, notes=tuple(notes))
         first_row += frame.height
     if not first_row:
-        raise InputError("the table has a header but no rows")
+        raise NoRowsError("the table has a header but no rows")
 
 
 def _uses_decimal_comma(frame: pl.DataFrame, separator: str) -> bool:

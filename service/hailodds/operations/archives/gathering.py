@@ -1,5 +1,6 @@
 """One part's rows, gathered into cases and scored."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -53,10 +54,11 @@ def score_part(frames: list[pl.DataFrame | None], plan: Plan, limits: Limits) ->
     assert frames[0] is not None
     forecasts = _Rows(plan.sides[0], frames[0])
     case_of_row, first_rows = _cases(forecasts)
+    spread = math.prod(len(forecasts.side.names(use)) for use in forecasts.side.spread)
+    limits.check("max_values", spread * len(first_rows), "cells once gathered")
     cells: Cells = {}
     origins: Origins = {}
     for column, source, rows in _spread(forecasts, case_of_row, len(first_rows), plan):
-        limits.check("max_values", (len(cells) + 1) * len(first_rows), "cells once gathered")
         cells[column], origins[column] = _taken(forecasts, source, rows), (forecasts, rows)
     if len(plan.sides) > 1:
         side = plan.sides[1]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from hailodds.operations.archives.chunks import Notes
 from hailodds.operations.archives.inputs import Input
 from hailodds.operations.archives.observed_fields import valid_times
 from hailodds.operations.verify_schemas import TableVerifyOptions
+from hailodds.tables.formats import NoRowsError
 from hailodds.tables.table import Table
 
 _TIMES = ("time", "valid_time", "date")
@@ -34,13 +36,13 @@ class HailReports:
         self, inputs: Sequence[Input], options: TableVerifyOptions, limits: Limits, notes: Notes
     ) -> None:
         self._options = options
-        files = []
+        files = [np.empty((0, 5))]
         for source in inputs:
-            with source.named():
+            with suppress(NoRowsError), source.named():  # a day with no hail
                 table = source.table(options.observations or [], options, limits)
                 reports, found = _read(table, source.name, options)
-            files.append(reports)
-            notes.add(map(source.about, (*table.notes, *found)))
+                files.append(reports)
+                notes.add(map(source.about, (*table.notes, *found)))
         self._size, latitude, longitude, self._from_s, self._to_s = np.concatenate(files).T
         self._points = _on_sphere(latitude, longitude)
         if 0 < self._size.max(initial=0) < _MOST_INCHES and not options.unit_of("observations"):

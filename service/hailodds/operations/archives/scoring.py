@@ -15,10 +15,13 @@ from hailodds.operations.archives.matching import matched_tasks
 from hailodds.operations.archives.wide import wide_tasks
 from hailodds.operations.verify import FindModel, with_model_classes
 from hailodds.operations.verify_schemas import TableVerifyOptions
+from hailodds.tables.formats import NoRowsError
 from hailodds.tables.header import expand
 from hailodds.verification.kinds import KINDS, Data
 from hailodds.verification.report import accumulate
 from hailodds.verification.results import Report
+
+_HEADER_ONLY_BYTES = 2**14
 
 
 def verify_inputs(
@@ -71,6 +74,8 @@ def _tasks(
     shape = shape_of("forecasts", options)
     if shape == "counts":
         return (partial(_score_counts, each, options, limits) for each in [*inputs, *observed])
+    if shape != "grid":
+        inputs, observed = (_with_rows(each, options, limits, notes) for each in (inputs, observed))
     if len(inputs) > 1 and not observed:
         inputs, observed = _split(inputs, options, limits, thorough=bool(options.on))
     if shape == "grid":
@@ -84,6 +89,21 @@ def _tasks(
         message = "applies to a long table, or to observations in another file, and here is neither"
         raise InputError(message, "on")
     return wide_tasks(inputs, options, limits)
+
+
+def _with_rows(
+    inputs: list[Input], options: TableVerifyOptions, limits: Limits, notes: Notes
+) -> list[Input]:
+    """A file with only a header does not stop a season. If all are so, reading one says it."""
+    kept = []
+    for source in inputs:
+        try:
+            if len(inputs) > 1 and source.size_bytes < _HEADER_ONLY_BYTES:
+                source.headings(named_columns(options), options, limits)
+            kept.append(source)
+        except NoRowsError:
+            notes.add([source.about("has no rows")])
+    return kept or inputs
 
 
 def _split(
