@@ -1,5 +1,6 @@
 """`hailodds-train cases`. The reports here are made up."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,9 @@ import pytest
 from sklearn.metrics.pairwise import haversine_distances
 
 import hailodds
+from hailodds.core.limits import Limits
+from hailodds.soundings.analysis import analyse
+from hailodds.soundings.formats import read_file
 from hailodds.soundings.predictors import PREDICTORS
 from hailodds_training.proximity.clocks import storm_days
 from hailodds_training.proximity.hail_reports import HailReports
@@ -68,6 +72,17 @@ def test_a_case_has_the_served_predictors_and_the_largest_report_in_range():
 )
 def test_the_rule_can_be_changed(flags, size_mm):
     assert cases("ddc.txt", "--positions", "positions.csv", *flags)[1]["size_mm"].item() == size_mm
+
+
+def test_a_json_sounding_brings_its_own_place_and_time():
+    levels = analyse(read_file(SOUNDING_FILE.read_bytes(), Limits())[0], Limits()).profile
+    fields = ("pressure_hpa", "height_m", "temperature_c", "dewpoint_c")
+    body = {name: getattr(levels, name).tolist() for name in fields}
+    count = len(levels.height_m)
+    body |= {"wind_direction_deg": [250] * count, "wind_speed_m_s": [10] * count}
+    body |= {"latitude": 37.77, "longitude": -99.97, "time": "1995-05-23T00:00Z"}
+    Path("ddc.json").write_text(json.dumps(body))
+    assert cases("ddc.json")[1].select("size_mm", "shear_0_6km").row(0) == (70, 0)
 
 
 def test_a_southern_position_mirrors_the_winds():

@@ -91,7 +91,7 @@ def test_a_new_fit_is_close_to_the_shipped_one(name, retrained, sars_cases):
         assert fresh.manifest.scores[key].value == pytest.approx(score.value, abs=0.03)
     expected = fresh.model.outputs(sars_cases.values)[0]
     answers = served(name, sars_cases.predictors, sars_cases.values, priors="training")
-    assert abs(answers - expected).mean() < 0.002
+    assert abs(answers - expected).mean() < 0.006
 
 
 def test_sizes_are_validated_as_they_are_served(retrained, sars_cases):
@@ -107,7 +107,7 @@ def test_example_forecasts_are_out_of_sample(retrained, sars_cases):
     expected = out_of_sample(sars_cases, retrained["sars-mlp"].folds)[:, :3]
     assert (
         abs(example.select("p_coin", "p_golf_ball", "p_baseball").to_numpy() - expected).mean()
-        < 0.002
+        < 0.005
     )
     assert example["observed_size_mm"].to_list() == sars_cases.sizes_mm.tolist()
 

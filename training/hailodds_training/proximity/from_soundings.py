@@ -8,8 +8,9 @@ import numpy as np
 
 from hailodds.core.errors import InputError
 from hailodds.core.limits import local_limits
+from hailodds.operations.sounding_input import read_request
+from hailodds.operations.sounding_schemas import SoundingOptions
 from hailodds.soundings.analysis import analyse
-from hailodds.soundings.formats import read_file
 from hailodds.soundings.levels import Sounding
 from hailodds_training.proximity.collection import Collection
 from hailodds_training.proximity.hail_reports import HailReports
@@ -69,7 +70,7 @@ def _placed(
     for path in files:
         label = path.name if namesakes[path.name] == 1 else path.as_posix()
         try:
-            soundings = read_file(path.read_bytes(), limits)
+            soundings, _ = read_request(path.read_bytes(), SoundingOptions(), limits)
         except InputError as error:
             _refuse_reports(path, options)
             cases.leave_out("no sounding in it", f"{label} ({error})", noun="file")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
-from functools import partial
+from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
 from typing import Self, TypeVar
@@ -60,9 +60,25 @@ class StationDays:
     def counts(self) -> Integers:
         return np.bincount(self.labels, minlength=_CLASSES)
 
-    @property
+    @cached_property
     def places(self) -> tuple[Floats, Floats, Floats]:
         return self.latitude, self.longitude, self.months.astype(np.float64)
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        places, site = np.unique(self.latitude + 1j * self.longitude, return_inverse=True)
+        counts = np.zeros((len(places), MONTHS, _CLASSES), dtype=np.intp)
+        np.add.at(counts, (site, self.months - 1, self.labels), 1)
+        return [
+            Site(latitude=place.real, longitude=place.imag, counts=table)
+            for place, table in zip(places.tolist(), counts.tolist(), strict=True)
+        ]
+
+    @cached_property
+    def splits(self) -> list[tuple[Flags, Self, Self]]:
+        """For each year: its rows, the other years' entries, and its own."""
+        in_years = np.equal.outer(np.unique(self.years), self.years)
+        return [(rows, self.take(~rows), self.take(rows)) for rows in in_years]
 
     def within(self, name: str) -> Flags:
         return within(name, *self.places)
@@ -147,15 +163,9 @@ def _by_place(smoothing: _Smoothing, known: StationDays, new: StationDays) -> Fl
 
 
 def _local_priors(record: StationDays, smoothing: _Smoothing, source: str = "") -> LocalPriors:
-    places, site = np.unique(record.latitude + 1j * record.longitude, return_inverse=True)
-    counts = np.zeros((len(places), MONTHS, _CLASSES), dtype=np.intp)
-    np.add.at(counts, (site, record.months - 1, record.labels), 1)
     return LocalPriors(
         source=source,
-        sites=[
-            Site(latitude=place.real, longitude=place.imag, counts=table)
-            for place, table in zip(places.tolist(), counts.tolist(), strict=True)
-        ],
+        sites=record.sites,
         bandwidth_km=smoothing[0],
         bandwidth_months=smoothing[1],
         shrinkage_cases=smoothing[2],
@@ -168,9 +178,8 @@ def _left_out(
 ) -> Floats:
     """Each entry's shares, as estimated from the other years."""
     shares = np.empty((len(record.labels), _CLASSES))
-    years = record.years
-    for year in np.unique(years):
-        shares[years == year] = forecast(record.take(years != year), record.take(years == year))
+    for rows, known, new in record.splits:
+        shares[rows] = forecast(known, new)
     return shares
 
 
