@@ -13,13 +13,9 @@ from hailodds.operations.verify_schemas import COLUMN_OPTIONS, TableVerifyOption
 from hailodds.tables.header import expand
 from hailodds.tables.table import MISSING_TEXT, Table, plain_heading
 from hailodds.verification.cases import Forecast
-from hailodds.verification.columns import (
-    ColumnReader,
-    as_number,
-    check_column_order,
-    loose_spelling,
-)
+from hailodds.verification.columns import ColumnReader
 from hailodds.verification.kinds import KINDS, Data
+from hailodds.verification.labels import as_number, check_column_order, loose_spelling
 from hailodds.verification.results import Sources
 
 GROUPINGS = ("by", "blocks")

@@ -8,7 +8,7 @@ from hailodds.core.limits import Limits
 from hailodds.operations.archives.inputs import Input
 from hailodds.operations.verify_schemas import COLUMN_OPTIONS, TableVerifyOptions
 from hailodds.tables.table import Table
-from hailodds.verification.columns import loose_spelling
+from hailodds.verification.labels import loose_spelling
 
 
 def read_counts(source: Input, options: TableVerifyOptions, limits: Limits) -> tuple[Floats, Table]:

@@ -18,8 +18,8 @@ from hailodds.operations.archives.inputs import Input
 from hailodds.operations.archives.observed_fields import ObservedFields
 from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.tables.netcdf import names_in, reading_netcdf, unit_notes, variable
-from hailodds.verification.columns import as_number
 from hailodds.verification.kinds import Data
+from hailodds.verification.labels import as_number
 from hailodds.verification.report import accumulate
 from hailodds.verification.results import Sources
 

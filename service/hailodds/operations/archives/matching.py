@@ -24,8 +24,8 @@ from hailodds.operations.archives.keys import readable
 from hailodds.operations.archives.sorting import Parts, Side, default_key, keyed_frames
 from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.tables.table import Table
-from hailodds.verification.columns import as_number, loose_spelling
 from hailodds.verification.kinds import KINDS
+from hailodds.verification.labels import as_number, loose_spelling
 
 
 def matched_tasks(
