@@ -21,6 +21,7 @@ Region = tuple[slice, ...]
 Sink = Callable[[Region, Singles], None]  # takes a block's place in the grid, and its fields
 
 _CONNECT_TIMEOUT_S = 10
+_MOST_THREADS = 8  # unless more are asked for, since each holds blocks in memory
 _STAGE_BLOCKS = 32
 # The graph carries every column's position, which for HRRR is 30 MB.
 _QUIET_ABOUT_SIZE = {"distributed.admin.large-graph-warning-threshold": "1GB"}
@@ -76,8 +77,9 @@ def run(
     if scheduler is not None:
         _run_on_cluster(_stages(fields, extra_dims), deliver, scheduler)
         return
+    threads = threads or dask.config.get("num_workers", min(CPU_COUNT, _MOST_THREADS))
     # A pool of our own, so that after an error no thread goes on with files that are closed.
-    with ThreadPoolExecutor(threads or dask.config.get("num_workers", CPU_COUNT)) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         for stage in _stages(fields, extra_dims):
             _run_in_threads(stage, deliver, pool)
 
