@@ -32,7 +32,8 @@ def system_tables(report: Report) -> list[TextTable]:
     """The ranking, and every system's headline scores side by side."""
     tables, lead = ranking_tables(report), ("System", "Rank")
     parts = {name: dict(named_parts(own, report)) for name, own in (report.systems or {}).items()}
-    labels = list(next(iter(parts.values())))
+    # The whole of a binary forecast says little that its event does not.
+    labels = [label for label in next(iter(parts.values())) if label or report.kind != "binary"]
     for label in labels:
         ranked = [rank for rank in report.ranking or () if label in parts[rank.system]]
         entries = [

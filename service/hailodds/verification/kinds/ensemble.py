@@ -87,7 +87,7 @@ class Ensemble(Kind):
         )
 
     def measures(self, options: "VerifyOptions", classes: list[str]) -> list[Measure]:
-        return with_classes(options, classes, Members(), Values())
+        return [Members(), Values(), *with_classes(options, classes)]
 
     def method(self, options: "VerifyOptions") -> str:
         return (

@@ -128,7 +128,7 @@ class Field(Kind):
     def measures(self, options: "VerifyOptions", classes: list[str]) -> list[Measure]:
         windows = sorted(options.windows or ())
         fractions = [Fractions(t, window) for t in options.thresholds for window in windows]
-        return [*with_classes(options, classes, Values()), *fractions]
+        return [Values(), *with_classes(options, classes), *fractions]
 
     def method(self, options: "VerifyOptions") -> str:
         edge = (
