@@ -142,10 +142,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1400, help="samples for each scenario")
     parser.add_argument("--resamples", type=int, default=200)
+    parser.add_argument("--rows", type=int, nargs="+", help="only these rows of the two tables")
     arguments = parser.parse_args()
+    rows = arguments.rows or range(1, len(SCENARIOS) + 2)
     print(f"| Cases | Samples | Brier ({', '.join(CLASSES)}) | AUC (the same) | RPSS |")
     print("|---|---|---|---|---|")
-    for scenario in SCENARIOS:
+    for scenario in (each for row, each in enumerate(SCENARIOS, 1) if row in rows):
         trials = max(round(arguments.trials * scenario.share_of_trials), 1)
         shares = coverage(scenario, trials, arguments.resamples)
         cells = (
@@ -153,6 +155,8 @@ def main() -> None:
             for name in ("brier", "auc", "rpss")
         )
         print(f"| {scenario.name} | {trials:,} | {' | '.join(cells)} |", flush=True)
+    if len(SCENARIOS) + 1 not in rows:
+        return
     samples = [other_kinds(seed, arguments.resamples) for seed in range(arguments.trials // 2)]
     print(f"\n| Samples | {' | '.join(samples[0])} |\n|---{'|---' * len(samples[0])}|")
     shares = (f"{100 * np.mean([each[name] for each in samples]):.1f}" for name in samples[0])
