@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +76,8 @@ def _loop() -> Callable[..., None]:
     def given(kind: Any, dimensions: int) -> Any:
         return types.Array(kind, dimensions, "A", readonly=True)
 
-    levels, surface = (types.Tuple.from_types([given(types.float32, each)] * 6) for each in (2, 1))
+    six_of: Any = partial(types.UniTuple, count=6)
+    levels, surface = six_of(given(types.float32, 2)), six_of(given(types.float32, 1))
     outputs = types.float32[:, :], types.uint8[:]
     return cached(loop, types.void(levels, surface, given(types.boolean, 1), *outputs))
 
