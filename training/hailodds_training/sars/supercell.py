@@ -135,7 +135,7 @@ def _fit_local(
     of_month = waves[places.month[reached].astype(np.intp) - 1]
     of_place = log_term(shares[reached] * pooled.sum() / pooled)
     offsets = np.log(model.outputs(data.values[reached])[0])
-    terms = np.concatenate([of_month, of_place], axis=2)
+    terms = np.concatenate([of_month, of_place], axis=2, dtype=np.float64)
     fit = fit_logits(terms, data.labels[reached], penalty=penalty, offsets=offsets)
     if fit.weights[2] < 0:  # the climatology is not to be reversed
         terms[..., 2] = 0
