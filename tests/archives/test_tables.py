@@ -230,3 +230,11 @@ def test_a_sparse_long_table_is_refused_before_it_is_gathered():
     content = "d,m,f,o\n" + "".join(f"{row},{row % 1000},1,1\n" for row in range(13_000))
     with pytest.raises(InputError, match="too many cells once gathered: 13,000,000"):
         from_file(content, kind="ensemble", forecasts="f", observations="o", across="m")
+
+
+def test_a_class_named_significant_is_not_mistaken_for_p_significant():
+    content = "p_small,p_class_significant,p_significant,size\n0.2,0.8,0.3,45\n"
+    flags = {"kind": "prediction", "classes": "small,significant", "edges": "40"}
+    report = from_file(content, observations="size", **flags)
+    assert report.events["significant"].scores["brier"].value == pytest.approx(0.2**2)
+    assert report.significant.scores["brier"].value == pytest.approx(0.3**2)

@@ -9,7 +9,6 @@ from pathlib import Path
 from hailodds.cli.flags import reporting_errors
 from hailodds.cli.terminal import printable, reading
 from hailodds.core.errors import InputError
-from hailodds.core.files import unwinding_on_sigterm
 from hailodds.core.limits import local_limits
 from hailodds.forecasting.catalogue import local_model
 from hailodds.operations.archives.inputs import Input
@@ -27,7 +26,7 @@ def verify_files(
     if paths.count(_STANDARD_INPUT) > 1:
         raise InputError("standard input can be read only once")
     only = paths[0] if len(paths) == 1 and paths != [_STANDARD_INPUT] else None
-    with reporting_errors(only), unwinding_on_sigterm(), ExitStack() as stack:
+    with reporting_errors(only), ExitStack() as stack:
         inputs = [_input(path, stack) for path in paths]
         if only and not scheduler and inputs[0].is_plain_file:
             watched = stack.enter_context(reading(inputs[0].content, progress=True))

@@ -1,6 +1,6 @@
 """Which column plays which part, and those columns as the engine's data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -44,6 +44,11 @@ def shape_of(field: str, options: TableVerifyOptions) -> str:
     return (shapes | {"observations": takes.observations}).get(field, "label")
 
 
+def extra_columns(options: TableVerifyOptions) -> Mapping[str, str]:
+    """Those that may stand beside a forecast's probabilities, whatever its classes are called."""
+    return KINDS[options.kind].takes(options.model_copy(update={"classes": None})).extra_columns
+
+
 def has_row_of_classes(options: TableVerifyOptions) -> bool:
     """Whether a forecast has a value for each class, as opposed to each member or level."""
     kind = KINDS[options.kind]
@@ -80,11 +85,10 @@ def find_columns(headings: Sequence[str], options: TableVerifyOptions) -> list[C
         for role, columns in _by_role([*forecasts, *others]).items():
             _check_width(role, columns, options)
     if options.forecasts:
-        extra = KINDS[options.kind].takes(options).extra_columns
         forecasts += [
             Column("forecasts", name, part=part)
-            for part, name in extra.items()
-            if has(headings, name)
+            for part, name in extra_columns(options).items()
+            if has(headings, name) and not has(options.forecasts, name)
         ]
     return [*forecasts, *others]
 
@@ -208,7 +212,7 @@ def _stacked(cells: Cells, options: TableVerifyOptions) -> Any:
     if shape_of(field, options) not in _ROWS:
         return main[0]
     rows = np.array(main).T
-    if field == "observations" or not KINDS[options.kind].takes(options).extra_columns:
+    if field == "observations" or not extra_columns(options):
         return rows
     parts: dict[str, Any] = {column.part: cells[column] for column in cells if column.part}
     return Forecast(probabilities=rows, **parts)

@@ -8,7 +8,13 @@ from hailodds.core.errors import InputError
 from hailodds.core.extras import require_extra
 from hailodds.core.limits import Limits
 from hailodds.operations.archives.chunks import Chunk, Notes, Task, report_of
-from hailodds.operations.archives.columns import has, is_long, named_columns, shape_of
+from hailodds.operations.archives.columns import (
+    extra_columns,
+    has,
+    is_long,
+    named_columns,
+    shape_of,
+)
 from hailodds.operations.archives.counts import read_counts
 from hailodds.operations.archives.inputs import Input, named_apart
 from hailodds.operations.archives.matching import matched_tasks
@@ -55,9 +61,9 @@ def _completed(options: TableVerifyOptions) -> TableVerifyOptions:
     # Where a model stands for the classes, its forecasts' columns are known.
     is_wide = any("*" in name for name in options.systems or ())
     if not options.forecasts and not is_wide and "model" in KINDS[options.kind].options:
-        options = options.model_copy(
-            update={"forecasts": [f"p_{c}" for c in options.classes or ()]}
-        )
+        taken = extra_columns(options).values()  # a class may be called significant
+        names = [f"p_class_{c}" if f"p_{c}" in taken else f"p_{c}" for c in options.classes or ()]
+        options = options.model_copy(update={"forecasts": names})
     if not (options.forecasts or options.systems) or not options.observations:
         absent = "observations" if options.forecasts or options.systems else "forecasts"
         raise InputError("is required with a table, to name its column", absent)
