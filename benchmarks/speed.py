@@ -119,7 +119,7 @@ def verifying(starts, rounds):
                 "numbers": (path, as_arrow(frame)),
                 "text": (path.replace("=0,1,2", f"={','.join(CLASSES)}"), as_arrow(named)),
             }
-            seconds_for(server, *requests["text"])
+            first_s = seconds_for(server, *requests["text"])
             timed = min(resamples, PEER_RESAMPLES)
             seconds = [
                 [seconds_for(server, *request) for request in requests.values()]
@@ -130,6 +130,8 @@ def verifying(starts, rounds):
             theirs *= (resamples + 1) / (timed + 1)
             for labels, each in zip(requests, ours, strict=True):
                 print_row(count, labels, resamples, each, theirs, theirs / each)
+            if not resamples:
+                print_row(count, "text, starting the helper", 0, first_s, theirs, theirs / first_s)
 
 
 def explaining(starts, rounds):
