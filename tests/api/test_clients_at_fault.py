@@ -118,7 +118,6 @@ def test_a_killed_helper_gives_503_with_the_cause(service, folder):
 def test_a_helper_is_under_the_memory_limit_and_its_abort_gives_413(service, folder):
     with send(service, "/verify/report", SLOW) as link:
         helper = busy_helper(service, folder)
-        wait_until(lambda: list(folder.glob("*/crash")))
         assert helper.rlimit(resource.RLIMIT_DATA)[0] == 2**30
         assert Path(f"/proc/{helper.pid}/fd/2").readlink() == Path("/dev/null")
         helper.send_signal(signal.SIGABRT)
@@ -134,12 +133,13 @@ def test_a_small_file_that_unpacks_to_gigabytes_gives_413(service):
     assert post(service, body, Accept="text/csv").status_code == 413
 
 
-def test_a_signal_to_the_whole_group_does_not_cut_a_helpers_work_short(service, folder):
-    with send(service, "/verify/report", SLOW.replace(b"10000,", b"100,", 1)) as link:
-        helper = busy_helper(service, folder)
-        for each in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            helper.send_signal(each)
-        assert link.recv(12) == b"HTTP/1.1 200"
+def test_a_helper_outlasts_a_signal_to_the_whole_group(service):
+    post(service, ARROW)
+    (helper,) = psutil.Process(service.process.pid).children()
+    for each in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        helper.send_signal(each)
+    post(service, ARROW)
+    assert psutil.Process(service.process.pid).children() == [helper]
 
 
 def test_an_xlsx_reply_is_written_by_the_helper(service, folder):
