@@ -47,7 +47,7 @@ def save(name: str, png: bytes) -> None:
     image = Image.open(io.BytesIO(png)).convert("RGB")
     image.thumbnail((MAX_WIDTH, image.height), Image.Resampling.LANCZOS)
     # A palette keeps the file small.
-    image.quantize(128, Image.Quantize.FASTOCTREE).save(HERE / name, optimize=True)
+    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(HERE / name, optimize=True)
     print(f"wrote {HERE / name}")
 
 
