@@ -86,7 +86,7 @@ def test_named_and_local_priors_follow_the_place(visit):
     page.select_option("#priors-choice", "supercell")
     expect_forecast(page, hailodds.predict([CASE], priors="supercell"))
     page.select_option("#priors-choice", "local")
-    page.get_by_text("Place and time").click()
+    page.get_by_text("Place and time", exact=True).click()
     for selector, typed in {
         "latitude": "35.2",
         "longitude": "-101.7",
@@ -174,7 +174,7 @@ def test_a_json_sounding_is_read_and_a_latitude_mirrors_it(visit, tmp_path):
     page = visit()
     page.set_input_files("#sounding", path)
     expect_forecast(page, hailodds.predict_sounding(path))
-    page.get_by_text("Place and time").click()
+    page.get_by_text("Place and time", exact=True).click()
     page.fill("#place-latitude", "-27.4")
     expect(page.locator("#result .place")).to_have_text("27.40° S")
     expect(page.get_by_label("Warnings")).to_contain_text("mirror")
