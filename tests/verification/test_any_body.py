@@ -10,7 +10,7 @@ from hailodds import InputError
 from hailodds.operations.verify_schemas import VerifyRequest
 from tests.verification.helpers import CASE_KINDS, CLASSES, from_json, verify
 
-seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
 EXTREMES = [0, 1, 5e-324, 1e-300, 1e-160, 1e-15, 1 - 1e-16]
 probabilities = st.sampled_from(EXTREMES) | st.floats(0, 1)

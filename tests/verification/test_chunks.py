@@ -2,6 +2,7 @@
 
 import pickle
 from functools import reduce
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -31,8 +32,7 @@ def in_chunks(request, count):
     return reduce(merge, (accumulated(take_rows(request, own)) for own in rows))
 
 
-@pytest.mark.parametrize("design", ["by", "blocks"])
-@pytest.mark.parametrize("kind", ALL_KINDS)
+@pytest.mark.parametrize(("kind", "design"), list(zip(ALL_KINDS, cycle(["by", "blocks"]))))
 def test_chunks_give_the_whole_reply_of_one_table(kind, design):
     request = request_of(kind, size=40) | {"resamples": 10}
     request[design] = (

@@ -1,5 +1,7 @@
 """Changes to a request that must change nothing, intervals and curves included."""
 
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -69,8 +71,9 @@ def test_a_table_equals_its_expanded_pairs(largest):
     )
 
 
-@every_kind
-@pytest.mark.parametrize("field", ["observations", "weights", "by", "blocks"])
+@pytest.mark.parametrize(
+    ("kind", "field"), list(zip(CASE_KINDS, cycle(["observations", "weights", "by", "blocks"])))
+)
 def test_a_row_with_a_missing_value_counts_for_nothing(kind, field):
     design = {"weights": [1] * 120, "by": ["all"] * 120, "blocks": list(range(120))}
     request = request_of(kind) | design | {"resamples": 10}

@@ -20,7 +20,8 @@ def csi_label(name: str, event: Event) -> str:
 
 def draw_performance(axes: Axes, event: Event, label: str, **style: Any) -> None:
     x, y = performance_place(event.scores)
-    axes.plot(x, y, **style | {"linestyle": "none"}, markersize=8, label=label, zorder=3)
+    style["linestyle"] = "none"
+    axes.plot(x, y, **style, markersize=8, label=label, zorder=3)
     across, up = event.scores["precision"], event.scores["pod"]
     axes.hlines(y, *floats([across.low, across.high]), color=style["color"], linewidth=1.2)
     axes.vlines(x, *floats([up.low, up.high]), color=style["color"], linewidth=1.2)

@@ -26,7 +26,9 @@ def draw_estimates(
     joined: bool = True,
 ) -> None:
     """Scores with their intervals, in the style of the forecast at that place."""
-    style = line_style(place) | ({} if joined else {"linestyle": "none"})
+    style = line_style(place)
+    if not joined:
+        style["linestyle"] = "none"
     value, low, high = (
         floats([getattr(s, end) for s in scores]) for end in ("value", "low", "high")
     )

@@ -1,7 +1,7 @@
 """The diagrams of scores themselves: by system, and by stratum."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -49,10 +49,10 @@ def ranking(report: Report) -> Figure:
     return finish(figure, report, intervals=True)
 
 
-def _draw_across(axes: Axes, row: int, score: Score, sign: int, style: dict[str, str]) -> None:
+def _draw_across(axes: Axes, row: int, score: Score, sign: int, style: dict[str, Any]) -> None:
     value, low, high = sign * floats([score.value, score.low, score.high])
     axes.hlines(row, low, high, color=style["color"], linewidth=1.3)
-    axes.plot(value, row, **style)  # type: ignore[arg-type]
+    axes.plot(value, row, **style)
 
 
 class _Point(NamedTuple):
@@ -132,7 +132,7 @@ def _draw_lines(axes: Axes, points: list[_Point], is_numeric: bool) -> None:
         draw_estimates(axes, x, [point.score for point in own], place, line, joined=is_numeric)
     if not is_numeric:
         shown = names[:: len(names) // _MOST_NAMED_STRATA + 1]
-        turn = {"rotation": 45, "ha": "right"} if sum(map(len, shown)) > 30 else {}
+        turn: dict[str, Any] = {"rotation": 45, "ha": "right"} if sum(map(len, shown)) > 30 else {}
         axes.set_xticks([places[name] for name in shown], [plain(n, 24) for n in shown], **turn)
         axes.set_xlim(-0.5, len(names) - 0.5)
     elif len(names) <= MAX_PANELS:

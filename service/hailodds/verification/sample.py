@@ -18,7 +18,7 @@ from hailodds.verification.summary import Definitions, Summariser, rebase
 from hailodds.verification.tally import Tally
 
 _FEW_UNITS = 30
-_NO_SCORES = {"scores": {}, "reference_scores": None, "differences": None}
+_NO_SCORES: dict[str, Any] = {"scores": {}, "reference_scores": None, "differences": None}
 
 
 class Samples(NamedTuple):

@@ -1,12 +1,12 @@
 """One class forecast for each case."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from hailodds.core.errors import InputError
 from hailodds.core.limits import Limits
 from hailodds.verification.cases import Forecast
 from hailodds.verification.columns import ColumnReader
-from hailodds.verification.kinds.base import Kind, Takes
+from hailodds.verification.kinds.base import Kind, Shape, Takes
 from hailodds.verification.kinds.events import (
     with_classes,
 )
@@ -25,8 +25,8 @@ class Categorical(Kind):
     label = "Classes"
     forecasts_are = "labels, or values with `edges`"
     observations_are = "labels, or values with `edges`"
-    shapes = ("label", "label")
-    options = ("classes", "edges", "weighting")
+    shapes: ClassVar[tuple[Shape, Shape]] = ("label", "label")
+    options: ClassVar[tuple[str, ...]] = ("classes", "edges", "weighting")
 
     def takes(self, options: "VerifyOptions") -> Takes:
         return Takes("number", "number") if options.edges else Takes(*self.shapes)

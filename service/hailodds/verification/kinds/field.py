@@ -192,7 +192,10 @@ def _cell_weights(
     data: Data, request: Request, reader: ColumnReader, first: str, *, weighs_cells: bool
 ) -> Floats:
     """0 where the mask or a gap in any field leaves a cell out."""
-    parts = {**request.cases.forecasts, "observations": request.cases.observed}
+    parts: dict[str, Forecast | Observed] = {
+        **request.cases.forecasts,
+        "observations": request.cases.observed,
+    }
     fields = {field: part.samples for field, part in parts.items() if part.samples is not None}
     shape = fields[first].shape
     weights = np.ones(shape)

@@ -53,7 +53,8 @@ class EventHistogram(Histogram):
 
     def few_distinct(self) -> Floats | None:
         """The probabilities that occur, unless they are too many for a bin each."""
-        found, place = [], 0
+        found: list[np.uint64] = []
+        place = 0
         while place < len(self.keys) and len(found) <= MAX_DISTINCT_BINS:
             found.append(self.keys[place] >> 1)
             place = int(self.keys.searchsorted(self.keys[place] | 1, "right"))
@@ -69,7 +70,7 @@ class EventHistogram(Histogram):
 
 
 def _packed(probabilities: Floats, occurred: Flags) -> NDArray[np.uint64]:
-    keys = probabilities.view(np.uint64) << 1
+    keys = probabilities.view(np.uint64) << np.uint64(1)
     keys |= occurred
     return keys
 
