@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
@@ -38,6 +39,7 @@ def opened(
 
 
 def _open(path: Path, found: Format) -> xr.Dataset:
+    dataset: xr.Dataset
     with warnings.catch_warnings():
         # These are about the conventions of variables that may never be read.
         warnings.simplefilter("ignore", xr.SerializationWarning)
@@ -60,8 +62,8 @@ def check_whole(path: Path) -> None:
     import netCDF4
 
     with path.open("rb") as file:
-        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    with netCDF4.Dataset(path.name, memory=content) as dataset:  # type: ignore[call-overload]
+        content: Any = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    with netCDF4.Dataset(path.name, memory=content) as dataset:
         dataset.set_auto_maskandscale(False)
         for variable in dataset.variables.values():
             if variable.size:

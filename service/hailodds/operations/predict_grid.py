@@ -12,7 +12,6 @@ import msgspec
 
 from hailodds.core.arrays import Floats
 from hailodds.core.errors import InputError
-from hailodds.core.extras import MissingExtraError as MissingExtraError
 from hailodds.core.extras import require_extra
 from hailodds.core.limits import Limits, local_limits
 from hailodds.forecasting.catalogue import local_model
