@@ -153,5 +153,5 @@ def test_time_is_no_side_of_a_grid_and_a_stratum_is_a_whole_field():
 
 def test_a_day_with_no_reports_is_observed_as_no_hail(guidance, tmp_path):
     (path := tmp_path / "quiet.csv").write_text("time,lat,lon,size\n")
-    report = verify(guidance, against=path, observations="size", **HAIL)
+    report = verify([guidance, path], observations="size", **HAIL)
     assert report.scores["bias"].value == pytest.approx(30 / 47)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import polars as pl
 
@@ -23,6 +24,7 @@ def keys_of(table: Table, names: Sequence[str], *, gaps_count: bool) -> pl.Serie
     return pl.select(pl.concat_str(parts, separator=_JOINER)).to_series()
 
 
+@lru_cache(maxsize=2**16)  # each file of a season repeats its stations
 def _canonical(label: str) -> str:
     if _TIME.match(label) and (time := utc_time(label)):
         return time.replace(tzinfo=None).isoformat(" ").removesuffix(" 00:00:00")

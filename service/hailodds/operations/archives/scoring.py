@@ -119,6 +119,8 @@ def _split(
     forecasts, observations = options.forecasts or options.systems or [], options.observations or []
 
     def holds(source: Input) -> tuple[bool, bool]:
+        if shape_of("forecasts", options) == "grid" and not source.is_dataset:
+            return False, True  # hail reports, of which there may be none
         headings = source.headings(named_columns(options), options, limits)
         found = (expand(names, headings) for names in (forecasts, observations))
         has_forecasts, has_observations = (any(has(headings, n) for n in names) for names in found)
