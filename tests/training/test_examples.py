@@ -22,10 +22,11 @@ def test_gradient_descent_keeps_up_with_scikit_learn_on_wine():
     assert abs(ours - theirs) <= 0.02
 
 
-def test_a_season_from_a_frame_to_a_reload(tmp_path, capsys):
+def test_a_season_from_a_frame_to_a_reload(tmp_path):
     before, after = season.main(tmp_path).values()
     cases = after.select(season.PREDICTORS)
     recalibrated = hailodds.predict(cases, model=tmp_path / season.NAME)["p_baseball"].to_numpy()
     assert after["p_baseball"].to_numpy() == pytest.approx(recalibrated, abs=1e-6)
     assert abs(before["p_baseball"].to_numpy() - recalibrated).mean() > 0.01
-    assert capsys.readouterr().out.count("RPSS 0.") == 3
+    biases_mm = [(each["expected_size_mm"] - each["size_mm"]).mean() for each in (before, after)]
+    assert abs(biases_mm[1]) < 3 < biases_mm[0]

@@ -63,4 +63,4 @@ def _entries(given: Any, classes: list[str]) -> Iterator[tuple[str, dict[str, fl
     has_sources = table.has("source")
     sources = as_text(table.columns(["source"])[0]) if has_sources else [None] * len(table)
     for name, row, source in zip(names, table.numbers(classes).tolist(), sources, strict=True):
-        yield name, dict(zip(classes, row, strict=True)), source
+        yield name, dict(zip(classes, row, strict=True)), source and source.strip()

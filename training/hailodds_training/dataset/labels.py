@@ -11,7 +11,7 @@ from hailodds.core.arrays import (
 from hailodds.core.errors import InputError, listing, quote, refuse_rows
 from hailodds.core.limits import local_limits
 from hailodds.tables.table import Table, plain_heading
-from hailodds.verification.columns import as_number, loose_spelling
+from hailodds.verification.labels import as_number, loose_spelling
 from hailodds_training.options import TableOptions
 
 _YES_NO = {"0": 0, "false": 0, "no": 0, "1": 1, "true": 1, "yes": 1}

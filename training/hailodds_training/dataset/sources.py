@@ -14,19 +14,21 @@ from hailodds_training import sars
 from hailodds_training.dataset.cases import Dataset
 from hailodds_training.dataset.reading import target_columns, to_dataset
 from hailodds_training.options import FitOptions, TableOptions
+from hailodds_training.proximity.defaults import with_case_defaults
 
 _Options = TypeVar("_Options", bound=TableOptions)
 _OF_CLASSES = {"edges", "classes", "priors", "priors_source"}
 
 
 def load(source: Any, options: _Options, like: Manifest | None = None) -> tuple[Dataset, _Options]:
-    """Read a path or a frame. For the word sars, what is known of that table joins the options.
+    """Read a path or a frame. What is known of sars, or of a table of `cases`, joins the options.
 
     With `like`, the task, the categories and the treatment of gaps are that bundle's.
     """
     if _is_sars(source):
         options = _with_sars_defaults(options)
     table = open_table(source, _wanted(options, like), options.sheet)
+    options = with_case_defaults(table, options)
     return to_dataset(table, options, like), options
 
 

@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 
 from hailodds.core.arrays import Floats
 from hailodds.core.errors import InputError, count_of, listing, quote
-from hailodds.verification.columns import loose_spelling
+from hailodds.verification.labels import loose_spelling
 from hailodds_training.dataset import Dataset
 from hailodds_training.families.base import Linear
 from hailodds_training.graph_builder import GraphBuilder
