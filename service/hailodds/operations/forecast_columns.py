@@ -44,11 +44,11 @@ def forecast_columns(
     columns = numbers(model.figure_names, figures[:named])
     if classes:
         likeliest = np.where(missing, classes, figures[:classes].argmax(axis=0))
-        columns.insert(classes, pl.Series("most_likely", [*model.classes, None]).gather(likeliest))
+        columns.insert(classes, pl.Series("most_likely", [*model.classes, None])[likeliest])
     warnings = pl.Series("warnings", list(map("; ".join, findings.warning_lists)))
     # A status of the user's own, such as a station's, is common enough not to be refused.
     status = pl.Series("forecast_status" if "status" in taken else "status", STATUS_NAMES)
-    columns += [warnings.gather(findings.warning_codes), status.gather(findings.statuses)]
+    columns += [warnings[findings.warning_codes], status[findings.statuses]]
     columns += numbers(_exceedance_names(forecaster.options.exceed_mm), figures[named:])
     if local_shares is not None:
         columns += numbers(_prior_names(model), local_shares)
