@@ -13,6 +13,7 @@ from hailodds.core.limits import Limits
 from hailodds.soundings.analysis import analyse
 from hailodds.soundings.formats import read_file
 from hailodds.soundings.predictors import PREDICTORS
+from hailodds_training import sars
 from hailodds_training.proximity.clocks import storm_days
 from hailodds_training.proximity.hail_reports import HailReports
 from hailodds_training.proximity.matching import match
@@ -83,6 +84,28 @@ def test_a_json_sounding_brings_its_own_place_and_time():
     body |= {"latitude": 37.77, "longitude": -99.97, "time": "1995-05-23T00:00Z"}
     Path("ddc.json").write_text(json.dumps(body))
     assert cases("ddc.json")[1].select("size_mm", "shear_0_6km").row(0) == (70, 0)
+
+
+def test_a_fit_to_the_table_takes_soundings_and_not_the_count_of_reports():
+    _, found = cases("ddc.txt", "--positions", "positions.csv")
+    others = pl.read_csv(sars.TABLE.read_bytes()).head(200)
+    others.with_columns(latitude=35, longitude=-98, reports="size_mm").select(
+        found.columns
+    ).write_csv("more.csv")
+    run(
+        "fit",
+        "more.csv",
+        "--target",
+        "size_mm",
+        "--edges",
+        50,
+        "--family",
+        "lda",
+        "--output",
+        "own",
+    )
+    forecast = hailodds.predict_sounding("ddc.txt", model="own")["forecasts"][0]
+    assert list(forecast["predictors"]) == list(PREDICTORS)
 
 
 def test_a_southern_position_mirrors_the_winds():

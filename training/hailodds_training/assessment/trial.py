@@ -16,7 +16,7 @@ from hailodds.forecasting.priors import Places, Priors
 from hailodds.forecasting.screening import Findings
 from hailodds.operations.predict_table import places_in
 from hailodds.tables.table import Table
-from hailodds.verification.columns import loose_spelling
+from hailodds.verification.labels import loose_spelling
 from hailodds_training.assessment.options import TrialOptions
 from hailodds_training.dataset import Dataset, open_table
 from hailodds_training.dataset.reading import to_dataset
