@@ -88,7 +88,7 @@ def test_a_json_sounding_brings_its_own_place_and_time():
 
 def test_a_fit_to_the_table_takes_soundings_and_not_the_count_of_reports():
     _, found = cases("ddc.txt", "--positions", "positions.csv")
-    others = pl.read_csv(sars.TABLE.read_bytes()).head(200)
+    others = pl.read_csv(sars.TABLE.read_bytes()).gather_every(6)
     others.with_columns(latitude=35, longitude=-98, reports="size_mm").select(
         found.columns
     ).write_csv("more.csv")
