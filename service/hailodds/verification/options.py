@@ -1,20 +1,26 @@
 """What a caller can ask of a verification."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from hailodds.core.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
 from hailodds.verification.cases import role_of
-from hailodds.verification.kinds import KINDS
 from hailodds.verification.thresholds import Operator
 
-if TYPE_CHECKING:
-    Kind = str
-else:
-    Kind = Literal[tuple(KINDS)]
-
-_OPTIONS_OF_SOME_KINDS = dict.fromkeys(name for kind in KINDS.values() for name in kind.options)
+# The keys of KINDS. Every command lists these, and only one needs to import the engine.
+Kind = Literal[
+    "multiclass",
+    "binary",
+    "categorical",
+    "continuous",
+    "multilabel",
+    "prediction",
+    "table",
+    "ensemble",
+    "quantile",
+    "field",
+]
 
 
 class VerifyOptions(Options):
@@ -81,8 +87,10 @@ class VerifyOptions(Options):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
+        from hailodds.verification.kinds import KINDS
+
         kind = KINDS[self.kind]
-        for option in _OPTIONS_OF_SOME_KINDS:
+        for option in dict.fromkeys(name for each in KINDS.values() for name in each.options):
             if getattr(self, option) is not None and option not in kind.options:
                 raise ValueError(f"{option} does not apply to kind {self.kind}")
         if self.edges and self.threshold is not None:
@@ -108,11 +116,6 @@ class VerifyOptions(Options):
     @property
     def cuts_values(self) -> bool:
         return self.edges is not None or self.threshold is not None
-
-    @property
-    def observes_values(self) -> bool:
-        """Whether observations are numbers on a scale, rather than labels."""
-        return KINDS[self.kind].takes(self).observations == "number"
 
     def unit_of(self, field: str) -> str | None:
         units = (self.units or {}).items()

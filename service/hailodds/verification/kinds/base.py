@@ -102,7 +102,7 @@ class Kind(ABC):
 
     def read_observed(self, raw: Any, reader: ColumnReader, classes: list[str]) -> Observed:
         field = "observations"
-        if reader.options.observes_values:
+        if self.takes(reader.options).observations == "number":
             values = reader.values(raw, field)
             scored = values if self.shapes[1] == "number" else None
             return Observed(values=scored, **cut(values, reader.options))
