@@ -40,8 +40,11 @@ export function showErrors({ errors }, fallback, { slots = [], reword = (text) =
     const slot = own || fallback;
     const place = [placeOf(error), (!own || error.option) && field].filter(Boolean).join(", ");
     // The service's messages may begin at the verb, with the field as their subject.
-    const words = reword(message).replace(/^(?=(is|must|names|has|needs) )/, place ? "" : "this ");
-    const text = place ? `${place}: ${words}` : words;
+    const words = reword(message).replace(/`(\w+)`/g, "“$1”");
+    const lacksSubject = /^(is|must|names|has|needs) /.test(words);
+    const text = lacksSubject
+      ? `${place || "this"} ${words}`
+      : [place, words].filter(Boolean).join(": ");
     slot.append(el("span", {}, sentence(text), more));
     controlOf(slot)?.setAttribute("aria-invalid", "true");
     slot.closest("details")?.setAttribute("open", "");
