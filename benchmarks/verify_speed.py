@@ -50,7 +50,8 @@ def crps(arguments):
 
 
 def fss(arguments):
-    others = {name: peer(arguments, "fss", name, 4, 1) for name in ("pysteps", "scores")}
+    rounds = {"pysteps": 3, "scores": 1}
+    others = {name: peer(arguments, "fss", name, 4, rounds[name]) for name in rounds}
     job = f"{len(THRESHOLDS)} thresholds × {len(WINDOWS)} windows"
     beside(f"FSS of 4 fields of {SIDE} × {SIDE}, {job}", run("fss", "hailodds", 4), others)
 
