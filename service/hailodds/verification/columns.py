@@ -9,15 +9,13 @@ from hailodds.core.arrays import Floats, Integers, Labels, rounding_allowance, w
 from hailodds.core.errors import InputError, listing, quote, refuse_rows
 from hailodds.core.units import base_unit, convert
 from hailodds.verification.cases import role_of
-from hailodds.verification.labels import as_number, check_column_order, factorize, loose_spelling
+from hailodds.verification.labels import as_number, factorize, loose_spelling
 from hailodds.verification.lists import to_floats
 from hailodds.verification.notes import Notes
 from hailodds.verification.sentinels import extremes, sentinel_advice, suspects
 
 if TYPE_CHECKING:
     from hailodds.verification.options import VerifyOptions
-
-__all__ = ["ColumnReader", "as_number", "check_column_order", "loose_spelling"]
 
 MAX_LABEL_CHARACTERS = 200
 MAX_TOTAL_WEIGHT = 1e15  # whole numbers up to here are exact
