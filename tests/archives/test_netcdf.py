@@ -117,11 +117,21 @@ def test_guidance_against_hail_reports(guidance):
 def test_an_spc_daily_file_takes_its_date_from_its_name(guidance, tmp_path):
     path = tmp_path / "180615_rpts_hail.csv"
     path.write_text(
-        "Time,Size,Location,County,State,Lat,Lon,Comments\n"
-        "1335,400,A,B,IA,44.0,-91.0,early\n0030,175,A,B,IA,42.0,-91.0,next day\n"
+        "Time,Speed,Location,County,State,Lat,Lon,Comments\n0010,300,A,B,IA,43.0,-91.0,wind\n"
+        "Time,Size,Location,County,State,Lat,Lon,Comments\n0020,UNK,A,B,IA,43.0,-91.0,\n"
+        "1335,400,A,B,IA,44.0,-91.0,early\n0030,175,A,B,IA,42.0,-91.0,next day, a bare comma\n"
     )
     report = verify(guidance, against=path, observations="Size", **HAIL)
     assert report.scores["mae"].value == pytest.approx((44.45 - 30) / 47)
+    assert "used 1 of 2 reports" in str(report.warnings)
+    with pytest.raises(InputError, match="SPC's sizes are converted to mm"):
+        verify(guidance, against=path, observations="Size", units={"observations": "in"}, **HAIL)
+
+
+def test_sizes_in_hundredths_of_an_inch_are_noticed(guidance):
+    reports = pl.DataFrame({"lat": [42, 43], "lon": [-91, -91], "size": [100, 175]})
+    report = verify(guidance, against=reports, observations="size", **HAIL)
+    assert "look like hundredths of an inch" in str(report.warnings)
 
 
 def test_a_station_file(tmp_path):

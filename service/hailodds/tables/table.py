@@ -9,6 +9,7 @@ from unicodedata import normalize
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from hailodds.core.arrays import Floats, Integers, Labels, without_sentinels
 from hailodds.core.errors import (
@@ -22,8 +23,9 @@ from hailodds.core.errors import (
     shorten,
 )
 from hailodds.core.limits import Limits
-from hailodds.core.times import TIME_ADVICE
-from hailodds.tables.times import NO_TIME, Times, epoch_seconds
+from hailodds.core.times import TIME_ADVICE, utc_time
+
+Times = NDArray[np.datetime64]
 
 BATCH_ROWS = 50_000
 TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
@@ -170,16 +172,16 @@ class Table:
         """A column of dates or times in UTC, with NaT for missing."""
         (column,) = self.columns([name])
         if column.dtype == pl.Date or column.dtype == pl.Datetime:
-            return column.dt.epoch("s").fill_null(NO_TIME).to_numpy().view("datetime64[s]")
+            return column.to_numpy().astype("datetime64[s]")
         codes, cells = self.labels([name])
-        seconds = list(map(epoch_seconds, cells))
+        times = [time and time.replace(tzinfo=None) for time in map(utc_time, cells)]
         with self.located():
             refuse_rows(
-                np.array([*(second is None for second in seconds), False])[codes],
+                np.array([*(time is None for time in times), False])[codes],
                 shorten(column.name),
                 lambda row: f"{quote(cells[codes[row]])} {TIME_ADVICE}",
             )
-        return np.array([*seconds, NO_TIME], dtype=np.int64)[codes].view("datetime64[s]")
+        return np.array([*times, None], dtype="datetime64[s]")[codes]
 
     def gaps(self, names: Sequence[str], sentinels: Sequence[float] | None = None) -> list[str]:
         """For each column with missing cells: how many, how they were written, and where."""

@@ -1,13 +1,9 @@
 """Times as numpy holds them."""
 
-import numpy as np
-from numpy.typing import NDArray
-
 from hailodds.core.times import utc_time
+from hailodds.tables.table import Times
 
-Times = NDArray[np.datetime64]
-
-NO_TIME = -(2**63)  # numpy's NaT
+__all__ = ["Times", "epoch_seconds"]
 
 
 def epoch_seconds(text: str) -> int | None:

@@ -1,8 +1,8 @@
 """A table of hail reports as observed fields: the largest size in each cell, and 0 elsewhere."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -13,20 +13,19 @@ from hailodds.core.arrays import Flags, Floats, without_sentinels
 from hailodds.core.errors import InputError, count_of, listing, refuse_rows
 from hailodds.core.limits import Limits
 from hailodds.core.times import utc_time
-from hailodds.core.units import INCH_MM, base_unit
+from hailodds.core.units import base_unit
 from hailodds.operations.archives import grids
 from hailodds.operations.archives.chunks import Notes
 from hailodds.operations.archives.inputs import Input
 from hailodds.operations.archives.observed_fields import valid_times
 from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.tables.formats import NoRowsError
-from hailodds.tables.table import Table
+from hailodds.tables.spc_daily import daily_reports, hail_section
+from hailodds.tables.table import Table, Times
 
 _TIMES = ("time", "valid_time", "date")
-_SPC_DAILY = ("Time", "Size", "Location", "County", "State", "Lat", "Lon")
-_SPC_DAY = re.compile(r"(?<!\d)(\d\d)(\d\d)(\d\d)_rpts")
 _RANGES = ((0, 1000), (-90, 90), (-180, 360))  # of a size, a latitude and a longitude
-_MOST_INCHES = 9
+_MOST_INCHES, _FEWEST_HUNDREDTHS = 9, 75
 _WITHIN_HOURS = 3
 _HOUR_S, _DAY_S = 3600, 86_400
 
@@ -39,10 +38,9 @@ class HailReports:
         files = [np.empty((0, 5))]
         for source in inputs:
             with suppress(NoRowsError), source.named():  # a day with no hail
-                table = source.table(options.observations or [], options, limits)
-                reports, found = _read(table, source.name, options)
+                reports, found = _read(source, options, limits)
                 files.append(reports)
-                notes.add(map(source.about, (*table.notes, *found)))
+                notes.add(map(source.about, found))
         self._size, latitude, longitude, self._from_s, self._to_s = np.concatenate(files).T
         self._points = _on_sphere(latitude, longitude)
         if 0 < self._size.max(initial=0) < _MOST_INCHES and not options.unit_of("observations"):
@@ -97,55 +95,61 @@ class HailReports:
         return [(self._from_s <= second) & (second <= self._to_s) for second in seconds]
 
 
-def _read(table: Table, file: str, options: TableVerifyOptions) -> tuple[Floats, list[str]]:
+def _read(source: Input, options: TableVerifyOptions, limits: Limits) -> tuple[Floats, list[str]]:
     """Rows of size, latitude, longitude, and the first and last valid time that each counts for."""
+    daily = None
+    if source.is_file and not options.on:
+        with source.stream() as stream:
+            daily = hail_section(stream, limits)
+    table = daily or source.table(options.observations or [], options, limits)
     names = [
         (options.observations or [])[0],
         _first(table, grids.LATITUDES),
         _first(table, grids.LONGITUDES),
     ]
-    values = without_sentinels(table.numbers(names), options.missing)
+    notes = [*table.notes, *table.gaps(names, options.missing)]
+    if daily:
+        if options.unit_of("observations") not in (None, "mm"):
+            raise InputError("SPC's sizes are converted to mm, so need no other unit", "units")
+        spc = daily_reports(table, PurePath(source.name).name)
+        values = np.column_stack([spc.size_mm, spc.latitude, spc.longitude])
+        spans_s = _around(spc.times, options)
+        notes.append("SPC's sizes were converted from hundredths of an inch to mm")
+    else:
+        values = without_sentinels(table.numbers(names), options.missing)
+        spans_s, found = _spans_s(table, options)
+        notes += found
+        if len(table) > 1 and np.all(values[:, 0] >= _FEWEST_HUNDREDTHS):
+            notes.append("the reports' sizes look like hundredths of an inch; if so, convert them")
     with table.located():
         for name, numbers, (low, high) in zip(names, values.T, _RANGES, strict=True):
             _check_range(numbers, name, low, high)
-    notes = table.gaps(names, options.missing)
-    within_s = _HOUR_S * (options.within_hours or _WITHIN_HOURS)
-    span_s = np.array([-within_s, within_s])
-    column = next(filter(table.has, options.on or _TIMES), None)
-    if options.on and column is None:
-        table.columns(options.on)
-    if all(map(table.has, _SPC_DAILY)) and not options.on:
-        seconds = _spc_seconds(table, file)
-        if not options.unit_of("observations"):
-            values[:, 0] *= INCH_MM / 100
-            notes.append("SPC's sizes were converted from hundredths of an inch to mm")
-    elif column is None:
-        seconds, span_s = np.zeros(len(table)), np.array([-np.inf, np.inf])
-    else:
-        times = table.times(column)
-        seconds = np.where(np.isnat(times), np.nan, times.astype(np.int64))
-        notes += table.gaps([column])
-        if not options.within_hours and not np.nansum(seconds % _DAY_S) and len(table) > 1:
-            span_s = np.array([0, _DAY_S - 1])
-            notes.append(f"{column} has no time of day, so a report counts for its whole UTC day")
-    reports = np.column_stack([values, seconds[:, None] + span_s])
+    reports = np.column_stack([values, spans_s])
     return reports[~np.isnan(reports).any(axis=1)], notes
+
+
+def _spans_s(table: Table, options: TableVerifyOptions) -> tuple[Floats, list[str]]:
+    column = options.on[0] if options.on else next(filter(table.has, _TIMES), None)
+    if column is None:
+        return np.tile([-np.inf, np.inf], (len(table), 1)), []
+    times, notes = table.times(column), table.gaps([column])
+    if options.within_hours or np.nansum(_seconds(times) % _DAY_S) or len(table) == 1:
+        return _around(times, options), notes
+    notes.append(f"{column} has no time of day, so a report counts for its whole UTC day")
+    return np.add.outer(_seconds(times), [0, _DAY_S - 1]), notes
+
+
+def _around(times: Times, options: TableVerifyOptions) -> Floats:
+    within_s = _HOUR_S * (options.within_hours or _WITHIN_HOURS)
+    return np.add.outer(_seconds(times), [-within_s, within_s])
+
+
+def _seconds(times: Times) -> Floats:
+    return np.where(np.isnat(times), np.nan, times.astype(np.int64))
 
 
 def _check_range(numbers: Floats, name: str, low: float, high: float) -> None:
     refuse_rows((numbers < low) | (numbers > high), name, lambda _: f"must be from {low} to {high}")
-
-
-def _spc_seconds(table: Table, file: str) -> Floats:
-    """SPC's daily file has its date in its name, and runs from 12 UTC to 12 UTC."""
-    day = _SPC_DAY.search(file)
-    if not day or (start := utc_time(f"20{day[1]}-{day[2]}-{day[3]}")) is None:
-        raise InputError(
-            "an SPC daily file must keep its date in its name, as 180615_rpts.csv does"
-        )
-    hours, minutes = np.divmod(table.numbers(["Time"])[:, 0], 100)
-    seconds: Floats = _HOUR_S * np.where(hours < 12, hours + 24, hours) + 60 * minutes
-    return start.timestamp() + seconds
 
 
 def _first(table: Table, names: tuple[str, ...]) -> str:

@@ -67,7 +67,7 @@ class Input:
             yield dataset
 
     @contextmanager
-    def _stream(self) -> Iterator[BinaryIO]:
+    def stream(self) -> Iterator[BinaryIO]:
         if not isinstance(self.content, Path):
             self.content.seek(0)
             yield self.content
@@ -90,13 +90,13 @@ class Input:
             with self.dataset() as dataset:
                 yield station_table(dataset, wanted, limits)
         elif self.is_file:
-            with self._stream() as stream:
+            with self.stream() as stream:
                 is_workbook = recognise(stream.read(8)) is TableFormat.XLSX
                 stream.seek(0)
                 sheet = options.sheet if is_workbook or not self.one_of_many else None
                 yield from read_batches(stream, wanted, limits, sheet=sheet)
         else:
-            yield from_frame(self.content)
+            yield from_frame(_with_named_index(self.content))
 
     def table(self, wanted: Sequence[str], options: TableVerifyOptions, limits: Limits) -> Table:
         return joined(list(self.batches(wanted, options, limits)))
@@ -123,6 +123,13 @@ class Input:
             yield
         except InputError as error:
             raise type(error)(map(self.place, error.problems)) from None
+
+
+def _with_named_index(frame: Any) -> Any:
+    """The named levels of a pandas index, such as date and station, serve as columns."""
+    levels = getattr(getattr(frame, "index", None), "names", ())
+    named = [name for name in levels if name is not None and name not in frame.columns]
+    return frame.reset_index(named) if named else frame
 
 
 def named_apart(inputs: Sequence[Input]) -> list[Input]:
