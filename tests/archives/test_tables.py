@@ -55,6 +55,27 @@ def test_columns_of_a_frame_give_the_scores_of_its_arrays():
         assert_same_scores(report, expected)
 
 
+def test_a_named_pandas_index_serves_as_columns():
+    import pandas as pd
+
+    frame = pd.DataFrame(SEASON.to_dicts()).set_index(KEYS)
+    report = verify(frame[["good"]], against=frame[["obs"]], on=KEYS, by="station", **VALUES)
+    assert_same_scores(report, verify(SEASON, by="station", **VALUES))
+
+
+def test_a_pattern_keeps_the_first_files_order_of_columns(tmp_path):
+    frame = SEASON.select("obs", q_low=pl.col("good") - 3, q_high=pl.col("good") + 5)
+    files = as_files([frame[:99], frame[99:].select("q_high", "obs", "q_low")], tmp_path)
+    names = {"kind": "quantile", "forecasts": "q_*", "observations": "obs", "levels": [0.1, 0.9]}
+    assert_same_scores(verify(files, **names), verify(frame, **names))
+
+
+def test_patterns_alone_find_the_header():
+    content = "Hazards\np_a,p_b,o_a,o_b\n0.8,0.1,1,0\n"
+    report = from_file(content, kind="multilabel", forecasts="p_*", observations="o_*")
+    assert report.events["o_a"].scores["brier"].value == pytest.approx(0.2**2)
+
+
 def test_systems_in_json_and_in_wide_and_long_tables(tmp_path, many_parts):
     systems = {name: SEASON[name].to_list() for name in ("good", "poor")}
     request = {"kind": "continuous", "observations": SEASON["obs"].to_list(), "resamples": 0}
@@ -157,6 +178,7 @@ def test_one_observation_serves_every_lead_and_unmatched_rows_are_counted():
         (["d,l,f,o\n1,90,1,2\n"], {"kind": "quantile", "across": "l"}, "between 0 and 1, not 90"),
         (["f,o\n1,2\n"], {"kind": "quantile", "levels": ["l"]}, "column of levels with across"),
         (["f,o\n1,2\n"], {"reference": "rival"}, "reference: no column is named rival"),
+        (["d,s,f,o\n1,a,1,2\n"], {"systems": "s", "reference": "b"}, "nor is it one of a, or"),
         (["f,o\n1,2\n"], {"kind": "field"}, "needs NetCDF or JSON arrays"),
     ],
 )

@@ -50,7 +50,16 @@ def distinct_names(headings: Iterable[str]) -> list[str]:
 
 
 def matches(cells: list[str], wanted: Sequence[str]) -> int:
-    return len(set(map(plain_heading, set(cells))) & set(map(plain_heading, wanted)))
+    """How many of the wanted names and patterns a row has."""
+    plain = set(map(plain_heading, set(cells)))
+    return sum(
+        name in plain or ("*" in name and any(_fits(cell, name) for cell in plain))
+        for name in set(map(plain_heading, wanted))
+    )
+
+
+def _fits(heading: str, pattern: str) -> bool:
+    return fnmatchcase(heading, pattern.replace("[", "[[]"))
 
 
 def best_header(candidates: list[Candidate], wanted: Sequence[str]) -> Candidate:
@@ -80,7 +89,6 @@ def expand(names: Sequence[str], headings: Sequence[str]) -> list[str]:
         if "*" not in name or plain_heading(name) in plain:
             found.append(name)
             continue
-        pattern = plain_heading(name).replace("[", "[[]")
-        fits = (fnmatchcase(each, pattern) for each in plain)
+        fits = (_fits(each, plain_heading(name)) for each in plain)
         found += list(compress(headings, fits)) or [name]
     return found

@@ -37,7 +37,7 @@ def read_text(stream: BinaryIO, wanted: Sequence[str], limits: Limits) -> Iterat
 
 def _candidates(top: list[str], wanted: Sequence[str], limits: Limits) -> Iterator[Candidate]:
     """Each line that could be the header, split in each way that it could be."""
-    names = [plain_heading(name) for name in wanted] or [""]
+    names = [max(plain_heading(name).split("*"), key=len) for name in wanted] or [""]
     lowest = [line for line in top if line.strip()][-_LINES_COMPARED:]
 
     @cache

@@ -197,7 +197,7 @@ def as_data(cells: Cells, options: TableVerifyOptions, all_labels: list[str] | N
         else:
             fields.setdefault("systems", {})[system] = values
     if options.reference and "reference" not in fields:
-        fields["reference"] = _fixed_reference(options.reference, options)
+        fields["reference"] = _fixed_reference(options.reference, options, fields.get("systems"))
     names = {
         role: list(dict.fromkeys(each.name for each in columns)) for role, columns in roles.items()
     }
@@ -218,7 +218,9 @@ def _stacked(cells: Cells, options: TableVerifyOptions) -> Any:
     return Forecast(probabilities=rows, **parts)
 
 
-def _fixed_reference(words: list[str], options: TableVerifyOptions) -> Any:
+def _fixed_reference(
+    words: list[str], options: TableVerifyOptions, systems: Iterable[str] | None
+) -> Any:
     """What names no column is the label or the numbers of one forecast for every case."""
     shape = shape_of("reference", options)
     pairs = [word.rpartition(":") for word in words]
@@ -227,7 +229,8 @@ def _fixed_reference(words: list[str], options: TableVerifyOptions) -> Any:
     if shape == "label" and len(words) == 1:
         return words[0]
     if None in numbers or any(keys) != all(keys):
-        raise InputError(f"no column is named {listing(words)}, nor is it numbers", "reference")
+        others = f"one of {listing(systems)}, or numbers" if systems else "numbers"
+        raise InputError(f"no column is named {listing(words)}, nor is it {others}", "reference")
     if any(keys):
         if len(set(keys)) < len(keys):
             raise InputError("names the same key twice", "reference")

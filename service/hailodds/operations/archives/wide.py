@@ -21,32 +21,41 @@ from hailodds.operations.archives.inputs import Input
 from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.tables.header import expand
 from hailodds.tables.reading import joined
-from hailodds.tables.table import Table
+from hailodds.tables.table import Table, plain_heading
 from hailodds.verification.report import accumulate
 
 
 def wide_tasks(
     inputs: Sequence[Input], options: TableVerifyOptions, limits: Limits
 ) -> Iterator[Task]:
-    all_labels = None
+    all_labels, order = None, []
     if len(inputs) > 1:  # what the data settle must be settled once, for all the files
         with inputs[0].named():
-            options = with_classes_from_headings(_read(inputs[0], options, limits), options)
+            first = _read(inputs[0], options, limits)
+            options = with_classes_from_headings(first, options)
+        order = first.headings
         if shape_of("forecasts", options) == "label" and not options.classes:
             all_labels = sorted(
                 {name for each in inputs for name in _labels(each, options, limits)}
             )
-    return (partial(_score, each, options, limits, all_labels) for each in inputs)
+    return (partial(_score, each, options, limits, all_labels, order) for each in inputs)
 
 
 def _score(
-    source: Input, options: TableVerifyOptions, limits: Limits, all_labels: list[str] | None
+    source: Input,
+    options: TableVerifyOptions,
+    limits: Limits,
+    all_labels: list[str] | None,
+    order: list[str],
 ) -> Chunk:
+    """A pattern takes this file's columns in `order`, that of the first file."""
+    places = {plain_heading(heading): place for place, heading in enumerate(order)}
     with source.named():
         table = _read(source, options, limits)
         if not source.one_of_many:
             options = with_classes_from_headings(table, options)
-        cells, notes = read_cells(table, find_columns(table.headings, options), options)
+        headings = sorted(table.headings, key=lambda h: places.get(plain_heading(h), len(places)))
+        cells, notes = read_cells(table, find_columns(headings, options), options)
         table = _only(table, ["id"])  # as text, the cells can take more memory than the scoring
         data = as_data(cells, options, all_labels)
         del cells
