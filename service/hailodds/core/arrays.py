@@ -24,11 +24,12 @@ def exceeds(values: NDArray[Any], threshold: float, operator: Operator = ">=") -
     with np.errstate(over="ignore"):
         single_precision = float(np.float32(threshold))
     slack = 1e-12 * abs(threshold)
-    result: Flags
-    if operator == ">=":
-        result = (values >= threshold - slack) | (values == single_precision)
-    else:
-        result = (values > threshold + slack) & (values != single_precision)
+    equal = values == single_precision
+    result: Flags = (
+        (values >= threshold - slack) | equal
+        if operator == ">="
+        else (values > threshold + slack) & ~equal
+    )
     return result
 
 

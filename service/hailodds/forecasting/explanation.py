@@ -56,7 +56,7 @@ class Explainer:
     def _shapley(self, case: Floats, shares: Floats) -> tuple[float, Floats]:
         def size_mm(values: Floats) -> Floats:
             figures = self._model.figures(values.reshape(-1, len(case)), shares)
-            return figures[len(self._model.classes)].reshape(values.shape[:-1])
+            return figures[len(self._model.classes), :].reshape(values.shape[:-1])
 
         background = self._background
         start_mm = size_mm(background)

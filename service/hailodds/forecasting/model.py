@@ -102,7 +102,7 @@ class Model:
         if local:
             places = places or Places(*np.full((3, len(values)), np.nan))
             own = local.shares(*places).T
-            unplaced = np.isnan(places).any(axis=0)
+            unplaced = np.logical_or.reduce(np.isnan(places))
             findings.warn(unplaced & priors.needs_places, _NO_PLACE)
             findings.warn(np.isnan(own[0]) & ~unplaced, _OUT_OF_REACH)
             shares = np.where(np.isnan(own), shares, own)

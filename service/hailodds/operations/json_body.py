@@ -103,7 +103,7 @@ def decode_bulk(bulk: Mapping[str, msgspec.Raw], request: type[Options]) -> dict
 def _first_fault(raw: msgspec.Raw, shape: Any, field: str, error: Exception) -> Problem:
     """Find the entry of a list that could not be decoded, by decoding each alone."""
     index = None
-    if (entry_shape := _entry_shape(shape)) and memoryview(raw)[:1] == b"[":
+    if (entry_shape := _entry_shape(shape)) and memoryview(raw)[0] == ord("["):
         decoder = msgspec.json.Decoder(entry_shape)
         for place, entry in enumerate(msgspec.json.decode(raw, type=list[msgspec.Raw])):
             try:

@@ -148,7 +148,7 @@ def draw_hodograph(figure: Figure, box: Box, analysis: Analysis, speed: Scale) -
     def winds(bottom_km: float, top_km: float) -> Floats:
         km = [bottom_km, *depth_km[(depth_km > bottom_km) & (depth_km < top_km)], top_km]
         pair = [np.interp(km, depth_km, each) for each in (profile.u_m_s, profile.v_m_s)]
-        return np.array(pair) / speed.size
+        return np.array([each / speed.size for each in pair])
 
     motion = air.storm_motion
     storm = np.array([[motion.u], [-motion.v if air.southern else motion.v]]) / speed.size
