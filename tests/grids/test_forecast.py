@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 
 import hailodds
+from hailodds.forecasting.catalogue import local_bundle
 from hailodds.grids.columns import dewpoint_c
 from hailodds.grids.quantities import QUANTITIES
 from hailodds.operations.predict_grid import predictors_at
@@ -25,6 +26,15 @@ def test_figures_are_those_of_predict():
     assert column.p_exceed_40_mm == pytest.approx(forecast["p_exceed"][0], abs=1e-5)
     assert column.prior_baseball == pytest.approx(forecast["priors"]["baseball"], abs=1e-6)
     assert abs(column.p_baseball - reference().p_baseball[STORMY]) > 1e-3
+
+
+def test_a_class_called_significant_is_named_as_in_a_table(tmp_path):
+    shipped = local_bundle(None)
+    (tmp_path / "model.onnx").write_bytes(shipped.graph)
+    (tmp_path / "manifest.json").write_bytes(shipped.manifest.replace(b"baseball", b"significant"))
+    result = hailodds.predict_grid(sample(), model=tmp_path)
+    np.testing.assert_array_equal(result.p_class_significant, reference().p_baseball)
+    np.testing.assert_array_equal(result.p_significant, reference().p_significant)
 
 
 def test_only_ok_columns_have_figures():
@@ -69,6 +79,11 @@ def test_the_input_is_left_as_it_was():
     xr.testing.assert_identical(air, sample())
 
 
+def test_stacked_columns():
+    result = hailodds.predict_grid(sample().stack(cell=("latitude", "longitude")))
+    assert_same(result.set_index(cell=["latitude", "longitude"]).unstack())
+
+
 def test_dask_in_dask_out():
     def refuse(*graph, **options):
         raise AssertionError("computed too early")
@@ -79,8 +94,9 @@ def test_dask_in_dask_out():
     assert_same(result.compute())
 
 
-def test_one_time_and_one_place():
-    result = hailodds.predict_grid(sample(), time="2000-05-20T16:00-05:00", at=(36.3, 264.2))
+@pytest.mark.parametrize("time", ["2000-05-20T16:00-05:00", "2000052021", "2000/5/20 21:00 UTC"])
+def test_one_time_and_one_place(time):
+    result = hailodds.predict_grid(sample(), time=time, at=(36.3, 264.2))
     assert (result.latitude.item(), result.longitude.item()) == (36, -96)
     assert result.mucape.item() == reference().mucape[1, 4, 7]
 
@@ -89,12 +105,12 @@ def test_one_time_and_one_place():
     ("options", "message"),
     [
         ({"time": "2000-05-20T19:00"}, "it has 2000-05-20T18:00:00Z, 2000-05-20T21:00:00Z"),
-        ({"time": "noon"}, "ISO 8601"),
+        ({"time": "noon"}, "write it as 2024-02-01"),
         ({"at": [36, 96]}, "outside the grid"),
         ({"at": [-96, 36]}, "must be LAT,LON"),
         ({"field": "mucap"}, "did you mean 'mucape'"),
         ({"explain": True}, "give `at` too"),
-        ({"exceed_mm": [40, 40]}, "p_exceed_40_mm"),
+        ({"exceed_mm": [40, 40]}, "exceed_mm: must not repeat a size"),
     ],
 )
 def test_bad_options(options, message):

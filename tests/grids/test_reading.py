@@ -99,6 +99,7 @@ SPELLINGS = {
     "top first": lambda air: air.isel(level=slice(None, None, -1)),
     "shuffled levels": lambda air: air.isel(level=np.random.default_rng(0).permutation(16)),
     "pascals": lambda air: air.assign_coords(level=in_unit(air.level * 100, "Pa")),
+    "kilopascals": lambda air: air.assign_coords(level=in_unit(air.level / 10, "kPa")),
     "levels without a unit": lambda air: air.assign_coords(level=air.level.values.astype(int)),
     "levels last": lambda air: air.transpose("latitude", "time", "longitude", "level"),
     "one variable transposed": lambda air: air.assign(u=air.u.T, sp=air.sp.T),

@@ -12,13 +12,14 @@ from hailodds import InputError
 from hailodds.core.errors import TooLargeError
 from hailodds.core.limits import Limits
 from hailodds.forecasting.catalogue import local_model
-from hailodds.operations.predict import predict_columns, predict_json
+from hailodds.operations.predict import predict_columns, read_request
 from tests.cases import DODGE_CITY
 
 
 def by_json(cases, limits=None, **options):
     body = json.dumps({"cases": cases, **options}).encode()
-    return json.loads(b"".join(predict_json(body, local_model, limits or Limits())[1]))
+    forecaster, read = read_request(body, local_model, limits or Limits())
+    return json.loads(b"".join(forecaster.json_pieces(forecaster.batches(read))))
 
 
 def by_columns(cases, **options):

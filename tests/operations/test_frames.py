@@ -75,6 +75,8 @@ def test_bad_frames_are_named():
         hailodds.predict(hailodds.predict(pd.DataFrame(CASES)))
     with pytest.raises(InputError, match="a list with a mapping for each case"):
         hailodds.predict(DODGE_CITY)
+    with pytest.raises(InputError, match="exceed_mm: must not repeat a size"):
+        hailodds.predict(pl.DataFrame([DODGE_CITY]), exceed_mm=[20, 20.0])
 
 
 def test_a_tables_places_come_back_in_json():

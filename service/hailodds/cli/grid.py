@@ -5,26 +5,19 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
-from pydantic import Field
 from typer import Argument, Option, echo
 
 from hailodds.cli.flags import Overwrite, with_options
+from hailodds.cli.predict_options import GridFlags
 from hailodds.core.errors import InputError, count_of
-from hailodds.operations.grid_schemas import GridOptions
 
 if TYPE_CHECKING:
     from hailodds.grids.running import Sink
     from hailodds.operations.grid_job import GridJob
 
 _SUFFIXES = {"output": (".nc", ".nc4", ".zarr"), "map": (".png", ".svg")}
-
-
-class GridFlags(GridOptions):
-    display: Literal["metric", "us"] = Field(
-        "metric", description="Print mm and m/s, or inches and knots. Files and JSON stay metric."
-    )
 
 
 @with_options(GridFlags)

@@ -24,14 +24,17 @@ def _increasing(values: list[float]) -> list[float]:
     return values
 
 
-def _distinct(names: list[str]) -> list[str]:
-    if len(set(names)) < len(names):
-        raise ValueError("must not repeat a name")
-    return names
+def distinct(noun: str) -> AfterValidator:
+    def check(items: list[Any]) -> list[Any]:
+        if len(set(items)) < len(items):
+            raise ValueError(f"must not repeat a {noun}")
+        return items
+
+    return AfterValidator(check)
 
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
-Names = Annotated[list[Name], Field(min_length=1), AfterValidator(_distinct)]
+Names = Annotated[list[Name], Field(min_length=1), distinct("name")]
 Edges = Annotated[list[float], Field(min_length=1), AfterValidator(_increasing)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Missing = Annotated[list[float], Field(max_length=20)]

@@ -22,6 +22,13 @@ def utc_time(text: str) -> datetime | None:
         return None
 
 
+def checked_utc_time(given: object) -> datetime:
+    """The same, as the validator of an option."""
+    if time := utc_time(str(given)):
+        return time
+    raise ValueError(TIME_ADVICE)
+
+
 def iso_text(time: datetime | None) -> str | None:
     """A time in UTC as replies give it."""
     return time.isoformat(timespec="seconds").replace("+00:00", "Z") if time else None

@@ -1,6 +1,6 @@
 """The units that callers may use, and conversion between them."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from hailodds.core.arrays import Floats
 from hailodds.core.errors import InputError, listing, quote
@@ -13,6 +13,8 @@ class _Unit(NamedTuple):
     scale: float
     offset: float = 0.0
 
+
+Display = Literal["metric", "us"]  # mm and m/s, or inches and knots
 
 KNOT_M_S = 1852 / 3600
 INCH_MM = 25.4

@@ -11,8 +11,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, model_validator
 
 from hailodds.core.arrays import Floats
+from hailodds.core.earth import EARTH_RADIUS_KM as EARTH_RADIUS_KM
+from hailodds.core.earth import directions as directions
 
-EARTH_RADIUS_KM = 6371.0
 MONTHS = 12
 _CHUNK_WEIGHTS = 2**17  # cases × sites at a time, which bounds the memory that a grid takes
 
@@ -97,10 +98,3 @@ class _Smoother:
         near /= near.sum(axis=1, keepdims=True)
         near[~reached] = np.nan
         return near
-
-
-def directions(latitude: Floats, longitude: Floats) -> Floats:
-    """A unit vector from the Earth's centre for each place."""
-    north, east = np.radians(latitude), np.radians(longitude)
-    level = np.cos(north)
-    return np.column_stack([level * np.cos(east), level * np.sin(east), np.sin(north)])

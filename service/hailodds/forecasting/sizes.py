@@ -20,6 +20,11 @@ _Numbers = Any  # one case's float, or an array of many cases'
 _TINY = 1e-300
 
 
+def exceedance_name(size_mm: float) -> str:
+    """What a table or a grid calls the chance of this size or more."""
+    return f"p_exceed_{size_mm:.15g}_mm"
+
+
 class SizeMixture:
     def __init__(self, quantiles_mm: Floats) -> None:
         """`quantiles_mm` has a row per class: the sizes at the middles of equal slices."""

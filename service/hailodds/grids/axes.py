@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from hailodds.core.arrays import Floats
+from hailodds.core.earth import wrapped
 from hailodds.core.errors import InputError, listing
 from hailodds.grids.projections import positions_from_projection
 from hailodds.grids.quantities import PRESSURE_HPA
@@ -45,7 +46,7 @@ class Positions(NamedTuple):
 def _same_angles(one: Floats, other: Floats) -> bool:
     if np.array_equal(one, other, equal_nan=True):
         return True
-    return bool((np.abs((one - other + 180) % 360 - 180) < _SAME_PLACE_DEGREES).all())
+    return bool((np.abs(wrapped(one - other)) < _SAME_PLACE_DEGREES).all())
 
 
 def positions_of(dataset: xr.Dataset, variables: Mapping[str, str]) -> Positions:

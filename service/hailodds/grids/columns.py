@@ -18,12 +18,11 @@ from hailodds.grids.blocks import Singles
 from hailodds.grids.grid import Grid, Reading
 from hailodds.grids.kernel import Air, Columns, column_predictors
 from hailodds.grids.quantities import Quantity
+from hailodds.soundings.moisture import EPSILON, MAGNUS_C, MAGNUS_HPA, MAGNUS_SLOPE
 
 Finish = Callable[[Columns, Places], Singles]  # returns a row per field
 
 _BATCH_COLUMNS = 4000  # stays in the processor's cache; a power of two would collide in it
-_EPSILON = 0.62197  # the molar mass of water ÷ that of dry air
-_MAGNUS_HPA, _MAGNUS_SLOPE, _MAGNUS_C = 6.112, 17.67, 243.5  # Bolton (1980), equation 10
 _DRIEST = 1e-10  # of saturation at 0 °C: a dew point near −138 °C
 _STRAY_SHARE = 0.1
 _SCALE_HEIGHT_M = 7600
@@ -157,9 +156,9 @@ def dewpoint_c(quantity: Quantity, humidity: Singles, temperature_c: Any, pressu
         return humidity
     if kind == "relative_humidity":
         exponent = np.log(np.maximum(humidity, _DRIEST))
-        exponent += _MAGNUS_SLOPE * temperature_c / (temperature_c + _MAGNUS_C)
+        exponent += MAGNUS_SLOPE * temperature_c / (temperature_c + MAGNUS_C)
     else:
-        weight = 1 - _EPSILON if kind == "specific_humidity" else 1
-        vapour = humidity * (pressure_hpa / _MAGNUS_HPA) / (_EPSILON + weight * humidity)
+        weight = 1 - EPSILON if kind == "specific_humidity" else 1
+        vapour = humidity * (pressure_hpa / MAGNUS_HPA) / (EPSILON + weight * humidity)
         exponent = np.log(np.maximum(vapour, _DRIEST))
-    return _MAGNUS_C * exponent / (_MAGNUS_SLOPE - exponent)
+    return MAGNUS_C * exponent / (MAGNUS_SLOPE - exponent)

@@ -15,6 +15,7 @@ from hailodds.core.units import SIGNIFICANT_SIZE_MM
 from hailodds.forecasting.model import Model
 from hailodds.forecasting.priors import Places, Priors
 from hailodds.forecasting.screening import possible_range
+from hailodds.forecasting.sizes import exceedance_name
 from hailodds.grids.blocks import Singles
 from hailodds.grids.kernel import Columns
 from hailodds.soundings.predictors import PREDICTORS
@@ -66,12 +67,13 @@ class Forecasting:
     @property
     def fields(self) -> list[Field]:
         classes = _class_words(self.model)
+        chances = zip(self.model.figure_names, classes.values(), strict=False)
         local = classes if self.priors.local else {}
         return [
-            *(Field(f"p_{name}", f"Chance of {words}", "1") for name, words in classes.items()),
+            *(Field(name, f"Chance of {words}", "1") for name, words in chances),
             *(field for field in _SIZE_FIELDS if field.name in self.model.size_fields),
             *(
-                Field(f"p_exceed_{size:.15g}_mm", f"Chance of hail of {size:g} mm or more", "1")
+                Field(exceedance_name(size), f"Chance of hail of {size:g} mm or more", "1")
                 for size in self.exceed_mm
             ),
             *(Field(f"prior_{name}", f"Prior of {words}", "1") for name, words in local.items()),

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from hailodds.core.arrays import Flags, Floats, Integers
+from hailodds.core.earth import EARTH_RADIUS_KM, directions, wrapped
 from hailodds.core.errors import InputError
 
-_EARTH_RADIUS_KM = 6371.0
-_LONE_REACH = 25 / _EARTH_RADIUS_KM  # of a column that has no neighbours
+_LONE_REACH = 25 / EARTH_RADIUS_KM  # of a column that has no neighbours
 _PAST_EDGE_CELLS = 0.52
 _POLAR_SINE = np.sin(np.radians(80))
 _NEIGHBOURS = 8
@@ -34,12 +34,6 @@ class Extent(NamedTuple):
     north: float
 
 
-def _directions(latitude: Any, longitude: Any) -> Floats:
-    north, east = np.radians(latitude, dtype=np.float64), np.radians(longitude, dtype=np.float64)
-    level = np.cos(north)
-    return np.stack([level * np.cos(east), level * np.sin(east), np.sin(north)], axis=-1)
-
-
 def _placed(latitude: Floats, longitude: Floats) -> Flags:
     placed: Flags = np.isfinite(latitude) & np.isfinite(longitude)
     if not placed.any():
@@ -51,13 +45,13 @@ class Locator:
     def __init__(self, latitude: Floats, longitude: Floats) -> None:
         self._shape = latitude.shape
         placed = _placed(latitude, longitude).ravel()
-        self._points = _directions(latitude, longitude).reshape(-1, 3)
+        self._points = directions(latitude, longitude).reshape(-1, 3)
         self._points[~placed] = 9  # far from the sphere, and so never the nearest
         self._tree = KDTree(self._points, 32, compact_nodes=False, balanced_tree=False)
         self._meshed = len(self._shape) == 2 and min(self._shape) > 1 and placed.all()
 
     def nearest(self, latitude: Floats, longitude: Floats) -> Nearest:
-        targets = _directions(latitude, longitude)
+        targets = directions(latitude, longitude)
         # An unbounded search from far outside the grid would visit much of the tree.
         found: Any = self._tree.query(targets, distance_upper_bound=self._widest_spacing())
         chord, column = found
@@ -65,7 +59,7 @@ class Locator:
         column[~inside] = 0
         within = self._within_mesh if self._meshed else self._among_neighbours
         inside[inside] = within(column[inside], targets[inside])
-        return Nearest(column, inside, 2 * _EARTH_RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1)))
+        return Nearest(column, inside, 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1)))
 
     def _widest_spacing(self) -> float:
         sample = np.linspace(0, len(self._points) - 1, 1000).astype(np.intp)
@@ -121,7 +115,7 @@ class Locator:
 def extent_of(latitude: Floats, longitude: Floats) -> Extent:
     """The box that shows the whole grid, cut open where the grid has its widest gap."""
     placed = _placed(latitude, longitude)
-    meridians = np.unique(np.round((longitude[placed] + 180) % 360 - 180, 2))
+    meridians = np.unique(np.round(wrapped(longitude[placed]), 2))
     gaps = np.diff(meridians, append=meridians[0] + 360)
     south, north = float(latitude[placed].min()), float(latitude[placed].max())
     margin = min(0.5 * np.sqrt((north - south) * max(360 - gaps.max(), 0) / placed.sum()), 3)

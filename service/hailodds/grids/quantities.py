@@ -32,7 +32,13 @@ def _measure(least: float, most: float, units: Mapping[str, Conversion]) -> Meas
 
 _SAME = Conversion(1)
 PRESSURE_HPA = _measure(
-    0, 1100, {"pa pascal pascals": Conversion(0.01), "hpa mb mbar millibar millibars": _SAME}
+    0,
+    1100,
+    {
+        "pa pascal pascals": Conversion(0.01),
+        "hpa hectopascal hectopascals mb mbar millibar millibars": _SAME,
+        "kpa": Conversion(10),
+    },
 )
 _HEIGHT_M = _measure(
     -1500,

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from hailodds.core.arrays import Flags, Floats, Integers
+from hailodds.core.earth import wrapped
 from hailodds.core.errors import InputError
 from hailodds.core.status import Status
 from hailodds.forecasting.priors import Places
@@ -86,7 +87,7 @@ def sample(
         rows[-2],
         rows[-1].astype(np.intp),
         np.where(covered, latitudes.ravel()[found.column], np.nan),
-        np.where(covered, (longitudes.ravel()[found.column] + 180) % 360 - 180, np.nan),
+        np.where(covered, wrapped(longitudes.ravel()[found.column]), np.nan),
         np.where(covered, valid.ravel()[step], np.datetime64("NaT")),
         grid.notes,
     )

@@ -10,13 +10,12 @@ import msgspec
 import numpy as np
 
 from hailodds.core.arrays import Floats
+from hailodds.core.earth import DEGREES
 from hailodds.core.errors import InputError, Problem, listing, quote, refuse_rows, shorten
 from hailodds.core.times import TIME_ADVICE, utc_time
 from hailodds.operations.json_body import NOT_FINITE
 from hailodds.operations.schemas import CaseId
 from hailodds.verification.labels import loose_spelling
-
-DEGREES = {"latitude": (-90, 90), "longitude": (-180, 360)}
 
 
 def check_degrees(degrees: Floats, field: str) -> Floats:

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hailodds.core.arrays import Floats
+from hailodds.core.earth import DEGREES
 from hailodds.core.errors import InputError, Problem, shorten
 from hailodds.core.times import iso_text
 from hailodds.forecasting.model import Model
 from hailodds.forecasting.priors import Places
 from hailodds.operations.case_values import (
-    DEGREES,
     category_indices,
     check_degrees,
     checked_ids,

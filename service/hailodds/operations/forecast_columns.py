@@ -11,13 +11,14 @@ from hailodds.core.errors import InputError, listing
 from hailodds.core.status import STATUS_NAMES
 from hailodds.forecasting.model import Model
 from hailodds.forecasting.screening import Findings
+from hailodds.forecasting.sizes import exceedance_name
 from hailodds.operations.predict import Forecaster
 from hailodds.operations.records import Answers
 from hailodds.tables.table import Table
 
 
 def _exceedance_names(sizes_mm: Sequence[float] | None) -> list[str]:
-    return [f"p_exceed_{size:.15g}_mm" for size in sizes_mm or ()]
+    return list(map(exceedance_name, sizes_mm or ()))
 
 
 def _prior_names(model: Model) -> list[str]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from hailodds.core.earth import wrapped
 from hailodds.core.status import STABLE_BELOW_J_KG, STATUS_NAMES, Status
 from hailodds.forecasting.priors import Places
 from hailodds.grids.fields import Forecasting
@@ -32,7 +33,7 @@ def forecasts_at(
     values, statuses = forecasting.screen(columns_of(column, scheduler))
     values = values.round(_DECIMALS)
     latitude, longitude = (float(each.item()) for each in column.positions())
-    longitude = (longitude + 180) % 360 - 180
+    longitude = wrapped(longitude)
     dated = column.times()
     times = [None] * len(values) if dated is None else dated.ravel().tolist()
     months = [np.nan if time is None else int(time[5:7]) for time in times]
@@ -61,7 +62,7 @@ def _labels(column: Grid, times: list[Any]) -> list[Any]:
     words = []
     for dim in column.extra:
         known = dim in column.frame.coords
-        values = column.frame[dim].to_numpy() if known else np.arange(column.sizes[dim])
+        values: Any = column.frame[dim].to_numpy() if known else np.arange(column.sizes[dim])
         if values.dtype.kind == "m":
             words.append([f"+{hours:g} h" for hours in values / np.timedelta64(1, "h")])
         else:

@@ -1,22 +1,13 @@
 """The options and the JSON reply of forecasting from a grid."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from hailodds.core.options import Name
+from hailodds.core.times import checked_utc_time, iso_text
 from hailodds.operations.schemas import BaseForecast, CaseOptions, Provenance
-
-
-def _in_utc(time: object) -> str:
-    try:
-        moment = datetime.fromisoformat(str(time))
-        moment = moment.astimezone(UTC) if moment.tzinfo else moment
-    except (ValueError, OverflowError):
-        raise ValueError("must be in ISO 8601, such as 2024-05-20T21:00Z") from None
-    return moment.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
 
 def _on_earth(place: list[float]) -> list[float]:
@@ -35,7 +26,9 @@ class GridOptions(CaseOptions):
         None, description="The file's names for what is not recognised, such as temperature:T."
     )
     field: Name | None = Field(None, description="The field to map; by default expected_size_mm.")
-    time: Annotated[str, BeforeValidator(_in_utc)] | None = Field(
+    time: (
+        Annotated[str, BeforeValidator(lambda given: iso_text(checked_utc_time(given)))] | None
+    ) = Field(
         None,
         description="The one valid time to forecast, in ISO 8601. By default all are forecast, "
         "and a map shows the largest value.",

@@ -44,7 +44,7 @@ def predict(cases: Any, **options: Any) -> Any:
     then the forecast's. The options are `model` (a name, or a bundle's folder), `priors`,
     `exceed_mm`, `explain`, `units` and `missing`.
     """
-    chosen = PredictOptions.from_values(_with_path_as_text(options))
+    chosen = PredictOptions.from_values(options)
     forecaster = Forecaster(local_model(chosen.model), chosen)
     if isinstance(cases, Frame):
         from hailodds.operations.predict_table import forecast_frame
@@ -66,7 +66,7 @@ def predict_sounding(file: str | PathLike[str], **options: Any) -> SoundingReply
     """
     from hailodds.operations.predict_sounding import predict_sounding as answer
 
-    chosen = SoundingOptions.from_values(_with_path_as_text(options))
+    chosen = SoundingOptions.from_values(options)
     return copy.deepcopy(answer(Path(file).read_bytes(), chosen, local_model, local_limits()).reply)
 
 
@@ -81,11 +81,6 @@ def draw_sounding(
 
     if format not in ("png", "svg"):
         raise InputError("must be png or svg", "format")
-    chosen = SoundingDiagramOptions.from_values(_with_path_as_text(options))
+    chosen = SoundingDiagramOptions.from_values(options)
     content = Path(file).read_bytes()
     return draw(content, chosen, local_model, local_limits(), image_format=format).image
-
-
-def _with_path_as_text(options: dict[str, Any]) -> dict[str, Any]:
-    model = options.get("model")
-    return options | {"model": str(model)} if isinstance(model, PathLike) else options

@@ -103,14 +103,6 @@ def read_request(body: bytes, find_model: FindModel, limits: Limits) -> tuple[Fo
     return Forecaster(model, options, limits), decode_cases(bulk.get("cases"), model, limits)
 
 
-def predict_json(
-    body: bytes, find_model: FindModel, limits: Limits
-) -> tuple[Forecaster, Iterator[bytes]]:
-    """A `PredictRequest` in, the pieces of a `PredictReply` out."""
-    forecaster, cases = read_request(body, find_model, limits)
-    return forecaster, forecaster.json_pieces(forecaster.batches(cases))
-
-
 def predict_columns(body: bytes, find_model: FindModel, limits: Limits) -> tuple[Forecaster, bytes]:
     """A `ColumnsRequest` in, a `ColumnsReply` out."""
     options, bulk = split_body(body, ColumnsRequest, PredictOptions, limits)

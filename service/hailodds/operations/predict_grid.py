@@ -56,7 +56,10 @@ def open_grid(
                 grid = read_grid(datasets, names, variables, limits)
             yield grid
     else:
-        yield read_grid([source], list(map(str, source.data_vars)), variables, limits)
+        # Columns that were stacked keep their latitude and longitude, as plain coordinates.
+        indexed = [dim for dim in source.dims if dim in source.xindexes]
+        flat = source.reset_index([dim for dim in indexed if source.xindexes.is_multi(dim)])
+        yield read_grid([flat], list(map(str, source.data_vars)), variables, limits)
 
 
 def predict_grid(
@@ -76,8 +79,6 @@ def predict_grid(
 
     from hailodds.operations.grid_job import GridJob
 
-    if isinstance(options.get("model"), PathLike):
-        options["model"] = str(options["model"])
     chosen = GridOptions.from_values(options)
     source: Any = dataset_or_path
     lazy = False

@@ -63,9 +63,7 @@ def forecast_frame(frame: Any, forecaster: Forecaster, options: PredictOptions) 
     return extended
 
 
-def cases_as_tables(
-    cases: Cases, forecaster: Forecaster, options: object = None
-) -> Iterator[Table]:
+def cases_as_tables(cases: Cases, forecaster: Forecaster) -> Iterator[Table]:
     """The same for cases from JSON, whose columns are their fields as given."""
     model = forecaster.model
     for batch in cases.batches():

@@ -1,17 +1,22 @@
 """The requests and replies of forecasting."""
 
+from os import PathLike
 from typing import Annotated, Any, NotRequired
 
-from pydantic import Field
+from pydantic import Field, field_validator
 from typing_extensions import TypedDict
 
-from hailodds.core.options import MISSING_DESCRIPTION, Missing, Name, Options
+from hailodds.core.options import MISSING_DESCRIPTION, Missing, Name, Options, distinct
 from hailodds.core.status import StatusName
 from hailodds.forecasting.analog import Analog
 from hailodds.tables.formats import SHEET_DESCRIPTION
 
 CaseId = str | int | None
-Sizes = Annotated[list[Annotated[float, Field(gt=0, le=1000)]], Field(min_length=1, max_length=20)]
+Sizes = Annotated[
+    list[Annotated[float, Field(gt=0, le=1000)]],
+    Field(min_length=1, max_length=20),
+    distinct("size"),
+]
 
 
 class ForecastOptions(Options):
@@ -25,6 +30,11 @@ class ForecastOptions(Options):
     exceed_mm: Sizes | None = Field(
         None, description="Sizes in mm. Each forecast gains `p_exceed`: the chance of each or more."
     )
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _folder_as_text(cls, model: object) -> object:
+        return str(model) if isinstance(model, PathLike) else model
 
 
 class CaseOptions(ForecastOptions):

@@ -1,14 +1,15 @@
 """The requests and replies of forecasting from soundings. Cheap to import."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, NotRequired
 
 from pydantic import AfterValidator, BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from hailodds.core.errors import quote
 from hailodds.core.options import Options, suggestion
-from hailodds.core.times import TIME_ADVICE, utc_time
+from hailodds.core.times import checked_utc_time
+from hailodds.core.units import Display
 from hailodds.operations.schemas import BaseForecast, CaseOptions, Provenance
 
 _SURFACE_RANGES = {
@@ -29,12 +30,6 @@ def _possible_surface(values: dict[str, float]) -> dict[str, float]:
     return values
 
 
-def _in_utc(given: object) -> datetime:
-    if time := utc_time(str(given)):
-        return time
-    raise ValueError(TIME_ADVICE)
-
-
 class SoundingOptions(CaseOptions):
     latitude: float | None = Field(
         None,
@@ -46,7 +41,7 @@ class SoundingOptions(CaseOptions):
     longitude: float | None = Field(
         None, ge=-180, le=360, description="Degrees east, for a sounding that has no position."
     )
-    time: Annotated[datetime, BeforeValidator(_in_utc)] | None = Field(
+    time: Annotated[datetime, BeforeValidator(checked_utc_time)] | None = Field(
         None, description="The valid time, for a sounding that has none: ISO 8601, UTC by default."
     )
     surface: Annotated[dict[str, float], AfterValidator(_possible_surface)] | None = Field(
@@ -60,7 +55,7 @@ class SoundingOptions(CaseOptions):
 
 
 class SoundingDiagramOptions(SoundingOptions):
-    display: Literal["metric", "us"] = Field(
+    display: Display = Field(
         "metric", description="The diagram's units: mm and m/s, or inches and knots."
     )
 

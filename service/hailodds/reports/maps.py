@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from hailodds.core.earth import wrapped
 from hailodds.core.status import STABLE_BELOW_J_KG, Status
 from hailodds.core.units import INCH_MM
 from hailodds.reports.drawing import plain
@@ -160,7 +161,7 @@ def _draw_geography(axes: Axes, box: Box) -> None:
 
 
 def _degrees(positive: str, negative: str, value: float, tick: int) -> str:
-    value = round((value + 180) % 360 - 180, 6)
+    value = round(wrapped(value), 6)
     return f"{abs(value):g}°{'' if value in (0, -180) else positive if value > 0 else negative}"
 
 

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from hailodds.core.status import STABLE_BELOW_J_KG
-from hailodds.core.units import INCH_MM, KNOT_M_S
+from hailodds.core.units import INCH_MM, KNOT_M_S, Display
 from hailodds.reports.drawing import COLOURS, FAINT, GUIDE, plain
 from hailodds.reports.sounding_charts import Indices, Scale, draw_hodograph, draw_skew_t
 from hailodds.soundings.analysis import Analysis
@@ -46,7 +46,7 @@ class Briefing(NamedTuple):
     chosen_from: int  # how many profiles
 
 
-def briefing_figure(briefing: Briefing, display: Literal["metric", "us"]) -> Figure:
+def briefing_figure(briefing: Briefing, display: Display) -> Figure:
     size, speed = _SIZES[display], _SPEEDS[display]
     analysis, forecast = briefing.analysis, briefing.forecast
     indices = indices_of(analysis.air)

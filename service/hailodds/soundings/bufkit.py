@@ -18,6 +18,7 @@ from hailodds.soundings.levels import (
     parse_levels,
     parse_position,
     parse_time,
+    sections,
     unreadable,
 )
 
@@ -36,13 +37,9 @@ def soundings(text: str) -> Iterator[Sounding]:
     speed = next((name for name in SPEED_UNITS_M_S if name in names), "SKNT")
     if absent := [name for name in (*_NEEDED, speed) if name not in names]:
         raise InputError(f"SNPARM lacks {', '.join(absent)}")
-    line, counted_to = 1, 0
-    for start in _BOUNDARY.finditer(text):
+    for start, line, rest in sections(_BOUNDARY, text):
         if start[0].upper().startswith("STID"):
-            following = _BOUNDARY.search(text, start.end())
-            section = text[start.start() : following.start() if following else len(text)]
-            line += text.count("\n", counted_to, start.start())
-            counted_to = start.start()
+            section = start[0] + rest
             station, time = _STATION.search(section), _TIME.search(section)
             placed = _POSITION.search(section)
             yield Sounding(

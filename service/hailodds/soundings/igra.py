@@ -18,6 +18,7 @@ from hailodds.soundings.levels import (
     numbered_lines,
     parse_position,
     parse_time,
+    sections,
     unreadable,
 )
 from hailodds.soundings.moisture import dewpoint_of_humidity
@@ -41,12 +42,7 @@ _UNKNOWN_HOUR = "99"
 
 
 def soundings(text: str) -> Iterator[Sounding]:
-    line, counted_to = 1, 0
-    for header in SIGNATURE.finditer(text):
-        following = SIGNATURE.search(text, header.end())
-        section = text[header.end() : following.start() if following else len(text)]
-        line += text.count("\n", counted_to, header.start())
-        counted_to = header.start()
+    for header, line, section in sections(SIGNATURE, text):
         hour = header["release" if header["hour"] == _UNKNOWN_HOUR else "hour"]
         placed = _POSITION.search(header["rest"])
         yield Sounding(

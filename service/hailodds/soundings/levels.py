@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from hailodds.core.arrays import Floats
 from hailodds.core.delimited import Row
+from hailodds.core.earth import DEGREES
 from hailodds.core.errors import InputError, Problem, quote
 from hailodds.core.limits import Limits
 from hailodds.core.units import KNOT_M_S
@@ -90,6 +91,16 @@ def limited(items: Iterable[_Item], limits: Limits, limit: str, what: str) -> li
     return taken
 
 
+def sections(marker: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], int, str]]:
+    """Each match, the number of its line, and the text from its end to the next match."""
+    line, counted_to = 1, 0
+    for found, following in pairwise(chain(marker.finditer(text), [None])):
+        assert found is not None
+        line += text.count("\n", counted_to, found.start())
+        counted_to = found.start()
+        yield found, line, text[found.end() : following.start() if following else None]
+
+
 def numbered_lines(section: str, first_line: int) -> Iterator[tuple[int, str]]:
     lines = section.split("\n")
     if len(longest := max(lines, key=len)) > _LONGEST_LINE:
@@ -127,11 +138,12 @@ def unreadable(line: int, message: str, field: str | None = None) -> InputError:
 
 def parse_position(latitude: str, longitude: str) -> tuple[float | None, float | None]:
     """Degrees north, and east from −180 to 180. A placeholder such as −9999 is no position."""
-    north, east = _degrees(latitude, -90, 90), _degrees(longitude, -180, 360)
+    north, east = _degrees(latitude, "latitude"), _degrees(longitude, "longitude")
     return (None, None) if north == east == 0 else (north, from_greenwich(east))
 
 
-def _degrees(text: str, least: float, most: float) -> float | None:
+def _degrees(text: str, name: str) -> float | None:
+    least, most = DEGREES[name]
     try:
         degrees = float(text.replace("−", "-"))
     except ValueError:

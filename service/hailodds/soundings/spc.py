@@ -20,6 +20,7 @@ from hailodds.soundings.levels import (
     parse_levels,
     parse_position,
     parse_time,
+    sections,
     unreadable,
 )
 
@@ -36,12 +37,7 @@ _TITLE_CHARACTERS = 2000
 
 def soundings(text: str) -> Iterator[Sounding]:
     title = ""
-    line, counted_to = 1, 0
-    for marker in _MARKER.finditer(text):
-        following = _MARKER.search(text, marker.end())
-        section = text[marker.end() : following.start() if following else len(text)]
-        line += text.count("\n", counted_to, marker.end())
-        counted_to = marker.end()
+    for marker, line, section in sections(_MARKER, text):
         if marker[1].upper() == "TITLE":
             title = section[:_TITLE_CHARACTERS].upper()
         elif marker[1].upper() == "RAW":
