@@ -39,7 +39,9 @@ _ERRORS = {
     501: "The service lacks an extra; `detail` says what to install.",
     503: "The service cannot answer now; try again after Retry-After seconds.",
 }
+# Schemas are slow to make, so these wait until the document is asked for.
 _referred_to: list[type[BaseModel]] = []
+_queries: list[tuple[list[Json], Sequence[type[Options]]]] = []
 
 
 def described(
@@ -62,10 +64,11 @@ def described(
         {"name": name, "in": "path", "required": True, "schema": TypeAdapter(shape).json_schema()}
         for name, shape in path.items()
     ]
+    _queries.append((parameters, query))
     return {
         "responses": {200: {"content": dict.fromkeys(files, _BINARY)}} | errors(*_ERRORS),
         "openapi_extra": {
-            "parameters": parameters + [each for model in query for each in _parameters(model)],
+            "parameters": parameters,
             "requestBody": {"required": True, "content": bodies},
             "security": [{}, {"key": []}],
         },
@@ -99,6 +102,9 @@ class DocumentedApp(FastAPI):
     def openapi(self) -> Json:
         if self.openapi_schema:
             return self.openapi_schema
+        while _queries:
+            parameters, query = _queries.pop()
+            parameters += (each for options in query for each in _parameters(options))
         document = super().openapi()
         _, referred = models_json_schema(
             [(model, "validation") for model in _referred_to], ref_template=_REFERENCE
