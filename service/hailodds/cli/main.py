@@ -1,5 +1,6 @@
 """The commands. Each imports its work only when it is run."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -31,8 +32,11 @@ def serve(
     models: Annotated[Path | None, Option(help="A folder of further bundles to serve.")] = None,
 ) -> None:
     """Run the HTTP service."""
+    gc.disable()  # what the imports make lasts, and collecting it adds a tenth to the start
     from hailodds.api import server
 
+    gc.freeze()
+    gc.enable()
     flags = {"host": host, "port": port, "workers": workers, "models": models}
     with reporting_errors():
         server.serve({name: value for name, value in flags.items() if value is not None})

@@ -44,7 +44,7 @@ MISSING_DESCRIPTION = "Numbers that stand for a missing value, such as -999."
 class Options(BaseModel):
     """The base of every set of options: nothing unknown, nothing infinite."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, defer_build=True)
 
     @classmethod
     def from_values(cls, values: Mapping[str, Any], *, strict: bool = False) -> Self:

@@ -23,7 +23,7 @@ Task = Literal["classes", "multilabel", "regression"]
 
 
 class _Part(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, frozen=True)
+    model_config = ConfigDict(allow_inf_nan=False, frozen=True, defer_build=True)
 
 
 class Predictor(_Part):

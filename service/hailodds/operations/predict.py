@@ -89,11 +89,12 @@ class Forecaster:
     def batches(self, cases: Cases) -> Iterator[list[Record]]:
         return map(self.records, cases.batches())
 
-    def json_pieces(self, batches: Iterable[Sequence[Record]]) -> Iterator[bytes]:
+    def json_pieces(self, batches: Iterable[Sequence[Record]]) -> Iterator[bytes | memoryview]:
         """A `PredictReply` in pieces, so that a large one is never whole in memory."""
         yield msgspec.json.encode(self.provenance())[:-1] + b',"forecasts":['
         for number, batch in enumerate(filter(None, batches)):
-            yield b"," * (number > 0) + msgspec.json.encode(batch)[1:-1]
+            yield b"," * (number > 0)
+            yield memoryview(msgspec.json.encode(batch))[1:-1]
         yield b'],"warnings":%b}' % msgspec.json.encode(self.warnings) if self.warnings else b"]}"
 
 
