@@ -102,6 +102,13 @@ SPLITS = {
     "by single time": lambda air: [air.isel(time=1), air.isel(time=0)],
     "by variable": lambda air: [air[["t", "gh"]], air.drop_vars(["t", "gh"])],
     "by level": lambda air: [air.isel(level=slice(1, None)), air.drop_vars(SURFACE).isel(level=0)],
+    "by alternate levels": lambda air: [
+        air.isel(level=slice(0, None, 2)),
+        air.drop_vars(SURFACE).isel(level=slice(1, None, 2)),
+    ],
+    "by time, with shuffled levels": lambda air: [
+        air.isel(time=[time], level=np.random.default_rng(0).permutation(16)) for time in (0, 1)
+    ],
     "as the Climate Data Store does": lambda air: [
         air.drop_vars([*SURFACE, "gh"]).assign(z=in_unit(air.gh * 9.80665, "m2 s-2")),
         air[SURFACE]

@@ -1,7 +1,9 @@
 """Making one variable of its pieces in several files, and putting variables on the same axes."""
 
 from collections.abc import Hashable, Sequence
+from itertools import pairwise
 
+import numpy as np
 import xarray as xr
 
 from hailodds.core.errors import InputError
@@ -31,6 +33,8 @@ def joined(pieces: Sequence[Find], positions: Positions) -> xr.DataArray:
             if any(not array[axis].variable.equals(arrays[0][axis].variable) for array in arrays)
         ]
         datasets = [_ready_to_join(array, axes, spread) for array in arrays]
+        for dim in (LEVEL, *spread):
+            datasets = _in_runs(datasets, dim)
         whole = xr.combine_by_coords(
             datasets, coords="minimal", compat="override", join="exact", combine_attrs="override"
         )["values"]
@@ -49,6 +53,19 @@ def _ready_to_join(array: xr.DataArray, axes: list[Hashable], spread: list[Hasha
     array = array.drop_vars([name for name in array.coords if name not in (*axes, *array.dims)])
     array = array.expand_dims([axis for axis in spread if not array[axis].ndim])
     return array.to_dataset(name="values")
+
+
+def _in_runs(pieces: list[xr.Dataset], dim: Hashable) -> list[xr.Dataset]:
+    """Cut up pieces that interleave, as GFS's two sets of levels do, for xarray cannot."""
+    first = pieces[0].indexes.get(dim)
+    if first is None or all(first.equals(piece.indexes[dim]) for piece in pieces):
+        return pieces
+    every = np.unique(np.concatenate([piece[dim] for piece in pieces]))
+    runs = []
+    for piece in pieces:
+        leaps = np.flatnonzero(np.abs(np.diff(np.searchsorted(every, piece[dim]))) > 1) + 1
+        runs += [piece.isel({dim: slice(*ends)}) for ends in pairwise([0, *leaps, None])]
+    return runs
 
 
 def _on_common_axes(find: Find, positions: Positions) -> xr.DataArray:
