@@ -28,6 +28,7 @@ _WIDTH_IN, _MAP_WIDTH_IN, _TALLEST_MAP_IN = 8.0, 7.1, 5.6
 _ABOVE_IN, _BELOW_IN, _LEFT_IN = 0.8, 1.85, 0.6
 _PIXELS_PER_INCH = 100
 _TEXT_CHARACTERS = 135
+_MOST_SIZE_LABELS = 16  # more would run into each other
 _OFF_GRID = "#DCE6EE"
 _STATES = {
     Status.OK: ("#F0C05A", "has a forecast"),
@@ -131,7 +132,8 @@ def _draw_scale(axes: Axes, scale: ScalarMappable, picture: Picture) -> None:
     if picture.unit == "1":
         axes.xaxis.set_major_formatter(PercentFormatter(1, 0, " %"))
     elif picture.unit == "mm":
-        bar.set_ticks(steps, labels=[f"{mm:g} mm\n{mm / INCH_MM:.1f} in" for mm in steps], size=7)
+        ticks = steps[:: math.ceil(len(steps) / _MOST_SIZE_LABELS)]
+        bar.set_ticks(ticks, labels=[f"{mm:g} mm\n{mm / INCH_MM:.1f} in" for mm in ticks], size=7)
         _mark_classes(axes, picture, steps[0], steps[-1])
     else:
         axes.set_xlabel(picture.unit, size=8, labelpad=2)
