@@ -18,6 +18,7 @@ from hailodds.soundings.levels import (
     DIRECTION,
     HEIGHT,
     PRESSURE,
+    SPEED,
     TEMPERATURE,
     Levels,
     Remarks,
@@ -103,7 +104,7 @@ def _refuse_supersaturated(values: Floats) -> None:
 
 
 def _in_order(values: Floats, remarks: Remarks) -> Floats:
-    """Sort by falling pressure, and merge repeats, keeping the first value given in each column."""
+    """One level for each pressure, from the ground up."""
     if unplaced := np.count_nonzero(np.isnan(values[:, PRESSURE])):
         remarks.warnings.append(f"dropped {count_of(unplaced, 'level')} with no pressure")
         values = values[~np.isnan(values[:, PRESSURE])]
@@ -116,16 +117,23 @@ def _in_order(values: Floats, remarks: Remarks) -> Floats:
         shuffled = bool((measured > 0).any() and (measured < 0).any())
         remarks.add("sorted the levels by pressure", matters=shuffled)
         values = values[::-1] if (steps >= 0).all() else values
-    distinct, level = np.unique(-values[:, PRESSURE], return_inverse=True)
-    if len(distinct) < len(values):
-        remarks.note(f"merged {count_of(len(values) - len(distinct), 'repeated level')}")
-    merged = np.full((len(distinct), len(COLUMNS)), np.nan)
-    for column in range(len(COLUMNS)):
-        # A wind is a pair: never join one level's direction to another's speed.
-        needed = slice(DIRECTION, None) if column >= DIRECTION else slice(column, column + 1)
-        given = np.flatnonzero(~np.isnan(values[:, needed]).any(axis=1))
-        places, first = np.unique(level[given], return_index=True)
-        merged[places, column] = values[given[first], column]
+    return _without_repeats(values[np.argsort(-values[:, PRESSURE], kind="stable")], remarks)
+
+
+def _without_repeats(values: Floats, remarks: Remarks) -> Floats:
+    """Merge sorted levels of one pressure, keeping the first value given in each column."""
+    is_new = np.concatenate(([True], values[1:, PRESSURE] != values[:-1, PRESSURE]))
+    absent = np.isnan(values)
+    # A wind is a pair: never join one level's direction to another's speed.
+    absent[:, DIRECTION] = absent[:, SPEED] = absent[:, DIRECTION] | absent[:, SPEED]
+    blanked = np.where(absent, np.nan, values)
+    merged: Floats = blanked[is_new]
+    if is_new.all():
+        return merged
+    remarks.note(f"merged {count_of(len(values) - len(merged), 'repeated level')}")
+    level = np.cumsum(is_new) - 1
+    for row in np.flatnonzero(~is_new):
+        np.copyto(merged[level[row]], blanked[row], where=np.isnan(merged[level[row]]))
     disagreeing = np.abs(values[:, TEMPERATURE] - merged[level, TEMPERATURE]) > _REPEAT_TOLERANCE_K
     contested = np.unique(values[disagreeing & (values[:, PRESSURE] >= NEEDED_TOP_HPA), PRESSURE])
     if len(contested) > _MAX_CONTESTED_LEVELS:
