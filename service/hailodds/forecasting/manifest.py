@@ -207,7 +207,6 @@ class Manifest(Description):
 
 def manifest_text(manifest: Manifest) -> str:
     """The file's content: indented, with each list of plain values on one line."""
-
     return _laid_out(manifest.model_dump(mode="json"), "\n") + "\n"
 
 
