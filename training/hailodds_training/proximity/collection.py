@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from hailodds.core.arrays import Floats
+from hailodds.core.earth import wrapped
 from hailodds.core.errors import count_of
 from hailodds.soundings.predictors import PREDICTORS
-from hailodds.tables.times import Times
+from hailodds.tables.table import Times
 from hailodds_training.proximity.clocks import storm_days
 
 _MEASURES = ("latitude", "longitude", *PREDICTORS, "ship", "size_mm")
@@ -58,7 +59,7 @@ class Collection:
     def table(self) -> pl.DataFrame:
         names, times, *measures, counts = map(np.array, zip(*self._rows, strict=True))
         columns = dict(zip(_MEASURES, (each.round(4) for each in measures), strict=True))
-        columns["longitude"] = ((columns["longitude"] + 180) % 360 - 180).round(4)
+        columns["longitude"] = wrapped(columns["longitude"]).round(4)
         return pl.DataFrame(
             {
                 "id": names,

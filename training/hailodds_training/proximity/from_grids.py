@@ -10,8 +10,8 @@ from hailodds.core.arrays import Floats, Integers
 from hailodds.core.errors import InputError
 from hailodds.core.status import STATUS_NAMES
 from hailodds.operations.predict_grid import predictors_at
-from hailodds.tables.times import Times
-from hailodds_training.proximity.clocks import hours
+from hailodds.tables.clocks import hours
+from hailodds.tables.table import Times
 from hailodds_training.proximity.collection import Collection
 from hailodds_training.proximity.hail_reports import HailReports
 from hailodds_training.proximity.matching import Matches, match

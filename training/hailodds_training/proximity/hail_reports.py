@@ -8,9 +8,9 @@ import numpy as np
 
 from hailodds.core.arrays import Flags, Floats
 from hailodds.core.errors import refuse_rows
-from hailodds.tables.table import Table
-from hailodds.tables.times import Times
-from hailodds_training.proximity.clocks import hours, local_offset_h
+from hailodds.tables.clocks import hours
+from hailodds.tables.table import Table, Times
+from hailodds_training.proximity.clocks import local_offset_h
 
 LARGEST_SIZE_MM = 250  # the largest stone ever measured had 203 mm
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from hailodds.core.arrays import Floats, Integers
-from hailodds.forecasting.local_priors import EARTH_RADIUS_KM, directions
-from hailodds.tables.times import Times
+from hailodds.core.earth import EARTH_RADIUS_KM, directions
+from hailodds.tables.table import Times
 from hailodds_training.proximity.hail_reports import HailReports
 
 

@@ -8,15 +8,9 @@ import numpy as np
 from hailodds.core.arrays import Flags, Floats
 from hailodds.core.errors import InputError, listing
 from hailodds.core.units import convert
-from hailodds.tables.table import Table, as_text, plain_heading
-from hailodds.tables.times import Times
-from hailodds_training.proximity.clocks import (
-    clock_hours,
-    dates_from,
-    hours,
-    is_clock,
-    zone_offsets_h,
-)
+from hailodds.tables.clocks import clock_hours, hours, is_clock
+from hailodds.tables.table import Table, Times, as_text, plain_heading
+from hailodds_training.proximity.clocks import dates_from, zone_offsets_h
 from hailodds_training.proximity.hail_reports import Written
 from hailodds_training.proximity.options import CasesOptions, Role
 

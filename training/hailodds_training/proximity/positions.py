@@ -12,7 +12,7 @@ from hailodds.core.errors import InputError, listing, quote, refuse_rows
 from hailodds.core.limits import local_limits
 from hailodds.soundings.levels import Sounding
 from hailodds.tables.reading import read_table
-from hailodds.tables.times import Times
+from hailodds.tables.table import Times
 from hailodds_training.proximity.hail_reports import check_positions
 from hailodds_training.proximity.options import CasesOptions
 from hailodds_training.proximity.own_tables import HEADINGS, heading_for

@@ -8,12 +8,15 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from hailodds.core.errors import InputError, count_of
 from hailodds.core.files import open_text
 from hailodds.core.limits import local_limits
 from hailodds.soundings.archives import unpacked
-from hailodds.tables.formats import TableFormat, recognise
+from hailodds.tables.formats import NoRowsError, TableFormat, recognise
 from hailodds.tables.reading import read_batches
+from hailodds.tables.spc_daily import daily_reports, hail_section
 from hailodds.tables.table import Table
 from hailodds_training.proximity import us_archives
 from hailodds_training.proximity.hail_reports import (
@@ -68,12 +71,17 @@ def read_reports(paths: Sequence[Path], options: CasesOptions, notes: list[str])
 
 def _read(path: Path, options: CasesOptions, notes: list[str]) -> Iterator[tuple[Table, Written]]:
     content = _content(path)
+    try:
+        daily = hail_section(io.BytesIO(content), local_limits())
+    except NoRowsError:  # a quiet day
+        return
+    if daily:
+        reports = daily_reports(daily, path.name)
+        yield daily, Written(*reports, np.zeros(len(daily)), ~np.isnat(reports.times))
+        return
     if recognise(content[:8]) is TableFormat.CSV:
         with open_text(io.BytesIO(content)) as text:
-            start = text.read(_START_CHARACTERS)
-            if us_archives.is_daily(start):
-                yield from _read_daily(start + text.read(), path.name)
-                return
+            start = text.readline(_START_CHARACTERS)
         if header := us_archives.missing_yearly_header(start):
             for table in _tables(header.encode() + content, us_archives.YEARLY_COLUMNS, shift=-1):
                 yield table, us_archives.read_yearly(table, path.name)
@@ -95,13 +103,6 @@ def _content(path: Path) -> bytes:
     if len(members) != 1:
         raise InputError(f"holds {count_of(len(members), 'file')}; unpack it, and name the folder")
     return members[0]
-
-
-def _read_daily(text: str, file_name: str) -> Iterator[tuple[Table, Written]]:
-    section, lines_above = us_archives.daily_hail_section(text)
-    if "\n" in section.strip():  # a quiet day's file has the header alone
-        for table in _tables(section.encode(), us_archives.DAILY_COLUMNS, shift=lines_above):
-            yield table, us_archives.read_daily(table, file_name)
 
 
 def _tables(content: bytes, wanted: Sequence[str], shift: int = 0) -> Iterator[Table]:

@@ -17,8 +17,7 @@ from hailodds.core.units import INCH_MM
 from hailodds.forecasting.local_priors import MONTHS, LocalPriors, Site
 from hailodds.forecasting.manifest import NamedPriors
 from hailodds.tables.reading import read_table
-from hailodds.tables.table import Table
-from hailodds.tables.times import Times
+from hailodds.tables.table import Table, Times
 from hailodds.verification.results import Score
 from hailodds_training import sars
 from hailodds_training.sars.priors import REGIONS, SEASONS, describe, named_priors, within

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.special import softmax
 
 from hailodds.core.arrays import Flags, Floats
+from hailodds.core.times import utc_time
 from hailodds.forecasting.local_priors import MONTHS, LocalPriors
 from hailodds.forecasting.priors import Places, correct
-from hailodds.tables.times import Times, epoch_seconds
 from hailodds_training.assessment.trial import Trial, guidance_from
 from hailodds_training.dataset import Dataset
 from hailodds_training.families.base import Examples, Linear, Softmax
@@ -28,7 +28,7 @@ from hailodds_training.validation import Advance, held_out
 
 _SHIP_WEIGHTS = (0, 1 / 3, 2 / 3, 1)
 _LOG_PLACE_PENALTIES = (0.5, 1, 1.5, 2, 2.5, 3)  # the last all but leaves place and month out
-_APART = np.timedelta64(36, "h")  # a case's reports can come from the dates on either side
+_APART_S = 36 * 3600  # a case's reports can come from the dates on either side
 
 
 @dataclass(frozen=True)
@@ -72,10 +72,10 @@ def cross_validated(
     """With each case's place and month, and without. A day is held out of both sets of cases."""
     data, places, folds = trial.data, trial.places, trial.folds
     assert places
-    hail_times, times = _times(hail), _times(data)
+    hail_s, own_s = _seconds(hail), _seconds(data)
     placed, unplaced = [], []
     for rows in folds:
-        apart = np.flatnonzero(abs(hail_times[:, np.newaxis] - times[rows]).min(axis=1) > _APART)
+        apart = np.flatnonzero(abs(hail_s[:, np.newaxis] - own_s[rows]).min(axis=1) > _APART_S)
         fit = fit_supercell(hail.take(apart), data.take(~rows), _take(places, ~rows), climatology)
         placed.append(fit.figures(data.take(rows), _take(places, rows)))
         unplaced.append(fit.figures(data.take(rows), None))
@@ -153,5 +153,6 @@ def _take(places: Places, rows: Flags) -> Places:
     return Places(*(column[rows] for column in places))
 
 
-def _times(data: Dataset) -> Times:
-    return np.array([epoch_seconds(text) for text in data.tags["time"]], dtype="datetime64[s]")
+def _seconds(data: Dataset) -> Floats:
+    times = map(utc_time, data.tags["time"])
+    return np.array([time.timestamp() if time else np.nan for time in times])
