@@ -14,10 +14,12 @@ from hailodds_training.dataset import load, title_of
 from hailodds_training.dataset.dates import split_after
 from hailodds_training.importance import importances, predictor_groups
 from hailodds_training.options import FitOptions
-from hailodds_training.out_of_fold import check_table_writable, out_of_fold_frame, write_frame
+from hailodds_training.out_of_fold import out_of_fold_frame
+from hailodds_training.table_files import check_table_writable, write_frame
 from hailodds_training.reports import fit_report
 from hailodds_training.training import train, write_bundle
-from hailodds_training.validation import Advance, held_out
+from hailodds_training.progress import Advance
+from hailodds_training.validation import held_out
 
 _Path = str | PathLike[str]
 Progress = Callable[[str, int], AbstractContextManager[Advance]]
@@ -33,7 +35,7 @@ class Outputs(NamedTuple):
         """Refuse before the work, not after it."""
         check_bundle_writable(self.bundle, overwrite=self.overwrite)
         check_writable(self.html, overwrite=self.overwrite)
-        check_table_writable(self.out_of_fold, overwrite=self.overwrite)
+        check_table_writable(self.out_of_fold, "--out-of-fold", overwrite=self.overwrite)
         paths = [path.resolve() for path in (self.bundle, self.html, self.out_of_fold) if path]
         if len(set(paths)) < len(paths):
             raise InputError("--output, --html and --out-of-fold must each have their own path")

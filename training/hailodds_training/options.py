@@ -65,7 +65,18 @@ _LISTS = {
 }
 
 
-class TableOptions(Options):
+class TrainingOptions(Options):
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
+        """From Python, where one name or number passes for a list of one, and None for unset."""
+        values = {name: value for name, value in keywords.items() if value is not None}
+        for name in values.keys() & cls.model_fields.keys() & _LISTS:
+            if isinstance(values[name], str | int | float):
+                values[name] = [values[name]]
+        return cls.from_values(values)
+
+
+class TableOptions(TrainingOptions):
     """How to read a table of cases."""
 
     target: Target | None = Field(
@@ -96,15 +107,6 @@ class TableOptions(Options):
                 f"but --classes names {len(self.classes)}"
             )
         return self
-
-    @classmethod
-    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
-        """From Python, where one name or number passes for a list of one, and None for unset."""
-        values = {name: value for name, value in keywords.items() if value is not None}
-        for name in values.keys() & cls.model_fields.keys() & _LISTS:
-            if isinstance(values[name], str | int | float):
-                values[name] = [values[name]]
-        return cls.from_values(values)
 
     @property
     def task(self) -> Task:

@@ -1,26 +1,13 @@
 """The table of out-of-fold forecasts, laid out for `hailodds verify`."""
 
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 
 from hailodds.core.arrays import Floats
-from hailodds.core.errors import InputError, listing
-from hailodds.core.files import check_writable, staged
-from hailodds.tables.formats import SUFFIXES
-from hailodds.tables.table import Table
-from hailodds.tables.writing import write_table
 from hailodds_training.bundles import as_served
 from hailodds_training.dataset import Dataset
 from hailodds_training.training import Trained
 from hailodds_training.validation import out_of_sample
-
-
-def check_table_writable(path: Path | None, *, overwrite: bool) -> None:
-    if path and path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"must end in one of {listing(SUFFIXES)}", "--out-of-fold")
-    check_writable(path, overwrite=overwrite)
 
 
 def out_of_fold_frame(trained: Trained, data: Dataset, later: Dataset | None) -> pl.DataFrame:
@@ -50,8 +37,3 @@ def _frame(data: Dataset, folds: list[str], figures: Floats, names: list[str]) -
         for name, column in data.tags.items()
     )
     return pl.DataFrame([pl.Series("row", data.rows + 1), *tags, *own])
-
-
-def write_frame(frame: pl.DataFrame, path: Path, *, overwrite: bool) -> None:
-    with staged(path, overwrite=overwrite) as draft, draft.open("wb") as sink:
-        write_table([Table(frame, frame.columns)], SUFFIXES[path.suffix.lower()], sink)

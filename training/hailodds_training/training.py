@@ -18,8 +18,8 @@ from hailodds_training.scoring import Guidance, score
 from hailodds_training.settings import refuse_idle_options, settings_in_use
 from hailodds_training.sizes import SizeAlone, slices
 from hailodds_training.stated_priors import default_priors, named_priors
+from hailodds_training.progress import Advance
 from hailodds_training.validation import (
-    Advance,
     Fold,
     convergence_notes,
     cross_validate,

@@ -21,7 +21,8 @@ from hailodds_training.families.networks import Networks
 from hailodds_training.fitting import FEWEST_CASES, FittedModel, fit_model
 from hailodds_training.options import Recipe
 from hailodds_training.scoring import verify_classes
-from hailodds_training.validation import Advance, within
+from hailodds_training.progress import Advance
+from hailodds_training.validation import within
 
 # Every trial's ROC curve is read at these false alarm rates, so that trials can be averaged.
 FALSE_ALARM_RATES = (0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)

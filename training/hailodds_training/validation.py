@@ -13,10 +13,9 @@ from hailodds_training.dataset import Dataset
 from hailodds_training.families.base import UNCONVERGED
 from hailodds_training.fitting import FittedModel, fit_model
 from hailodds_training.options import FamilyName, Preparation, Recipe
+from hailodds_training.progress import Advance
 
 FOLDS = 10
-
-Advance = Callable[[], None]  # called after each step of a long job
 
 
 def assign_folds(data: Dataset, seed: int) -> Integers:

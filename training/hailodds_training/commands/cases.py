@@ -8,7 +8,6 @@ import typer
 from hailodds.cli.flags import Overwrite, with_options
 from hailodds.cli.terminal import printable
 from hailodds.core.errors import count_of
-from hailodds.core.files import check_writable
 from hailodds_training.proximity.options import CasesOptions
 
 
@@ -34,12 +33,14 @@ def cases(
     overwrite: Overwrite = False,
 ) -> None:
     """Match soundings or grids with hail reports, to make a table of cases."""
-    from hailodds_training.proximity.building import collect, write_cases
+    from hailodds_training.proximity.building import collect
+    from hailodds_training.table_files import check_table_writable, write_frame
 
-    check_writable(output, overwrite=overwrite)
+    check_table_writable(output, "--output", overwrite=overwrite)
     found = collect(sources, reports, positions, options)
-    write_cases(found, output, overwrite=overwrite)
-    days = found.table()["day"].n_unique()
+    table = found.table()
+    write_frame(table, output, overwrite=overwrite)
+    days = table["day"].n_unique()
     typer.echo(f"Wrote {count_of(len(found), 'case')} on {count_of(days, 'day')} to {output}.")
     for note in dict.fromkeys([*found.account(), *found.notes]):
         typer.echo(f"note: {printable(note)}")

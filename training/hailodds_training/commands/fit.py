@@ -24,7 +24,7 @@ def fit(
 ) -> None:
     """Fit one model, cross-validate it and write its bundle."""
     from hailodds_training.library import Outputs, fit_table
-    from hailodds_training.reports.terminal import progress
+    from hailodds_training.progress import progress
 
     outputs = Outputs(output, html, out_of_fold, overwrite)
     print_report(*fit_table(table, options, outputs, progress), json)

@@ -40,7 +40,8 @@ def rebuild_sars(
 ) -> None:
     """Rebuild the SARS table and the shipped bundles. What no flag asks for is kept as shipped."""
     import hailodds_models
-    from hailodds_training.reports.terminal import print_sections, progress
+    from hailodds_training.progress import progress
+    from hailodds_training.reports.terminal import print_sections
     from hailodds_training.sars.database import Database, download_wheel
     from hailodds_training.sars.rebuild import Sources, check_rebuildable, rebuild
 

@@ -4,18 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hailodds.core.errors import InputError
-from hailodds.core.files import staged
 from hailodds.operations.predict_grid import is_grid_file
-from hailodds.tables.formats import SUFFIXES, TableFormat
-from hailodds.tables.table import Table
-from hailodds.tables.writing import write_table
 from hailodds_training.proximity.collection import Collection, extent_of
 from hailodds_training.proximity.from_grids import add_chosen_columns, add_reported_columns
 from hailodds_training.proximity.from_soundings import add_soundings
 from hailodds_training.proximity.options import CasesOptions
 from hailodds_training.proximity.positions import read_positions
 from hailodds_training.proximity.report_files import about, files_in, read_reports
-from hailodds_training.reports.terminal import progress
+from hailodds_training.progress import progress
 
 
 def collect(
@@ -50,10 +46,3 @@ def _files_and_grids(sources: Sequence[Path]) -> tuple[list[Path], list[Path]]:
     found = files_in(sources, is_whole=is_grid_file)
     grids = list(filter(is_grid_file, found))
     return sorted(set(found) - set(grids), key=str), grids
-
-
-def write_cases(cases: Collection, path: Path, *, overwrite: bool) -> None:
-    frame = cases.table()
-    format_ = SUFFIXES.get(path.suffix.lower(), TableFormat.CSV)
-    with staged(path, overwrite=overwrite) as draft, draft.open("wb") as sink:
-        write_table([Table(frame, frame.columns)], format_, sink)

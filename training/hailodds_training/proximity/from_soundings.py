@@ -18,7 +18,7 @@ from hailodds_training.proximity.matching import match
 from hailodds_training.proximity.options import CasesOptions
 from hailodds_training.proximity.positions import Positions
 from hailodds_training.proximity.report_files import read_reports
-from hailodds_training.validation import Advance
+from hailodds_training.progress import Advance
 
 
 def add_soundings(

@@ -1,20 +1,16 @@
-"""Tables and progress in the terminal."""
+"""Reports in the terminal."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from rich import box
 from rich.console import Console
-from rich.progress import Progress
 from rich.table import Table
 
 from hailodds.cli.terminal import printable
 from hailodds.reports.page import Section, TextTable
 from hailodds_training.reports.sparks import SPARKS_IN_ASCII
-from hailodds_training.validation import Advance
 
 _UNFOLDED_WIDTH = 10_000  # a number cut or folded to fit would be misread
-_LOGGED_STEPS = 10
 
 
 def print_sections(sections: Sequence[Section]) -> None:
@@ -42,20 +38,3 @@ def _grid(table: TextTable, respellings: dict[int, int]) -> Table:
     for row in table.rows:
         grid.add_row(*(printable(cell).translate(respellings) for cell in row))
     return grid
-
-
-@contextmanager
-def progress(task: str, steps: int) -> Iterator[Advance]:
-    """A bar on standard error or, where that is a log, a line now and then once a job is slow."""
-    console = Console(stderr=True, highlight=False)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        ticket = bar.add_task(task, total=steps)
-
-        def advance() -> None:
-            bar.advance(ticket)
-            state = bar.tasks[0]
-            due = state.completed % max(steps // _LOGGED_STEPS, 1) == 0
-            if not console.is_terminal and due and (state.elapsed or 0) > 2:
-                console.print(f"{task}: {state.completed:.0f} of {steps}")
-
-        yield advance

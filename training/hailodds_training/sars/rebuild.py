@@ -23,7 +23,8 @@ from hailodds_training.sars.climatology import estimate, read_station_days
 from hailodds_training.sars.database import Database
 from hailodds_training.sars.shipping import SUPERCELL, Shipped
 from hailodds_training.training import Trained, train
-from hailodds_training.validation import FOLDS, Advance, out_of_sample
+from hailodds_training.progress import Advance
+from hailodds_training.validation import FOLDS, out_of_sample
 
 SHIPPED: dict[str, FamilyName] = {"sars-mlp": "mlp", "sars-lda": "lda", "sars-qda": "qda"}
 

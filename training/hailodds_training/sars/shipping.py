@@ -35,7 +35,7 @@ from hailodds_training.sars.size_index import RECIPE
 from hailodds_training.sars.supercell import cross_validated, fit_supercell
 from hailodds_training.scoring import differences
 from hailodds_training.training import estimates
-from hailodds_training.validation import Advance
+from hailodds_training.progress import Advance
 
 SUPERCELL = "sars-supercell"
 

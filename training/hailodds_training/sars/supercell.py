@@ -24,7 +24,8 @@ from hailodds_training.options import Recipe
 from hailodds_training.sars.size_index import Ingredients, blended, fit_ingredients
 from hailodds_training.scoring import Guidance
 from hailodds_training.sizes import fit_sizes
-from hailodds_training.validation import Advance, held_out
+from hailodds_training.progress import Advance
+from hailodds_training.validation import held_out
 
 _SHIP_WEIGHTS = (0, 1 / 3, 2 / 3, 1)
 _LOG_PLACE_PENALTIES = (0.5, 1, 1.5, 2, 2.5, 3)  # the last all but leaves place and month out
