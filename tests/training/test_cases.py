@@ -86,26 +86,30 @@ def test_a_json_sounding_brings_its_own_place_and_time():
     assert cases("ddc.json")[1].select("size_mm", "shear_0_6km").row(0) == (70, 0)
 
 
-def test_a_fit_to_the_table_takes_soundings_and_not_the_count_of_reports():
+@pytest.mark.parametrize(
+    ("dropped", "added"), [([], []), (["ship", "t500", "day"], []), (["id"], ["echo_top_km"])]
+)
+def test_a_fit_to_the_table_takes_soundings_and_not_the_count_of_reports(dropped, added):
     _, found = cases("ddc.txt", "--positions", "positions.csv")
     others = pl.read_csv(sars.TABLE.read_bytes()).gather_every(6)
-    others.with_columns(latitude=35, longitude=-98, reports="size_mm").select(
-        found.columns
-    ).write_csv("more.csv")
-    run(
-        "fit",
-        "more.csv",
-        "--target",
-        "size_mm",
-        "--edges",
-        50,
-        "--family",
-        "lda",
-        "--output",
-        "own",
+    others = others.with_columns(
+        latitude="year", longitude="spc_t500", reports="size_mm", echo_top_km="spc_mucape"
     )
-    forecast = hailodds.predict_sounding("ddc.txt", model="own")["forecasts"][0]
-    assert list(forecast["predictors"]) == list(PREDICTORS)
+    others.select(*found.drop(dropped).columns, *added).write_csv("more.csv")
+    flags = ("--target=size_mm", "--edges=50", "--family=lda", "--output=own", "--json")
+    reply = json.loads(run("fit", "more.csv", *flags).stdout)
+    kept = [name for name in PREDICTORS if name not in dropped]
+    assert [each["name"] for each in reply["manifest"]["predictors"]] == kept + added
+    assert ("grouped by day" in reply["manifest"]["validation"]) == ("day" not in dropped)
+    assert reply["notes"][0].endswith("reports")
+    if not added:
+        forecast = hailodds.predict_sounding("ddc.txt", model="own")["forecasts"][0]
+        assert list(forecast["predictors"]) == kept
+
+
+def test_the_output_must_be_named_as_a_table():
+    refusal = run("cases", "ddc.txt", "--reports=reports.csv", "--output=cases.json", exit_code=2)
+    assert "--output: must end in one of .csv" in refusal.stderr
 
 
 def test_a_southern_position_mirrors_the_winds():

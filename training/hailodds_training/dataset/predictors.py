@@ -8,6 +8,7 @@ from hailodds.core.arrays import Floats
 from hailodds.core.errors import InputError, listing
 from hailodds.forecasting.manifest import ESCAPED_IN_JSON
 from hailodds.tables.table import Table, plain_heading
+from hailodds_training.dataset.case_tables import describing_columns
 
 # Anything meant as a number, however it is spelled, but not a date such as 23.05.1995.
 _MEANT_AS_NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.\d)[-+−(]?[.,]?\d[\d.,\s']*([eE][-+]?\d+)?[-)%]?")
@@ -31,8 +32,9 @@ def default_predictors(
     names: list[str] = []
     texts: list[str] = []
     counters: list[str] = []
+    unasked = [n for n in describing_columns(table) if not is_among(n, [*reserved, *categorical])]
     for heading in table.headings:
-        if _ALWAYS_ROW_NUMBERS.fullmatch(heading) or is_among(heading, [*reserved, "id"]):
+        if _ALWAYS_ROW_NUMBERS.fullmatch(heading) or is_among(heading, [*reserved, *unasked, "id"]):
             continue
         if is_among(heading, categorical):
             names += (name for name in categorical if is_among(name, [heading]))
@@ -46,6 +48,8 @@ def default_predictors(
             counters.append(heading)
         else:
             names.append(heading)
+    if unasked:
+        notes.append(f"not predictors, unless --predictors names them: {listing(unasked)}")
     if texts:
         notes.append(f"not predictors, since they are not numbers: {listing(texts)}")
     if counters:

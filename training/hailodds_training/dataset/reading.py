@@ -28,7 +28,7 @@ class _Layout(NamedTuple):
     keeps_gaps: bool
 
 
-def target_columns(options: TableOptions, like: Manifest | None) -> list[str]:
+def target_columns(options: TableOptions, like: Manifest | None = None) -> list[str]:
     if options.target is None:
         raise InputError("is required: name the column to predict", "--target")
     if (like or options).task != "multilabel":
@@ -39,7 +39,8 @@ def target_columns(options: TableOptions, like: Manifest | None) -> list[str]:
     return names
 
 
-def to_dataset(table: Table, options: TableOptions, like: Manifest | None) -> Dataset:
+def to_dataset(table: Table, options: TableOptions, like: Manifest | None = None) -> Dataset:
+    """With `like`, the task, the categories and the treatment of gaps are that bundle's."""
     layout, targets = _layout(options, like), target_columns(options, like)
     dated = []
     if isinstance(options, FitOptions) and options.holdout_after:

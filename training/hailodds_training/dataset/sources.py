@@ -6,34 +6,30 @@ from typing import IO, Any, BinaryIO, TypeVar, cast
 
 from hailodds.core.errors import InputError
 from hailodds.core.limits import local_limits
-from hailodds.forecasting.manifest import Manifest
 from hailodds.tables.frames import from_frame
 from hailodds.tables.reading import read_table
 from hailodds.tables.table import Table
 from hailodds_training import sars
+from hailodds_training.dataset.case_tables import with_case_defaults
 from hailodds_training.dataset.cases import Dataset
 from hailodds_training.dataset.reading import target_columns, to_dataset
 from hailodds_training.options import FitOptions, TableOptions
-from hailodds_training.proximity.defaults import with_case_defaults
 
 _Options = TypeVar("_Options", bound=TableOptions)
 _OF_CLASSES = {"edges", "classes", "priors", "priors_source"}
 
 
-def load(source: Any, options: _Options, like: Manifest | None = None) -> tuple[Dataset, _Options]:
-    """Read a path or a frame. What is known of sars, or of a table of `cases`, joins the options.
-
-    With `like`, the task, the categories and the treatment of gaps are that bundle's.
-    """
+def load(source: Any, options: _Options) -> tuple[Dataset, _Options]:
+    """Read a path or a frame. What is known of sars, or of a table of cases, joins the options."""
     if _is_sars(source):
         options = _with_sars_defaults(options)
-    table = open_table(source, _wanted(options, like), options.sheet)
+    table = open_table(source, _wanted(options), options.sheet)
     options = with_case_defaults(table, options)
-    return to_dataset(table, options, like), options
+    return to_dataset(table, options), options
 
 
 def read_dataset(stream: IO[bytes], options: TableOptions) -> Dataset:
-    return to_dataset(_read(stream, _wanted(options, None), options.sheet), options, None)
+    return to_dataset(_read(stream, _wanted(options), options.sheet), options)
 
 
 def open_table(source: Any, wanted: list[str], sheet: str | None = None) -> Table:
@@ -63,8 +59,8 @@ def _is_sars(source: Any) -> bool:
     return isinstance(source, str) and source == sars.NAME
 
 
-def _wanted(options: TableOptions, like: Manifest | None) -> list[str]:
-    return [*target_columns(options, like), *(options.group or []), *(options.predictors or [])]
+def _wanted(options: TableOptions) -> list[str]:
+    return [*target_columns(options), *(options.group or []), *(options.predictors or [])]
 
 
 def _with_sars_defaults(options: _Options) -> _Options:
