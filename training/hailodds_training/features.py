@@ -99,7 +99,9 @@ class Features:
                 for term in self.terms
             ]
             values = graph.add("Concat", *terms, axis=1)
-        return graph.add("Mul", graph.add("Sub", values, self.means), 1 / self.scales)
+        # onnxruntime skips the Sub of a lone number that single precision would round to 0.
+        operator, means = ("Sub", self.means) if len(self.means) > 1 else ("Sum", -self.means)
+        return graph.add("Mul", graph.add(operator, values, means), 1 / self.scales)
 
 
 def product_factors(options: Preparation) -> list[list[str]]:
