@@ -1,6 +1,7 @@
 """`hailodds-train select`: its statistics, where it runs and how it resumes."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from distributed import Client, LocalCluster, get_task_stream
 
 from hailodds import InputError
 from hailodds_training import trials
+from hailodds_training.options import Recipe
 from hailodds_training.selection import Summary, one_standard_error_rule, summarise
 from tests.training.helpers import gaussian_cases, run
 
@@ -50,7 +52,7 @@ def test_a_class_that_lies_in_one_group_cannot_be_validated():
 def test_one_process_all_cores_and_a_dask_cluster_agree(table):
     alone = select(table, "--jobs=1")
     assert select(table, "--jobs=2") == alone
-    shape = {"n_workers": 2, "threads_per_worker": 1, "processes": True}
+    shape = {"n_workers": 2, "threads_per_worker": 2, "processes": False, "protocol": "tcp"}
     with (
         LocalCluster(host="127.0.0.1", dashboard_address="127.0.0.1:0", **shape) as cluster,
         Client(cluster, set_as_default=False) as watcher,
@@ -58,6 +60,13 @@ def test_one_process_all_cores_and_a_dask_cluster_agree(table):
     ):
         assert select(table, "--scheduler", cluster.scheduler_address) == alone
     assert len(tasks.data) == 6
+
+
+def test_trials_in_threads_keep_their_own_warnings():
+    data, recipes = gaussian_cases([30, 30]), [Recipe(seeds=3, iterations=n) for n in (1, 2000) * 4]
+    with ThreadPoolExecutor(4) as pool:
+        found = pool.map(lambda recipe: trials.run_trial(data, recipe, 0).converged, recipes)
+    assert list(found) == [False, True] * 4
 
 
 def test_an_interrupted_run_resumes_from_its_finished_trials(table, monkeypatch):

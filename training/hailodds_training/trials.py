@@ -1,5 +1,6 @@
 """Bootstrap trials of a network, run on any number of machines and kept as they finish."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -14,14 +15,15 @@ from threadpoolctl import threadpool_limits
 from hailodds import __version__
 from hailodds.core.arrays import Integers
 from hailodds.core.errors import InputError
+from hailodds.core.extras import require_extra
 from hailodds.core.files import write_text
 from hailodds.verification.results import Event, Report
 from hailodds_training.dataset import Dataset
 from hailodds_training.families.networks import Networks
 from hailodds_training.fitting import FEWEST_CASES, FittedModel, fit_model
 from hailodds_training.options import Recipe
-from hailodds_training.scoring import verify_classes
 from hailodds_training.progress import Advance
+from hailodds_training.scoring import verify_classes
 from hailodds_training.validation import within
 
 # Every trial's ROC curve is read at these false alarm rates, so that trials can be averaged.
@@ -29,6 +31,8 @@ FALSE_ALARM_RATES = (0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8
 
 _DRAWS = 200
 _CONNECT_SECONDS = 10
+# A Dask worker has several threads, but caught warnings and thread limits are the whole process's.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ def run_trial(data: Dataset, recipe: Recipe, number: int) -> Trial:
     """The result depends on the arguments alone, not on where or in what order it runs."""
     training, validation = map(data.take, resample(data, recipe.seed, number))
     own_seed = int(np.random.SeedSequence([recipe.seed, number]).generate_state(1)[0])
-    with threadpool_limits(1), within(f"trial {number + 1}"):
+    with _ONE_AT_A_TIME, threadpool_limits(1), within(f"trial {number + 1}"):
         model = fit_model(training, "mlp", recipe.model_copy(update={"seed": own_seed}))
         parts = [_performance(model, training, part, recipe) for part in (training, validation)]
     return Trial(parts[0], parts[1], model.converged)
@@ -151,11 +155,9 @@ class Runner:
         if self.scheduler is None:
             yield
             return
-        try:
-            from distributed import Client
-        except ImportError:
-            message = "needs the dask extra: pip install 'hailodds[train,dask]'"
-            raise InputError(message, "--scheduler") from None
+        require_extra("dask", "--scheduler", "distributed")
+        from distributed import Client
+
         try:
             client = Client(self.scheduler, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError) as error:
