@@ -1,10 +1,19 @@
+from functools import partial
+
 import pytest
 from sklearn.datasets import load_wine
 
-from hailodds_training import sars
+import hailodds
+from hailodds_training import sars, scoring
 from hailodds_training.dataset import Dataset, read_dataset
 from hailodds_training.options import TableOptions
 from tests.training.helpers import as_csv, gaussian_cases
+
+
+@pytest.fixture(autouse=True)
+def _few_resamples(monkeypatch):
+    """The intervals of `fit` take most of a small fit's time."""
+    monkeypatch.setattr(scoring, "verify", partial(hailodds.verify, resamples=100))
 
 
 @pytest.fixture(scope="session")

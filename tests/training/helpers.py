@@ -1,6 +1,8 @@
 """Made-up cases whose true posteriors are known, and ways to run the command and its bundles."""
 
 import io
+import json
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -76,3 +78,7 @@ def unexplained_mm(bundle, cases):
         abs(f["baseline_size_mm"] + sum(f["contributions_mm"].values()) - f["expected_size_mm"])
         for f in forecasts
     )
+
+
+def manifest_in(folder):
+    return json.loads(Path(folder, "manifest.json").read_bytes())

@@ -231,3 +231,10 @@ def test_a_class_too_rare_to_recalibrate_can_still_be_evaluated(blunter):
 def test_local_priors_need_places(blunter):
     with pytest.raises(hailodds.InputError, match="need the columns latitude, longitude and time"):
         evaluate("sars-lda", blunter[0], priors="local", **QUICK)
+
+
+def test_naming_the_default_priors_changes_no_score(blunter):
+    times = pl.Series([f"2020-{month % 12 + 1:02}-15" for month in range(200)])
+    table = blunter[0].head(200).drop("ship").with_columns(latitude=36, longitude=-98, time=times)
+    unnamed, named = (evaluate("sars-supercell", table, priors=p, **QUICK) for p in (None, "local"))
+    assert named["recalibrated"] == unnamed["recalibrated"]

@@ -11,12 +11,19 @@ import numpy as np
 import pytest
 
 import hailodds
-from hailodds_training import entry, sars
+from hailodds_training import entry, sars, scoring
 from hailodds_training.families import FAMILIES
 from hailodds_training.families.base import Softmax
 from hailodds_training.fitting import fit_model
 from hailodds_training.options import Recipe
-from tests.training.helpers import as_frame, gaussian_cases, run, served, unexplained_mm
+from tests.training.helpers import (
+    as_frame,
+    gaussian_cases,
+    manifest_in,
+    run,
+    served,
+    unexplained_mm,
+)
 
 LDA = ("--target", "kind", "--family", "lda")
 QUICK = {
@@ -47,7 +54,8 @@ def test_every_family_is_served_with_its_priors_and_explained(family, table):
     assert unexplained_mm("out", frame["x", "y"].to_dicts()[::20]) < 0.01
 
 
-def test_the_same_seed_gives_the_same_bytes_in_another_process(table):
+def test_the_same_seed_gives_the_same_bytes_in_another_process(table, monkeypatch):
+    monkeypatch.setattr(scoring, "verify", hailodds.verify)  # as the other process has it
     flags = ["fit", str(table), "--target=kind", "--family=forest", "--trees=5", "--balance"]
     run(*flags, "--output=first/model")
     run(*flags, "--output=other/model", "--seed=1")
@@ -84,7 +92,9 @@ def test_only_a_bundle_is_overwritten_and_only_when_asked(table):
 def test_reports(table):
     printed = run("fit", table, *LDA, "--output=out", "--html=fit.html").stdout
     reply = json.loads(run("fit", table, *LDA, "--output=out", "--overwrite", "--json").stdout)
-    assert reply["manifest"] == json.loads(Path("out/manifest.json").read_text())
+    manifest = manifest_in("out")
+    assert len(manifest.pop("reference_cases")["values"]) == 100
+    assert reply["manifest"] == manifest
     assert reply["discriminants"][0]["prior"] == pytest.approx(2 * np.log(30 / 50))
     for text in (printed, Path("fit.html").read_text()):
         assert "-1.02165" in text
@@ -137,5 +147,5 @@ def test_mistakes_get_a_line_and_no_bundle(flags, message, table):
 
 def test_a_missing_extra_is_explained(monkeypatch):
     monkeypatch.setitem(sys.modules, "skl2onnx", None)
-    with pytest.raises(SystemExit, match=r"pip install 'hailodds\[train\]'"):
+    with pytest.raises(SystemExit, match=r"needs hailodds\[train\].*pip install '\.\[train\]'"):
         entry.main()

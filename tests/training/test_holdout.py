@@ -12,7 +12,7 @@ from hailodds import InputError
 from hailodds_training.dataset import load
 from hailodds_training.dataset.dates import split_after
 from hailodds_training.options import FitOptions
-from tests.training.helpers import as_frame, fit, gaussian_cases
+from tests.training.helpers import as_frame, fit, gaussian_cases, manifest_in
 
 LAST = date(2020, 12, 31)
 LDA = {"target": "kind", "family": "lda", "holdout_after": LAST}
@@ -32,10 +32,9 @@ def split(frame, **options):
 
 def test_later_cases_are_scored_and_reach_nothing_else(frame, tmp_path):
     dated = frame.with_columns(date=pl.Series(DAYS))
-    manifest = fit(dated, tmp_path / "a/m", out_of_fold=tmp_path / "folds.csv", **LDA)["manifest"]
-    without = fit(dated.filter(~IS_LATER), tmp_path / "b/m", target="kind", family="lda")[
-        "manifest"
-    ]
+    fit(dated, tmp_path / "a/m", out_of_fold=tmp_path / "folds.csv", **LDA)
+    fit(dated.filter(~IS_LATER), tmp_path / "b/m", target="kind", family="lda")
+    manifest, without = (manifest_in(tmp_path / name) for name in ("a/m", "b/m"))
     assert manifest | {"independent_scores": []} == without
 
     values, kinds = frame["x", "y"].to_numpy(), frame["kind"].to_numpy()

@@ -10,7 +10,7 @@ import pytest
 
 import hailodds
 import hailodds_training
-from tests.training.helpers import as_frame, fit, gaussian_cases, run, served
+from tests.training.helpers import as_frame, fit, gaussian_cases, manifest_in, run, served
 
 LDA = {"target": "kind", "family": "lda"}
 WET = {"a": 0.1, "b": 0.2, "c": 0.7}
@@ -32,7 +32,8 @@ def test_frames_and_files_give_the_commands_reply(frame):
 
 
 def test_the_bundle_keeps_deciles_and_as_many_cases_as_allowed(frame):
-    manifest = fit(frame, "some", reference_cases=30, **LDA)["manifest"]
+    fit(frame, "some", reference_cases=30, **LDA)
+    manifest = manifest_in("some")
     deciles = np.quantile(frame["x"], np.arange(1, 10) / 10)
     assert manifest["predictor_deciles"]["x"]["edges"] == pytest.approx(deciles, rel=1e-5)
     forecasts = served("some", ["x", "y"], frame["x", "y"].to_numpy())
@@ -45,7 +46,8 @@ def test_the_bundle_keeps_deciles_and_as_many_cases_as_allowed(frame):
     assert len(rows) == 30
     assert rows < set(frame["id", "x", "y", "kind"].rows())
 
-    manifest = fit(frame, "none", reference_cases=0, **LDA)["manifest"]
+    fit(frame, "none", reference_cases=0, **LDA)
+    manifest = manifest_in("none")
     assert (manifest["reference_cases"], manifest["credit"]) == (None, "")
     assert manifest["example"] == pytest.approx({name: frame[name].median() for name in "xy"})
 

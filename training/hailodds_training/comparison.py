@@ -13,9 +13,9 @@ from hailodds_training.dataset import Dataset
 from hailodds_training.families import FAMILIES
 from hailodds_training.fitting import check_fittable
 from hailodds_training.options import CompareOptions, FamilyName, Recipe, SizeModel
+from hailodds_training.progress import Advance
 from hailodds_training.scoring import Guidance, differences, score
 from hailodds_training.settings import refuse_idle_settings
-from hailodds_training.progress import Advance
 from hailodds_training.validation import (
     assign_folds,
     convergence_notes,

@@ -15,10 +15,10 @@ from hailodds_training.dataset.dates import split_after
 from hailodds_training.importance import importances, predictor_groups
 from hailodds_training.options import FitOptions
 from hailodds_training.out_of_fold import out_of_fold_frame
-from hailodds_training.table_files import check_table_writable, write_frame
-from hailodds_training.reports import fit_report
-from hailodds_training.training import train, write_bundle
 from hailodds_training.progress import Advance
+from hailodds_training.reports import fit_report
+from hailodds_training.table_files import check_table_writable, write_frame
+from hailodds_training.training import train, write_bundle
 from hailodds_training.validation import held_out
 
 _Path = str | PathLike[str]
@@ -53,8 +53,9 @@ def fit(
     """Fit a model, cross-validate it and write its bundle to the folder `output`.
 
     `table` is a path, a pandas or polars frame, or "sars". The options are the flags of
-    `hailodds-train fit`, such as `target`, `edges`, `group` and `family`; docs/training.md lists
-    them. The result is what that command prints with --json. Bad input raises `InputError`.
+    `hailodds-train fit`, such as `target`, `edges`, `group` and `family`; docs/training.md and
+    docs/methods.md list them. The result is what that command prints with --json. Bad input
+    raises `InputError`.
     """
     files = (Path(path) if path else None for path in (html, out_of_fold))
     outputs = Outputs(Path(output), next(files), next(files), overwrite)

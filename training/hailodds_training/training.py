@@ -14,11 +14,11 @@ from hailodds_training.describing import describe
 from hailodds_training.export import export
 from hailodds_training.fitting import FittedModel, check_fittable, fit_model
 from hailodds_training.options import FitOptions
+from hailodds_training.progress import Advance
 from hailodds_training.scoring import Guidance, score
 from hailodds_training.settings import refuse_idle_options, settings_in_use
 from hailodds_training.sizes import SizeAlone, slices
 from hailodds_training.stated_priors import default_priors, named_priors
-from hailodds_training.progress import Advance
 from hailodds_training.validation import (
     Fold,
     convergence_notes,

@@ -40,7 +40,7 @@ def evaluate_table(
     issued = trial.forecast(priors)
     scores, mended, findings = measure(issued, trial.data, **trial.resampling), {}, []
     if issued.probabilities is not None and trial.data.task == "classes":
-        mended = _mended(trial, by_place=options.priors is None)
+        mended = _mended(trial)
         own, recalibrated = (each["rpss"].value or 0 for each in mended.values())
         rpss = (scores["rpss"].value or 0, own, recalibrated)
         commands = _commands(bundle, table, trial)
@@ -68,7 +68,8 @@ def evaluate_table(
     return sections, as_document(found)
 
 
-def _mended(trial: Trial, *, by_place: bool) -> dict[str, Scores]:
+def _mended(trial: Trial) -> dict[str, Scores]:
+    by_place = trial.model.manifest.local_by_default
     guidances = {
         "own": trial.forecast(trial.model.priors(diagnosis.own_shares(trial))),
         "recalibrated": Recalibrator(trial, by_place=by_place).cross_validated(),

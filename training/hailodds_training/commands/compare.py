@@ -19,8 +19,8 @@ def compare(
     from hailodds_training.comparison import candidates, compare
     from hailodds_training.dataset import load, title_of
     from hailodds_training.fitting import check_fittable
-    from hailodds_training.reports.compare_report import sections
     from hailodds_training.progress import progress
+    from hailodds_training.reports.compare_report import sections
     from hailodds_training.sars.baselines import baselines
     from hailodds_training.validation import held_out
 

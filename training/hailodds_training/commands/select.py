@@ -33,8 +33,8 @@ def select(
     from hailodds_training.dataset import load, title_of
     from hailodds_training.fitting import check_fittable
     from hailodds_training.importance import importances
-    from hailodds_training.reports import fit_report, select_report
     from hailodds_training.progress import progress
+    from hailodds_training.reports import fit_report, select_report
     from hailodds_training.selection import chosen_options, recipes_to_try, select
     from hailodds_training.stated_priors import default_priors, named_priors
     from hailodds_training.training import train, write_bundle

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from hailodds.core.errors import InputError
 from hailodds.operations.predict_grid import is_grid_file
+from hailodds_training.progress import progress
 from hailodds_training.proximity.collection import Collection, extent_of
 from hailodds_training.proximity.from_grids import add_chosen_columns, add_reported_columns
 from hailodds_training.proximity.from_soundings import add_soundings
 from hailodds_training.proximity.options import CasesOptions
 from hailodds_training.proximity.positions import read_positions
 from hailodds_training.proximity.report_files import about, files_in, read_reports
-from hailodds_training.progress import progress
 
 
 def collect(

@@ -12,13 +12,13 @@ from hailodds.operations.sounding_input import read_request
 from hailodds.operations.sounding_schemas import SoundingOptions
 from hailodds.soundings.analysis import analyse
 from hailodds.soundings.levels import Sounding
+from hailodds_training.progress import Advance
 from hailodds_training.proximity.collection import Collection
 from hailodds_training.proximity.hail_reports import HailReports
 from hailodds_training.proximity.matching import match
 from hailodds_training.proximity.options import CasesOptions
 from hailodds_training.proximity.positions import Positions
 from hailodds_training.proximity.report_files import read_reports
-from hailodds_training.progress import Advance
 
 
 def add_soundings(

@@ -23,7 +23,7 @@ _MOST_DRAWN = 12
 
 def document(trained: Trained, data: Dataset, ranked: Importances | None = None) -> dict[str, Any]:
     parts = {
-        "manifest": trained.manifest.model_dump(),
+        "manifest": trained.manifest.model_dump(exclude={"reference_cases"}),
         "export_error": trained.export_error,
         "discriminants": _discriminants(trained),
         "importance": ranked,

@@ -18,12 +18,12 @@ from hailodds_training.assessment.trial import open_trial
 from hailodds_training.bundles import check_bundle_writable, save_bundle
 from hailodds_training.dataset import Dataset, read_dataset
 from hailodds_training.options import FamilyName, FitOptions
+from hailodds_training.progress import Advance
 from hailodds_training.sars import shipping
 from hailodds_training.sars.climatology import estimate, read_station_days
 from hailodds_training.sars.database import Database
 from hailodds_training.sars.shipping import SUPERCELL, Shipped
 from hailodds_training.training import Trained, train
-from hailodds_training.progress import Advance
 from hailodds_training.validation import FOLDS, out_of_sample
 
 SHIPPED: dict[str, FamilyName] = {"sars-mlp": "mlp", "sars-lda": "lda", "sars-qda": "qda"}

@@ -29,13 +29,13 @@ from hailodds_training.dataset import Dataset
 from hailodds_training.describing import describe
 from hailodds_training.export import export
 from hailodds_training.options import BundleOptions
+from hailodds_training.progress import Advance
 from hailodds_training.sars.climatology import Climatology
 from hailodds_training.sars.priors import averaged, named_priors
 from hailodds_training.sars.size_index import RECIPE
 from hailodds_training.sars.supercell import cross_validated, fit_supercell
 from hailodds_training.scoring import differences
 from hailodds_training.training import estimates
-from hailodds_training.progress import Advance
 
 SUPERCELL = "sars-supercell"
 

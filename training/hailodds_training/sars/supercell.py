@@ -21,10 +21,10 @@ from hailodds_training.families.base import Examples, Linear, Softmax
 from hailodds_training.fitting import FittedModel
 from hailodds_training.logits import fit_logits, log_term
 from hailodds_training.options import Recipe
+from hailodds_training.progress import Advance
 from hailodds_training.sars.size_index import Ingredients, blended, fit_ingredients
 from hailodds_training.scoring import Guidance
 from hailodds_training.sizes import fit_sizes
-from hailodds_training.progress import Advance
 from hailodds_training.validation import held_out
 
 _SHIP_WEIGHTS = (0, 1 / 3, 2 / 3, 1)
