@@ -11,8 +11,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, model_validator
 
 from hailodds.core.arrays import Floats
-from hailodds.core.earth import EARTH_RADIUS_KM as EARTH_RADIUS_KM
-from hailodds.core.earth import directions as directions
+from hailodds.core.earth import EARTH_RADIUS_KM, directions
 
 MONTHS = 12
 _CHUNK_WEIGHTS = 2**17  # cases × sites at a time, which bounds the memory that a grid takes
