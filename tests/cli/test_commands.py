@@ -1,6 +1,6 @@
+import io
 import json
 import os
-import subprocess
 import sys
 
 import polars as pl
@@ -109,14 +109,14 @@ def test_a_skipped_line_is_named(table):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
-def test_a_latin_1_file_name_and_a_windows_redirect(table, tmp_path):
+def test_a_latin_1_file_name_and_a_windows_redirect(table, tmp_path, monkeypatch):
     odd, output = tmp_path / os.fsdecode(b"gr\xeale.csv"), tmp_path / "out.csv"
     odd.write_text(as_csv([DODGE_CITY | {"id": "雹 ≥ −1"}]))
     assert run("predict", table, odd, "--output", output).exit_code == 0
     assert pl.read_csv(output)["file"][-1].endswith("le.csv")
-    command = [sys.executable, "-m", "hailodds", "predict", table, odd]
-    result = subprocess.run(command, capture_output=True, env={"PYTHONIOENCODING": "cp1252"})
-    assert "\\u96f9 >= -1: 63 mm (44–102)" in result.stdout.decode("cp1252")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    app(["predict", str(table), str(odd)], standalone_mode=False)
+    assert "雹 ≥ −1: 63 mm (44–102)" in sys.stdout.buffer.getvalue().decode()
 
 
 def test_flags_are_the_options_of_python(table):
@@ -173,8 +173,11 @@ def test_an_id_cannot_drive_the_terminal(table):
 
 
 def test_a_table_may_come_through_a_pipe():
-    command = [sys.executable, "-m", "hailodds", "predict", "/dev/stdin", "--json"]
-    printed = subprocess.run(command, input=as_csv(CASES).encode(), capture_output=True).stdout
+    reading, writing = os.pipe()
+    with os.fdopen(writing, "w") as pipe:
+        pipe.write(as_csv(CASES))
+    with os.fdopen(reading):
+        printed = run("predict", f"/dev/fd/{reading}", "--json").stdout
     assert json.loads(printed) == hailodds.predict(CASES)
 
 
@@ -188,7 +191,8 @@ def test_verify_prints_what_its_json_holds():
 
 
 def test_verify_writes_a_report_once(tmp_path):
-    arguments = (*VERIFY, "--resamples", 0, "--html", tmp_path / "report.html")
+    flags = "--kind continuous --forecasts expected_size_mm --observations observed_size_mm"
+    arguments = (*VERIFY[:2], *flags.split(), "--resamples", 0, "--html", tmp_path / "report.html")
     assert run(*arguments).exit_code == 0
     assert "Verification of example_forecasts.csv" in (tmp_path / "report.html").read_text()
     assert "--overwrite" in run(*arguments).stderr

@@ -2,6 +2,8 @@
 
 import functools
 import inspect
+import io
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +12,6 @@ from typing import Annotated, Any
 import typer
 from pydantic.fields import FieldInfo
 
-from hailodds.cli.streams import respell_what_cannot_be_encoded
 from hailodds.core.errors import InputError
 from hailodds.core.files import unwinding_on_sigterm
 from hailodds.core.options import Options, description_of, is_collection, is_switch
@@ -23,7 +24,10 @@ BAD_INPUT = 2
 
 class _App(typer.Typer):
     def __call__(self, *arguments: Any, **settings: Any) -> Any:
-        respell_what_cannot_be_encoded()
+        # A redirect on Windows is in a code page that lacks our minus signs and users' names.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         return super().__call__(*arguments, **settings)
 
 
