@@ -3,7 +3,6 @@
 import math
 
 _SPARKS = "·▁▂▃▄▅▆▇█"
-SPARKS_IN_ASCII = str.maketrans(_SPARKS[1:], "12345678")
 
 
 def spark(amounts: list[float]) -> str:

@@ -8,7 +8,6 @@ from rich.table import Table
 
 from hailodds.cli.terminal import printable
 from hailodds.reports.page import Section, TextTable
-from hailodds_training.reports.sparks import SPARKS_IN_ASCII
 
 _UNFOLDED_WIDTH = 10_000  # a number cut or folded to fit would be misread
 
@@ -27,14 +26,14 @@ def print_sections(sections: Sequence[Section]) -> None:
             console.print(f"note: {printable(warning)}")
         for table in tables:
             console.print(f"\n{printable(table.title)}" if table.title else "")
-            console.print(_grid(table, SPARKS_IN_ASCII if console.options.ascii_only else {}))
+            console.print(_grid(table))
         console.print()
 
 
-def _grid(table: TextTable, respellings: dict[int, int]) -> Table:
+def _grid(table: TextTable) -> Table:
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for place, heading in enumerate(table.header):
         grid.add_column(printable(heading), justify="right" if place else "left")
     for row in table.rows:
-        grid.add_row(*(printable(cell).translate(respellings) for cell in row))
+        grid.add_row(*map(printable, row))
     return grid
