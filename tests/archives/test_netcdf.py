@@ -128,6 +128,12 @@ def test_an_spc_daily_file_takes_its_date_from_its_name(guidance, tmp_path):
         verify(guidance, against=path, observations="Size", units={"observations": "in"}, **HAIL)
 
 
+def test_a_lone_report_with_a_date_counts_for_its_whole_day(guidance):
+    report = pl.DataFrame({"lat": [42], "lon": [-91], "size": [30], "date": ["2018-06-16"]})
+    evening = guidance.assign_coords(valid_time=np.datetime64("2018-06-16T21", "ns"))
+    assert verify(evening, against=report, observations="size", **HAIL).scores["mae"].value == 0
+
+
 def test_sizes_in_hundredths_of_an_inch_are_noticed(guidance):
     reports = pl.DataFrame({"lat": [42, 43], "lon": [-91, -91], "size": [100, 175]})
     report = verify(guidance, against=reports, observations="size", **HAIL)

@@ -11,7 +11,7 @@ import hailodds
 from hailodds.core.errors import InputError
 from hailodds.reports.diagrams import diagrams_for, draw_diagram
 from hailodds.reports.names import FigureOptions
-from hailodds.reports.score_tables import all_warnings
+from hailodds.reports.score_tables import all_warnings, score_tables
 from hailodds.reports.scorecard import scorecard_of
 from hailodds.reports.verification_page import report_html
 from hailodds.verification.results import Sources
@@ -108,6 +108,14 @@ def test_the_report_names_its_data_and_shows_rmse_by_stratum():
     )
     rmse = np.sqrt(np.mean((MEMBERS[:, 0] - OBSERVED)[LEAD == 6] ** 2))
     assert table_of(report, "Whole forecast by stratum")["6"]["rmse"] == f"{rmse:.3f}"
+
+
+def test_one_field_is_not_said_to_have_intervals():
+    fields = {"forecasts": [[0, 9, 0]], "observations": [[0, 0, 9]]}
+    report = hailodds.verify(kind="field", **fields, threshold=5, windows=[3])
+    titles = [" ".join([table.title, *table.header]) for table in score_tables(report)]
+    assert "% interval" not in " ".join([*titles, words(draw_diagram("fss", report))])
+    assert "% interval" in score_tables(compared())[0].title
 
 
 def test_the_newer_diagrams_draw_the_replys_numbers():

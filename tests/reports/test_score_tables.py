@@ -8,7 +8,7 @@ import pytest
 import hailodds
 from hailodds.reports.score_tables import all_warnings, score_tables
 from hailodds.reports.wording import number
-from hailodds.verification.options import Kind
+from hailodds.verification.options import KindName
 from tests.reports.samples import report_of, request_of
 
 
@@ -17,7 +17,7 @@ def table_of(report, title):
     return {row[0]: dict(zip(table.header, row, strict=True)) for row in table.rows}
 
 
-@pytest.mark.parametrize("kind", get_args(Kind))
+@pytest.mark.parametrize("kind", get_args(KindName))
 def test_every_score_is_printed_with_its_interval(kind):
     report = report_of(kind)
     parts = {"Whole forecast": report} | {

@@ -14,8 +14,8 @@ from hailodds.operations.verify import verify_json
 from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.operations.verify_table import verify_table
 from hailodds.verification.options import VerifyOptions
-from hailodds.verification.report import accumulate
 from hailodds.verification.request import Data
+from hailodds.verification.statistics import accumulate
 
 CLASSES = ["none", "light", "heavy"]
 CASE_KINDS = ["multiclass", "binary", "categorical", "continuous", "multilabel", "prediction"]

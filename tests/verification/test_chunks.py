@@ -11,7 +11,8 @@ from scipy import stats
 from hailodds import InputError
 from hailodds.verification import statistics, units
 from hailodds.verification.measures import probability
-from hailodds.verification.report import finish, merge
+from hailodds.verification.report import finish
+from hailodds.verification.statistics import merge
 from tests.verification.helpers import (
     ALL_KINDS,
     LIMITS,

@@ -13,7 +13,7 @@ from hailodds.reports.diagrams import DIAGRAMS
 from hailodds.reports.score_manual import manual
 from hailodds.verification import curves, results
 from hailodds.verification.catalogue import catalogue
-from hailodds.verification.options import Kind
+from hailodds.verification.options import KindName
 from hailodds.verification.tidy import tidy_scores
 from tests.verification.helpers import ALL_KINDS, request_of, verify
 
@@ -28,7 +28,7 @@ def test_the_catalogue_has_exactly_the_scores_that_replies_have():
 
 
 def test_the_options_offer_exactly_the_kinds_that_exist():
-    assert get_args(Kind) == tuple(catalogue().kinds)
+    assert get_args(KindName) == tuple(catalogue().kinds)
 
 
 def test_the_page_of_scores_is_written_from_the_definitions():

@@ -70,6 +70,17 @@ def test_a_refused_row_is_named_by_its_id():
         from_file("p,o,ID\n0.5,1,006\n50,0,007\n", kind="binary", forecasts="p", observations="o")
 
 
+def test_a_frame_of_predictions_is_sent_to_data():
+    with pytest.raises(InputError, match="forecasts: is a frame; pass it as data"):
+        verify("prediction", pl.DataFrame({"p_coin": [1.0]}), [20])
+
+
+def test_a_json_reply_gives_the_reports_table_of_scores():
+    report = verify(**request_of("ensemble", size=20))
+    reply = report.model_dump(mode="json")
+    assert hailodds.scores_table(reply).equals(hailodds.scores_table(report))
+
+
 def test_a_predict_reply_is_verified_unchanged():
     model = local_model(None)
     ranges = {

@@ -74,6 +74,17 @@ def test_a_class_named_significant_is_not_significant_hail():
     assert report.significant.scores["brier"].value == pytest.approx(0.3**2)
 
 
+def test_strata_that_differ_only_in_spelling_are_named():
+    report = verify("continuous", [1, 2, 3], [2, 2, 5], by=["6", "12", "6.0"])
+    assert report.warnings == ["strata that differ only in spelling are scored apart: 6, 6.0"]
+
+
+def test_an_ensembles_reference_is_never_probabilities_taken_for_members():
+    classes = {"edges": [2], "classes": ["dry", "wet"], "reference": {"dry": 0.7, "wet": 0.3}}
+    with pytest.raises(InputError, match="reference: must be one forecast, or one per case"):
+        verify("ensemble", [[1, 3]] * 3, [0, 2, 4], **classes)
+
+
 def test_reversed_forecasts_are_noticed_and_others_are_not():
     probabilities, codes = three_classes(0, 300)
     sizes = probabilities @ [1, 2, 3]

@@ -11,7 +11,7 @@ from hailodds.forecasting.catalogue import local_model
 from hailodds.operations.verify import with_model_classes
 from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.verification.kinds import KINDS, Data
-from hailodds.verification.options import Kind, VerifyOptions
+from hailodds.verification.options import KindName, VerifyOptions
 from hailodds.verification.report import build_report
 from hailodds.verification.results import Report
 
@@ -26,7 +26,7 @@ _LISTS_OF_NAMES = ("forecasts", "systems", "observations", "reference", "by", "b
 
 def verify(
     *,
-    kind: Kind,
+    kind: KindName,
     forecasts: Any = None,
     observations: Any = None,
     counts: Any = None,
@@ -126,19 +126,20 @@ def _inputs(given: Any, argument: str) -> list["Input"]:
     ]
 
 
-def scores_table(report: Report) -> "pl.DataFrame":
+def scores_table(report: Report | Mapping[str, Any]) -> "pl.DataFrame":
     """A report's scores as a polars frame, with a row for each system, stratum, event and score.
 
-    For pandas: `pandas.DataFrame(scores_table(report).to_dicts())`.
+    The report may be the JSON reply of /verify. For pandas:
+    `pandas.DataFrame(scores_table(report).to_dicts())`.
     """
     import polars as pl
 
     from hailodds.verification.tidy import COLUMNS, tidy_scores
 
-    return pl.DataFrame(tidy_scores(report), schema=COLUMNS)
+    return pl.DataFrame(tidy_scores(Report.model_validate(report)), schema=COLUMNS)
 
 
-def diagram(report: Report, name: str, **options: Any) -> "Figure":
+def diagram(report: Report | Mapping[str, Any], name: str, **options: Any) -> "Figure":
     """Draw one of a report's diagrams as a matplotlib figure; `savefig` writes PDF, SVG or PNG.
 
     The options are `width` and `height` in inches, `title` and, for the diagram strata, `score`.
@@ -147,4 +148,5 @@ def diagram(report: Report, name: str, **options: Any) -> "Figure":
     from hailodds.reports.diagrams import draw_diagram
     from hailodds.reports.names import FigureOptions
 
-    return draw_diagram(diagram_named(name), report, FigureOptions.from_values(options))
+    look = FigureOptions.from_values(options)
+    return draw_diagram(diagram_named(name), Report.model_validate(report), look)

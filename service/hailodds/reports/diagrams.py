@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from hailodds.core.errors import InputError, NotFoundError, listing, quote
+from hailodds.core.errors import InputError, listing
 from hailodds.reports import (
     event_diagrams,
     joint_diagrams,
@@ -171,8 +171,6 @@ def diagrams_for(report: Report) -> list[DiagramName]:
 
 
 def draw_diagram(name: DiagramName, report: Report, options: FigureOptions | None = None) -> Figure:
-    if name not in DIAGRAMS:
-        raise NotFoundError(f"there is no diagram {quote(name)}; choose from {listing(DIAGRAMS)}")
     diagram, options = DIAGRAMS[name], options or FigureOptions()
     if not diagram.need.is_met(report):
         raise InputError(

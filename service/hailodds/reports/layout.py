@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from hailodds.reports.drawing import COLOURS, GUIDE, MARKERS, new_figure, plain
-from hailodds.reports.naming import UNNAMED, Forecast, forecasts_of, named_events
-from hailodds.reports.wording import interval_name, sample_size, times_observed
+from hailodds.reports.naming import UNNAMED, NamedForecast, forecasts_of, named_events
+from hailodds.reports.wording import has_intervals, interval_name, sample_size, times_observed
 from hailodds.verification.results import Event, Report
 
 MAX_PANELS = 12
@@ -82,7 +82,7 @@ def event_panels(
 
 def shared_panels(
     report: Report, title: str, xlabel: str, ylabel: str
-) -> tuple[Figure, list[tuple[Axes, list[tuple[Forecast, Event]]]]]:
+) -> tuple[Figure, list[tuple[Axes, list[tuple[NamedForecast, Event]]]]]:
     """A panel for each event, which all the forecasts share."""
     names, title = _commonest(report, MAX_PANELS, title)
     figure, all_axes = panels(names, title, xlabel, ylabel)
@@ -134,7 +134,7 @@ def finish(
     basis = sample_size(report)
     if report.strata and pooled:
         basis += ", strata pooled"
-    if intervals and report.conventions.resamples:
+    if intervals and has_intervals(report):
         basis += f"; {interval_name(report)}s from {report.conventions.resamples:,} resamples"
     if not entries:
         figure.supxlabel(basis, fontsize=8, color=GUIDE)

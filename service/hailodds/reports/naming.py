@@ -20,20 +20,22 @@ _HEADLINES = (
 _HEADLINE_COUNT = 5
 
 
-class Forecast(NamedTuple):
+class NamedForecast(NamedTuple):
     name: str
     scored: Performance
     place: int | None  # among the systems as they were given; None for the reference
 
 
-def forecasts_of(report: Report) -> list[Forecast]:
+def forecasts_of(report: Report) -> list[NamedForecast]:
     """The forecast, or the systems with the best first; and then the reference."""
-    forecasts = [Forecast(_name_of(report, "forecasts") or UNNAMED, report, 0)]
+    forecasts = [NamedForecast(_name_of(report, "forecasts") or UNNAMED, report, 0)]
     if systems := report.systems:
         names = [rank.system for rank in report.ranking or ()]
-        forecasts = [Forecast(name, systems[name], list(systems).index(name)) for name in names]
+        forecasts = [
+            NamedForecast(name, systems[name], list(systems).index(name)) for name in names
+        ]
     if report.reference:
-        forecasts.append(Forecast(reference_name(report), report.reference, None))
+        forecasts.append(NamedForecast(reference_name(report), report.reference, None))
     return forecasts
 
 

@@ -13,7 +13,7 @@ from hailodds.reports.curves import (
 )
 from hailodds.reports.drawing import plain, unit_square
 from hailodds.reports.layout import finish, line_style, open_frame, panels, shared_panels, subtitle
-from hailodds.reports.naming import Forecast, forecasts_of
+from hailodds.reports.naming import NamedForecast, forecasts_of
 from hailodds.reports.performance import (
     SUCCESS_RATIO,
     csi_label,
@@ -28,12 +28,12 @@ _FEW = 3  # forecasts, which leave room for detail
 _DETECTION = "Probability of detection"
 
 
-def _label(forecast: Forecast, name: str, score: Score, panel_count: int) -> str:
+def _label(forecast: NamedForecast, name: str, score: Score, panel_count: int) -> str:
     """Panels share one legend, so it can give a score only if there is one panel."""
     return plain(forecast.name, 30) + (f": {name} {estimate(score)}" if panel_count == 1 else "")
 
 
-def _curve(axes: Axes, x: list[float], y: Series, forecast: Forecast, label: str) -> None:
+def _curve(axes: Axes, x: list[float], y: Series, forecast: NamedForecast, label: str) -> None:
     marks = (3 * (forecast.place or 0) % 12, 12)  # staggered, so that markers hide few others
     style = line_style(forecast.place)
     axes.plot(x, floats(y), **style, markevery=marks, markersize=4, linewidth=1.3, label=label)

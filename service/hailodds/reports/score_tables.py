@@ -10,8 +10,10 @@ from hailodds.reports.system_tables import ranking_tables, scorecard_tables, str
 from hailodds.reports.wording import (
     amount,
     estimate,
+    has_intervals,
     interval,
     interval_name,
+    interval_suffix,
     number,
     times_observed,
 )
@@ -127,7 +129,7 @@ def all_warnings(report: Report) -> list[str]:
 
 
 def _all_scores(title: str, scored: Scored, report: Report, *, folded: bool) -> Iterator[TextTable]:
-    resampled = bool(report.conventions.resamples)
+    resampled = has_intervals(report)
     spread = ["Standard error", interval_name(report)] if resampled else []
     rows = [
         [
@@ -189,8 +191,7 @@ def _overview(
             [label, size, *(_estimate_or_reason(own[name]) for name in names)]
             for (label, size, _), own in zip(entries, scores, strict=True)
         ]
-        brackets = f" ({interval_name(report)}s)" if report.conventions.resamples else ""
-        return TextTable(heading + brackets, [*lead, *names], rows, folded)
+        return TextTable(heading + interval_suffix(report), [*lead, *names], rows, folded)
 
     yield table(title, [scored.scores for _, _, scored in entries])
     differences = [scored.differences or {} for _, _, scored in entries]

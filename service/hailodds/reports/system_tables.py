@@ -3,14 +3,14 @@
 from hailodds.reports.naming import strata_heading
 from hailodds.reports.page import TextTable
 from hailodds.reports.scorecard import scorecard_of
-from hailodds.reports.wording import estimate, interval_name, number, p_value
+from hailodds.reports.wording import estimate, interval_suffix, number, p_value
 from hailodds.verification.catalogue import SCORES
 from hailodds.verification.results import Report
 
 
 def ranking_tables(report: Report) -> list[TextTable]:
     name, ranking, pairs = report.ranked_by or "", report.ranking or [], report.comparisons or []
-    brackets = f" ({interval_name(report)}s)" if report.conventions.resamples else ""
+    brackets = interval_suffix(report)
     rows = [
         [
             rank.system,

@@ -13,7 +13,7 @@ from hailodds.reports.score_tables import (
     system_tables,
     whole_tables,
 )
-from hailodds.reports.wording import interval_name, sample_size
+from hailodds.reports.wording import has_intervals, interval_name, sample_size
 from hailodds.verification.cases import role_of
 from hailodds.verification.results import Report
 
@@ -85,7 +85,8 @@ def _intro(report: Report) -> str:
     if report.n_dropped:
         intro += f"; {report.n_dropped:,} more left out for a missing value"
     intro += f". Skill is measured against {report.conventions.skill_reference}; 0 is no better."
-    if resamples := report.conventions.resamples:
+    if has_intervals(report):
+        resamples = report.conventions.resamples
         intro += (
             f" Each {interval_name(report)} comes from {resamples:,} bootstrap resamples and shows "
             "how far a score could move in another sample like this one."

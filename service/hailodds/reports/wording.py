@@ -2,6 +2,7 @@
 
 from hailodds.core.errors import count_of
 from hailodds.verification.results import Event, Report, Score
+from hailodds.verification.tidy import scored_parts
 
 
 def number(value: float | None, decimals: int = 3) -> str:
@@ -37,6 +38,16 @@ def estimate(score: Score, decimals: int = 3) -> str:
 
 def interval_name(report: Report) -> str:
     return f"{report.conventions.confidence * 100:g} % interval"
+
+
+def has_intervals(report: Report) -> bool:
+    """Resamples give none where there is one case, block or time to draw."""
+    parts = scored_parts(next(iter((report.systems or {"": report}).values())), operator="")
+    return any(score.low is not None for _, part in parts for score in part.scores.values())
+
+
+def interval_suffix(report: Report) -> str:
+    return f" ({interval_name(report)}s)" if has_intervals(report) else ""
 
 
 def sample_size(report: Report) -> str:

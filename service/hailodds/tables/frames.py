@@ -19,7 +19,7 @@ def from_frame(frame: Any, wanted: Sequence[str] | None = None) -> Table:
     if isinstance(frame, pl.DataFrame):
         return Table(frame, frame.columns)
     if not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
-        raise InputError(f"must be a pandas or polars frame, not a {type(frame).__name__}", "data")
+        raise InputError(f"expected a pandas or polars frame, not a {type(frame).__name__}")
     headings = list(map(str, frame.columns))
     needed = set(map(plain_heading, headings if wanted is None else wanted))
     columns = [

@@ -9,7 +9,7 @@ from hailodds.verification.cases import role_of
 from hailodds.verification.thresholds import Operator
 
 # The keys of KINDS. Every command lists these, and only one needs to import the engine.
-Kind = Literal[
+KindName = Literal[
     "multiclass",
     "binary",
     "categorical",
@@ -24,7 +24,7 @@ Kind = Literal[
 
 
 class VerifyOptions(Options):
-    kind: Kind = Field(description="What the forecasts are.")
+    kind: KindName = Field(description="What the forecasts are.")
     classes: Names | None = Field(None, description="The class names, in order.")
     edges: Edges | None = Field(None, description="The values that separate the classes.")
     threshold: float | Edges | None = Field(

@@ -1,5 +1,6 @@
 """A whole verification: the sums of a request become scores, pooled and by stratum."""
 
+from collections import Counter
 from typing import Any
 
 from hailodds.core.errors import InputError, count_of, listing
@@ -10,16 +11,14 @@ from hailodds.verification.cautions import signs_of_reversal
 from hailodds.verification.columns import MAX_TOTAL_WEIGHT
 from hailodds.verification.conventions import describe
 from hailodds.verification.kinds import KINDS
-from hailodds.verification.labels import natural_order
+from hailodds.verification.labels import loose_spelling, natural_order
 from hailodds.verification.options import VerifyOptions
 from hailodds.verification.request import Data
 from hailodds.verification.results import Performance, Report, Sample
 from hailodds.verification.sample import Samples, score_tally
-from hailodds.verification.statistics import Statistics, accumulate, check_size, merge
+from hailodds.verification.statistics import Statistics, accumulate, check_size
 from hailodds.verification.tally import Tally
 from hailodds.verification.units import MOST_CASE_UNITS
-
-__all__ = ["Statistics", "accumulate", "build_report", "finish", "merge"]
 
 _STEADY_RESAMPLES = 200
 
@@ -41,6 +40,8 @@ def finish(statistics: Statistics, limits: Limits) -> Report:
     warnings = [*statistics.notes.texts(), *_resampling_notes(statistics, resamples)]
     if empty := [name for name in parts if name not in tallies]:
         warnings.append(f"strata with nothing to score are left out: {listing(empty)}")
+    if alike := _spelled_alike(parts):
+        warnings.append(f"strata that differ only in spelling are scored apart: {listing(alike)}")
     if pooled.n_dropped:
         total = count_of(pooled.n + pooled.n_dropped, "case")
         causes = "; ".join(statistics.causes_of_drops.texts())
@@ -74,6 +75,13 @@ def finish(statistics: Statistics, limits: Limits) -> Report:
 
 def _part(samples: Samples, field: str | None) -> Sample:
     return samples.together if field is None else samples.forecasts[field]
+
+
+def _spelled_alike(strata: dict[str, list[str]]) -> list[str]:
+    """As 6 and 6.0 are, when two programs wrote a season's lead times."""
+    loose = {name: tuple(map(loose_spelling, parts)) for name, parts in strata.items()}
+    counts = Counter(loose.values())
+    return [name for name in sorted(loose, key=loose.__getitem__) if counts[loose[name]] > 1]
 
 
 def _check_scorable(statistics: Statistics, pooled: Tally) -> None:

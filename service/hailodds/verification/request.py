@@ -32,7 +32,6 @@ class Data:
     by: Any = None
     blocks: Any = None
     sources: Sources = field(default_factory=Sources)
-    notes: Sequence[str] = ()  # the warnings of whatever read the data
     all_labels: Sequence[str] | None = None  # of every chunk, where labels name the classes
 
     def forecasts_by_field(self) -> dict[str, Any]:

@@ -70,8 +70,6 @@ def accumulate(data: Data, options: VerifyOptions, limits: Limits) -> Statistics
     if options.rank_by and data.systems is None:
         raise InputError("applies only with systems", "rank_by")
     kind, reader = KINDS[options.kind], ColumnReader(options)
-    for note in data.notes:
-        reader.notes.say(note)
     request = kind.read(data, reader, limits)
     unit, cases = reader.common_unit(kind.unit), request.cases
     if options.ordered and not request.classes.order_is_known:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from hailodds.core.errors import InputError, count_of, quote
 from hailodds.core.extras import require_extra
 from hailodds.core.limits import Limits
-from hailodds.verification.report import Statistics, finish, merge
+from hailodds.verification.report import finish
 from hailodds.verification.results import Report
+from hailodds.verification.statistics import Statistics, merge
 
 _MERGED_AT_ONCE = 4
 _NOTES_KEPT = 20
@@ -24,7 +25,7 @@ class Chunk(NamedTuple):
 Task = Callable[[], Chunk]
 
 
-class Notes:
+class InputNotes:
     """The first few of any number of notes."""
 
     def __init__(self) -> None:
@@ -43,7 +44,9 @@ class Notes:
         return [*self._kept, *[rest] * bool(self._others)]
 
 
-def report_of(tasks: Iterable[Task], notes: Notes, limits: Limits, scheduler: str | None) -> Report:
+def report_of(
+    tasks: Iterable[Task], notes: InputNotes, limits: Limits, scheduler: str | None
+) -> Report:
     """Merge in the tasks' order, so that a cluster gives the same digits as one process."""
     chunks = (task() for task in tasks) if scheduler is None else _on_cluster(tasks, scheduler)
     held: list[Statistics] = []

@@ -1,6 +1,6 @@
 """Which column plays which part, and those columns as the engine's data."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -44,18 +44,6 @@ def shape_of(field: str, options: TableVerifyOptions) -> str:
     return (shapes | {"observations": takes.observations}).get(field, "label")
 
 
-def extra_columns(options: TableVerifyOptions) -> Mapping[str, str]:
-    """Those that may stand beside a forecast's probabilities, whatever its classes are called."""
-    return KINDS[options.kind].takes(options.model_copy(update={"classes": None})).extra_columns
-
-
-def has_row_of_classes(options: TableVerifyOptions) -> bool:
-    """Whether a forecast has a value for each class, as opposed to each member or level."""
-    kind = KINDS[options.kind]
-    probes = (options.model_copy(update={"classes": list(names)}) for names in ("ab", "abc"))
-    return "classes" in kind.options and [kind.takes(each).width for each in probes] == [2, 3]
-
-
 def is_long(options: TableVerifyOptions) -> bool:
     return bool(options.across or (options.systems and options.forecasts))
 
@@ -87,7 +75,7 @@ def find_columns(headings: Sequence[str], options: TableVerifyOptions) -> list[C
     if options.forecasts:
         forecasts += [
             Column("forecasts", name, part=part)
-            for part, name in extra_columns(options).items()
+            for part, name in KINDS[options.kind].extra_columns.items()
             if has(headings, name) and not has(options.forecasts, name)
         ]
     return [*forecasts, *others]
@@ -127,7 +115,7 @@ def _check_width(role: str, columns: list[Column], options: TableVerifyOptions) 
         return
     width = KINDS[options.kind].takes(options).width
     if width and len(names) != width:
-        what = "classes" if has_row_of_classes(options) else "values in a row"
+        what = "classes" if KINDS[options.kind].has_row_of_classes else "values in a row"
         raise InputError(f"names {len(names)} columns for {width} {what}", role)
     check_column_order(names, options.classes or [], role)
 
@@ -136,7 +124,7 @@ def with_classes_from_headings(
     table: Table, options: TableVerifyOptions, headings: Sequence[str] = ()
 ) -> TableVerifyOptions:
     """Columns such as p_rain and p_snow name their own classes. `table` has the observations."""
-    if options.classes or options.edges or not has_row_of_classes(options):
+    if options.classes or options.edges or not KINDS[options.kind].has_row_of_classes:
         return options
     observations = expand(options.observations or [], table.headings)
     if shape_of("observations", options) == "outcomes":
@@ -188,8 +176,7 @@ def _read(table: Table, column: Column, options: TableVerifyOptions) -> Floats |
 
 def as_data(cells: Cells, options: TableVerifyOptions, all_labels: list[str] | None) -> Data:
     fields: dict[str, Any] = {}
-    roles = _by_role(cells)
-    for role, columns in roles.items():
+    for role, columns in _by_role(cells).items():
         system = columns[0].system
         values = _stacked({column: cells[column] for column in columns}, options)
         if system is None:
@@ -198,10 +185,12 @@ def as_data(cells: Cells, options: TableVerifyOptions, all_labels: list[str] | N
             fields.setdefault("systems", {})[system] = values
     if options.reference and "reference" not in fields:
         fields["reference"] = _fixed_reference(options.reference, options, fields.get("systems"))
-    names = {
-        role: list(dict.fromkeys(each.name for each in columns)) for role, columns in roles.items()
-    }
-    return Data(**fields, sources=Sources(files=[], columns=names), all_labels=all_labels)
+    return Data(**fields, sources=sources_of(cells), all_labels=all_labels)
+
+
+def sources_of(columns: Iterable[Column]) -> Sources:
+    roles = _by_role(columns).items()
+    return Sources(columns={role: list(dict.fromkeys(c.name for c in own)) for role, own in roles})
 
 
 def _stacked(cells: Cells, options: TableVerifyOptions) -> Any:
@@ -212,7 +201,7 @@ def _stacked(cells: Cells, options: TableVerifyOptions) -> Any:
     if shape_of(field, options) not in _ROWS:
         return main[0]
     rows = np.array(main).T
-    if field == "observations" or not extra_columns(options):
+    if field == "observations" or not KINDS[options.kind].extra_columns:
         return rows
     parts: dict[str, Any] = {column.part: cells[column] for column in cells if column.part}
     return Forecast(probabilities=rows, **parts)

@@ -11,8 +11,8 @@ from hailodds.core.errors import InputError, count_of, listing
 from hailodds.core.limits import Limits
 from hailodds.core.status import Status
 from hailodds.operations.archives import grids
-from hailodds.operations.archives.chunks import Chunk, Notes, Task
-from hailodds.operations.archives.columns import GROUPINGS, Column, find_columns, has
+from hailodds.operations.archives.chunks import Chunk, InputNotes, Task
+from hailodds.operations.archives.columns import GROUPINGS, Column, find_columns, has, sources_of
 from hailodds.operations.archives.hail_reports import HailReports
 from hailodds.operations.archives.inputs import Input
 from hailodds.operations.archives.observed_fields import ObservedFields
@@ -20,8 +20,7 @@ from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.tables.netcdf import names_in, reading_netcdf, unit_notes, variable
 from hailodds.verification.kinds import Data
 from hailodds.verification.labels import as_number
-from hailodds.verification.report import accumulate
-from hailodds.verification.results import Sources
+from hailodds.verification.statistics import accumulate
 
 _CHUNK_CELLS = 2_000_000
 _AREA_WEIGHTS = "cos_latitude"
@@ -39,7 +38,7 @@ def field_tasks(
     observed: Sequence[Input],
     options: TableVerifyOptions,
     limits: Limits,
-    notes: Notes,
+    notes: InputNotes,
 ) -> Iterator[Task]:
     if options.systems and options.forecasts:
         raise InputError(
@@ -58,7 +57,7 @@ def field_tasks(
 
 
 def _observations(
-    observed: Sequence[Input], options: TableVerifyOptions, limits: Limits, notes: Notes
+    observed: Sequence[Input], options: TableVerifyOptions, limits: Limits, notes: InputNotes
 ) -> Observations | None:
     are_reports = any(not each.is_dataset for each in observed)
     if options.within_hours and not are_reports:
@@ -94,10 +93,7 @@ def _score(
         dataset = whole.assign_coords(numbered).isel(span)
         with reading_netcdf():
             fields, notes = _fields(dataset, columns, observations, options)
-        names: dict[str, list[str]] = {}
-        for column in columns:
-            names.setdefault(column.role, []).append(column.name)
-        data = Data(**fields, sources=Sources(files=[], columns=names))
+        data = Data(**fields, sources=sources_of(columns))
         return Chunk(accumulate(data, options, limits), list(map(source.about, notes)))
 
 

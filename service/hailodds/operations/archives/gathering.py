@@ -15,7 +15,7 @@ from hailodds.operations.archives.columns import GROUPINGS, Cells, Column, as_da
 from hailodds.operations.archives.keys import readable
 from hailodds.operations.archives.sorting import Side
 from hailodds.operations.verify_schemas import TableVerifyOptions
-from hailodds.verification.report import accumulate
+from hailodds.verification.statistics import accumulate
 
 
 class Plan(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from hailodds.core.earth import wrapped
 from hailodds.core.errors import InputError, listing
 from hailodds.tables.frames import from_frame
 
@@ -59,7 +60,7 @@ def _check_coordinate(model: xr.DataArray, other: xr.DataArray, name: str) -> No
     if mine.dtype.kind in "fiu" and theirs.dtype.kind in "fiu":
         gap = mine.astype(float) - theirs
         if str(model.name).lower() in LONGITUDES:
-            gap = (gap + 180) % 360 - 180
+            gap = wrapped(gap)
         steps = [np.abs(np.diff(mine, axis=axis)) for axis in range(mine.ndim)]
         cell = max((np.median(step) for step in steps if step.size), default=0)
         differs = np.abs(gap) > _SAME_PLACE * cell

@@ -15,7 +15,7 @@ from hailodds.core.limits import Limits
 from hailodds.core.times import utc_time
 from hailodds.core.units import base_unit
 from hailodds.operations.archives import grids
-from hailodds.operations.archives.chunks import Notes
+from hailodds.operations.archives.chunks import InputNotes
 from hailodds.operations.archives.inputs import Input
 from hailodds.operations.archives.observed_fields import valid_times
 from hailodds.operations.verify_schemas import TableVerifyOptions
@@ -32,7 +32,11 @@ _HOUR_S, _DAY_S = 3600, 86_400
 
 class HailReports:
     def __init__(
-        self, inputs: Sequence[Input], options: TableVerifyOptions, limits: Limits, notes: Notes
+        self,
+        inputs: Sequence[Input],
+        options: TableVerifyOptions,
+        limits: Limits,
+        notes: InputNotes,
     ) -> None:
         self._options = options
         files = [np.empty((0, 5))]
@@ -133,9 +137,12 @@ def _spans_s(table: Table, options: TableVerifyOptions) -> tuple[Floats, list[st
     if column is None:
         return np.tile([-np.inf, np.inf], (len(table), 1)), []
     times, notes = table.times(column), table.gaps([column])
-    if options.within_hours or np.nansum(_seconds(times) % _DAY_S) or len(table) == 1:
+    if options.within_hours or np.nansum(_seconds(times) % _DAY_S):
         return _around(times, options), notes
-    notes.append(f"{column} has no time of day, so a report counts for its whole UTC day")
+    notes.append(
+        f"{column} has no time but midnight, so a report counts for its whole UTC day; "
+        "if midnight is meant, give within_hours"
+    )
     return np.add.outer(_seconds(times), [0, _DAY_S - 1]), notes
 
 

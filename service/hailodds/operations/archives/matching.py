@@ -9,11 +9,10 @@ import numpy as np
 
 from hailodds.core.errors import InputError, count_of, listing, quote
 from hailodds.core.limits import Limits
-from hailodds.operations.archives.chunks import Notes, Task
+from hailodds.operations.archives.chunks import InputNotes, Task
 from hailodds.operations.archives.columns import (
     find_columns,
     has,
-    has_row_of_classes,
     named_columns,
     shape_of,
     with_classes_from_headings,
@@ -33,7 +32,7 @@ def matched_tasks(
     observed: Sequence[Input],
     options: TableVerifyOptions,
     limits: Limits,
-    notes: Notes,
+    notes: InputNotes,
 ) -> Iterator[Task]:
     options, sides = _sides(inputs, observed, options, limits)
     with tempfile.TemporaryDirectory(prefix="hailodds-") as folder:
@@ -124,7 +123,7 @@ def _places(
         found.setdefault(loose_spelling(name), []).append(number)
     numbers = list(map(as_number, found))
     order = list(found) if None in numbers else sorted(found, key=float)
-    are_classes = has_row_of_classes(options)
+    are_classes = KINDS[options.kind].has_row_of_classes
     if "levels" in KINDS[options.kind].options and not options.levels:
         if not all(number is not None and 0 < number < 1 for number in numbers):
             raise InputError(f"must hold levels between 0 and 1, not {listing(order)}", "across")

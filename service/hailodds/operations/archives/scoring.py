@@ -7,14 +7,8 @@ from pathlib import PurePath
 from hailodds.core.errors import InputError
 from hailodds.core.extras import require_extra
 from hailodds.core.limits import Limits
-from hailodds.operations.archives.chunks import Chunk, Notes, Task, report_of
-from hailodds.operations.archives.columns import (
-    extra_columns,
-    has,
-    is_long,
-    named_columns,
-    shape_of,
-)
+from hailodds.operations.archives.chunks import Chunk, InputNotes, Task, report_of
+from hailodds.operations.archives.columns import has, is_long, named_columns, shape_of
 from hailodds.operations.archives.counts import read_counts
 from hailodds.operations.archives.inputs import Input, named_apart
 from hailodds.operations.archives.matching import matched_tasks
@@ -24,8 +18,8 @@ from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.tables.formats import NoRowsError
 from hailodds.tables.header import expand
 from hailodds.verification.kinds import KINDS, Data
-from hailodds.verification.report import accumulate
 from hailodds.verification.results import Report
+from hailodds.verification.statistics import accumulate
 
 _HEADER_ONLY_BYTES = 2**14
 
@@ -42,7 +36,7 @@ def verify_inputs(
     """`against` holds the observations, as does any of `inputs` that has them and no forecasts."""
     options = _completed(with_model_classes(options, find_model))
     everything = named_apart([*inputs, *against])
-    notes = Notes()
+    notes = InputNotes()
     tasks = _tasks(everything[: len(inputs)], everything[len(inputs) :], options, limits, notes)
     report = report_of(tasks, notes, limits, scheduler)
     report.sources.files[:] = [
@@ -61,7 +55,7 @@ def _completed(options: TableVerifyOptions) -> TableVerifyOptions:
     # Where a model stands for the classes, its forecasts' columns are known.
     is_wide = any("*" in name for name in options.systems or ())
     if not options.forecasts and not is_wide and "model" in KINDS[options.kind].options:
-        taken = extra_columns(options).values()  # a class may be called significant
+        taken = KINDS[options.kind].extra_columns.values()  # a class may be called significant
         names = [f"p_class_{c}" if f"p_{c}" in taken else f"p_{c}" for c in options.classes or ()]
         options = options.model_copy(update={"forecasts": names})
     if not (options.forecasts or options.systems) or not options.observations:
@@ -75,7 +69,7 @@ def _tasks(
     observed: list[Input],
     options: TableVerifyOptions,
     limits: Limits,
-    notes: Notes,
+    notes: InputNotes,
 ) -> Iterable[Task]:
     shape = shape_of("forecasts", options)
     if shape == "counts":
@@ -98,7 +92,7 @@ def _tasks(
 
 
 def _with_rows(
-    inputs: list[Input], options: TableVerifyOptions, limits: Limits, notes: Notes
+    inputs: list[Input], options: TableVerifyOptions, limits: Limits, notes: InputNotes
 ) -> list[Input]:
     """A file with only a header does not stop a season. If all are so, reading one says it."""
     kept = []

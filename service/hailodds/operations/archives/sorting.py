@@ -17,7 +17,7 @@ import polars as pl
 from hailodds.core.arrays import Floats, Labels
 from hailodds.core.errors import InputError, count_of, listing
 from hailodds.core.limits import Limits
-from hailodds.operations.archives.chunks import Notes
+from hailodds.operations.archives.chunks import InputNotes
 from hailodds.operations.archives.columns import GROUPINGS, Column, has, named_columns, read_cells
 from hailodds.operations.archives.inputs import Input
 from hailodds.operations.archives.keys import keys_of
@@ -74,7 +74,7 @@ class Parts:
 
 
 def keyed_frames(
-    side: Side, options: TableVerifyOptions, limits: Limits, notes: Notes
+    side: Side, options: TableVerifyOptions, limits: Limits, notes: InputNotes
 ) -> Iterator[pl.DataFrame]:
     for number, source in enumerate(side.inputs):
         with source.named():

@@ -22,7 +22,7 @@ from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.tables.header import expand
 from hailodds.tables.reading import joined
 from hailodds.tables.table import Table, plain_heading
-from hailodds.verification.report import accumulate
+from hailodds.verification.statistics import accumulate
 
 
 def wide_tasks(

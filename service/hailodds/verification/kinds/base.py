@@ -31,7 +31,6 @@ class Takes(NamedTuple):
     forecasts: Shape
     observations: Shape
     width: int | None = None  # of a row; None if any will do
-    extra_columns: Mapping[str, str] = {}  # a further part of `Forecast`, and its column
 
 
 class Kind(ABC):
@@ -41,6 +40,8 @@ class Kind(ABC):
     observations_are: ClassVar[str]
     shapes: ClassVar[tuple[Shape, Shape]]
     options: ClassVar[tuple[str, ...]]  # of those that only some kinds take
+    has_row_of_classes: ClassVar[bool] = False  # as opposed to a row of members or levels
+    extra_columns: ClassVar[Mapping[str, str]] = {}  # a further part of `Forecast`, and its column
     families: ClassVar[tuple[Family, ...]] = ()  # the scores that this kind brings
     unit: ClassVar[str | None] = None  # where its values are always in one
     ranked_by: ClassVar[str | None] = None  # in place of the score of highest precedence
@@ -122,7 +123,7 @@ class Kind(ABC):
     ) -> tuple[Forecast, bool]:
         """A second forecast, or one fixed forecast repeated for every case."""
         if isinstance(raw, Mapping):
-            if self.shapes[0] != "row" or "classes" not in self.options or not classes:
+            if not self.has_row_of_classes:
                 raise InputError(
                     f"must be one forecast, or one per case, for kind {self.name}", REFERENCE
                 )

@@ -6,10 +6,7 @@ from hailodds.core.limits import Limits
 from hailodds.verification.cases import Forecast, Observed
 from hailodds.verification.columns import ColumnReader
 from hailodds.verification.kinds.base import Kind, Takes, at_cutoff
-from hailodds.verification.kinds.events import (
-    both_outcomes,
-    with_classes,
-)
+from hailodds.verification.kinds.events import both_outcomes, with_classes
 from hailodds.verification.measures.base import Measure
 from hailodds.verification.measures.event_scores import PROBABILITY, YES_NO
 from hailodds.verification.request import Classes, Data

@@ -7,9 +7,7 @@ from hailodds.core.limits import Limits
 from hailodds.verification.cases import Forecast
 from hailodds.verification.columns import ColumnReader
 from hailodds.verification.kinds.base import Kind
-from hailodds.verification.kinds.events import (
-    with_classes,
-)
+from hailodds.verification.kinds.events import with_classes
 from hailodds.verification.labels import as_number, loose_spelling
 from hailodds.verification.lists import width_of
 from hailodds.verification.measures.base import Measure
@@ -27,6 +25,7 @@ class Multiclass(Kind):
     observations_are = "labels, or values with `edges`"
     shapes = ("row", "label")
     options = ("classes", "edges", "cutoff", "bins", "weighting")
+    has_row_of_classes = True
     families = (CLASSES,)
 
     def classes(self, data: Data, reader: ColumnReader, limits: Limits) -> Classes:

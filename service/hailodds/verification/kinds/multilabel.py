@@ -9,9 +9,7 @@ from hailodds.core.limits import Limits
 from hailodds.verification.cases import Forecast, Observed
 from hailodds.verification.columns import ColumnReader
 from hailodds.verification.kinds.base import Kind, at_cutoff
-from hailodds.verification.kinds.events import (
-    overlapping_events,
-)
+from hailodds.verification.kinds.events import overlapping_events
 from hailodds.verification.measures.base import Measure
 from hailodds.verification.measures.classes import OverlappingClasses
 from hailodds.verification.request import Classes, Data
@@ -27,6 +25,7 @@ class Multilabel(Kind):
     observations_are = "rows of 0/1"
     shapes = ("row", "outcomes")
     options = ("classes", "cutoff", "bins", "weighting")
+    has_row_of_classes = True
 
     def check(self, options: "VerifyOptions") -> None:
         """One class is enough."""

@@ -8,10 +8,8 @@ from hailodds.core.errors import InputError, Problem, listing, refuse_rows
 from hailodds.core.units import SIGNIFICANT_SIZE_MM
 from hailodds.verification.cases import REFERENCE, Forecast, Observed
 from hailodds.verification.columns import ColumnReader, negative
-from hailodds.verification.kinds.base import Kind, Takes, at_cutoff
-from hailodds.verification.kinds.events import (
-    with_classes,
-)
+from hailodds.verification.kinds.base import Kind, at_cutoff
+from hailodds.verification.kinds.events import with_classes
 from hailodds.verification.measures.base import Measure, Place
 from hailodds.verification.measures.event import ClassEvent, EventCases
 from hailodds.verification.measures.values import Values
@@ -50,13 +48,9 @@ class Prediction(Kind):
     observations_are = "sizes in mm"
     shapes = ("row", "number")
     options = ("classes", "edges", "cutoff", "bins", "weighting", "model")
+    has_row_of_classes = True
+    extra_columns = SIZE_COLUMNS
     unit = "mm"
-
-    def takes(self, options: "VerifyOptions") -> Takes:
-        """In a table, a class named `significant` has the column p_significant to itself."""
-        taken = {f"p_{name}" for name in options.classes or ()}
-        columns = {part: name for part, name in SIZE_COLUMNS.items() if name not in taken}
-        return super().takes(options)._replace(extra_columns=columns)
 
     def read_forecast(
         self, raw: Any, field: str, reader: ColumnReader, classes: list[str]
@@ -97,6 +91,8 @@ class Prediction(Kind):
 
 
 def _record_columns(records: Any, field: str, classes: list[str]) -> dict[str, Any]:
+    if hasattr(records, "columns"):
+        raise InputError("is a frame; pass it as data, with a column of observations", field)
     records = [_NO_FORECAST if record is None else record for record in records]
     rows = []
     for index, record in enumerate(records):
