@@ -7,9 +7,7 @@ from hailodds.core.limits import Limits
 from hailodds.verification.cases import Forecast
 from hailodds.verification.columns import ColumnReader
 from hailodds.verification.kinds.base import Kind, Shape, Takes
-from hailodds.verification.kinds.events import (
-    with_classes,
-)
+from hailodds.verification.kinds.events import with_classes
 from hailodds.verification.labels import as_number, loose_spelling
 from hailodds.verification.measures.base import Measure
 from hailodds.verification.request import Classes, Data

@@ -5,10 +5,7 @@ from typing import TYPE_CHECKING, Any
 from hailodds.verification.cases import Forecast
 from hailodds.verification.columns import ColumnReader
 from hailodds.verification.kinds.base import Kind
-from hailodds.verification.kinds.events import (
-    check_cut,
-    with_classes,
-)
+from hailodds.verification.kinds.events import check_cut, with_classes
 from hailodds.verification.measures.base import Measure
 from hailodds.verification.measures.values import VALUES, Values
 from hailodds.verification.thresholds import cut

@@ -1,7 +1,5 @@
 """A contingency table. Its cells become cases, weighted by their counts."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from hailodds.core.arrays import Floats
@@ -12,10 +10,6 @@ from hailodds.verification.columns import MAX_TOTAL_WEIGHT, ColumnReader
 from hailodds.verification.kinds.categorical import Categorical
 from hailodds.verification.lists import is_list
 from hailodds.verification.request import Classes, Data, Request
-
-if TYPE_CHECKING:
-    pass
-
 
 _OF_CASES = ("forecasts", "systems", "observations", "weights", "mask", "reference", "by", "blocks")
 

@@ -91,9 +91,8 @@ def _sums_of_times(cells: Cells, threshold: float) -> dict[int, Floats]:
     for start in range(0, len(weights), batch):
         times = slice(start, start + batch)
         own, fields = weights[times], (cells.forecast_fields, cells.observed_fields)
-        events = np.array([meets(f[times], threshold, options.operator) for f in fields]) & (
-            own > 0
-        )
+        events = np.array([meets(f[times], threshold, options.operator) for f in fields])
+        events &= own > 0
         margins = [min(max(windows) // 2, size - 1) for size in own.shape[1:]]
         table = _running_totals(events, margins)
         base = [np.einsum("tij,tij->t", own, events[1]), own.sum(axis=(1, 2))]

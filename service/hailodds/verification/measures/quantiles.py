@@ -141,17 +141,15 @@ class Levels(Measure):
         pinball = by_level.mean(axis=1)
         # 1 for the lower end of an interval, 0 for the upper, and a half for the median.
         is_lower = (1 - np.sign(levels - 0.5)) / 2
-        scale = (
-            2 / len(levels) if np.allclose(levels + levels[::-1], 1, rtol=0, atol=1e-9) else np.nan
-        )
+        is_symmetric = np.allclose(levels + levels[::-1], 1, rtol=0, atol=1e-9)
+        scale = 2 / len(levels) if is_symmetric else np.nan
+        cost_of_width = np.minimum(levels, 1 - levels) * (1 - 2 * is_lower)
+        climatology = climatological(parts["observed"], resampler, self._least_loss)
         draws = {
             "pinball": pinball,
-            "pinball_skill": 1
-            - pinball / climatological(parts["observed"], resampler, self._least_loss),
+            "pinball_skill": 1 - pinball / climatology,
             "wis": scale * len(levels) * pinball,
-            "wis_dispersion": scale
-            * (over - under)
-            @ (np.minimum(levels, 1 - levels) * (1 - 2 * is_lower)),
+            "wis_dispersion": scale * (over - under) @ cost_of_width,
             "wis_overprediction": scale * over @ is_lower,
             "wis_underprediction": scale * under @ (1 - is_lower),
         }
