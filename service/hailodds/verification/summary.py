@@ -30,13 +30,14 @@ class Summariser:
         if not np.isfinite(draws[0]):
             return Score(value=None, standard_error=None, low=None, high=None, undefined=why())
         resampled = draws[1:][np.isfinite(draws[1:])]
-        error = low = high = None
-        if len(resampled) < (1 - _NOTED_UNDEFINED_SHARE) * (len(draws) - 1):
+        count, error, low, high = len(resampled), None, None, None
+        if count < (1 - _NOTED_UNDEFINED_SHARE) * (len(draws) - 1):
             self.patchy.append(label)
-        if len(resampled) >= max(2, _LEAST_DEFINED_SHARE * (len(draws) - 1)):
+        if count >= max(2, _LEAST_DEFINED_SHARE * (len(draws) - 1)):
             # Shifting first gives a score that never varies an error of exactly 0.
             spread = (resampled - resampled[0]).std(ddof=1)
-            error, low, high = series(np.append(spread, self._interval(resampled[:, np.newaxis])))
+            ends = np.interp(self._places(count), np.arange(count), np.sort(resampled))
+            error, low, high = series(np.append(spread, ends))
         return Score(value=draws[0], standard_error=error, low=low, high=high, undefined=None)
 
     def band(self, draws: Floats) -> Band:
@@ -45,16 +46,20 @@ class Summariser:
         low, high = self._interval(draws[1:])
         return Band(value=series(draws[0]), low=series(low), high=series(high))
 
-    def _interval(self, resampled: Floats) -> Floats:
-        """Both ends for each column, ignoring NaN.
+    def _places(self, count: Any) -> Floats:
+        """Where the two ends lie among `count` sorted draws.
 
-        The k-th of B sorted draws stands for the quantile k ÷ (B + 1), which keeps the coverage
-        right for a small B. numpy's nanquantile would loop over the columns in Python.
+        The k-th of B stands for the quantile k ÷ (B + 1), which keeps the coverage right for a
+        small B.
         """
+        places: Floats = np.multiply.outer([self._tail, 1 - self._tail], count + 1) - 1
+        return places
+
+    def _interval(self, resampled: Floats) -> Floats:
+        """Both ends for each column, ignoring NaN. numpy's nanquantile would loop in Python."""
         ordered = np.sort(resampled, axis=0)  # NaN sorts last
         defined = np.isfinite(ordered).sum(axis=0)
-        quantiles = np.array([[self._tail], [1 - self._tail]])
-        places = (quantiles * (defined + 1) - 1).clip(0, np.maximum(defined - 1, 0))
+        places = self._places(defined).clip(0, np.maximum(defined - 1, 0))
         before, after = (
             np.take_along_axis(ordered, whole(places).astype(np.intp), axis=0)
             for whole in (np.floor, np.ceil)
