@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 import pytest
-import scoringrules
 from scipy.stats import rankdata
 
 from hailodds import InputError
 from tests.verification.helpers import assert_same, ensemble_of, values, verify
+from tests.verification.peer import scoringrules
 
 
 def test_innsbruck_rain_has_the_published_crps(shared_data):
