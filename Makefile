@@ -49,6 +49,7 @@ $(BIN)/python:
 	$(INSTALL) -e '.[grid]'
 	touch $@
 
+# Compiling every module of every library would double the time of this install.
 .venv/.development: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[train,grid,dask,dev]'
+	$(INSTALL) --no-compile -e '.[train,grid,dask,dev]'
 	touch $@ .venv/.service

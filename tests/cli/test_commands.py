@@ -116,7 +116,8 @@ def test_a_latin_1_file_name_and_a_windows_redirect(table, tmp_path, monkeypatch
     assert pl.read_csv(output)["file"][-1].endswith("le.csv")
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
     app(["predict", str(table), str(odd)], standalone_mode=False)
-    assert "雹 ≥ −1: 63 mm (44–102)" in sys.stdout.buffer.getvalue().decode()
+    printed = sys.stdout.buffer.getvalue().decode("cp1252")
+    assert r"\u96f9 \u2265 \u22121: 63 mm (44–102)" in printed
 
 
 def test_flags_are_the_options_of_python(table):

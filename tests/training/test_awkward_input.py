@@ -107,9 +107,8 @@ def test_a_windows_code_page_and_a_latin_1_file_name(table, monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
     with pytest.raises(SystemExit, match=r"^0$"):
         entry.main()
-    printed = sys.stdout.buffer.getvalue().decode()
+    printed = sys.stdout.buffer.getvalue().decode("cp1252")
     assert "100 cases" in printed
-    assert "\\u" not in printed
     assert "Audit of gr?le.csv" in Path("a.html").read_text()
 
 

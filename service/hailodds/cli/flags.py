@@ -24,10 +24,10 @@ BAD_INPUT = 2
 
 class _App(typer.Typer):
     def __call__(self, *arguments: Any, **settings: Any) -> Any:
-        # A redirect on Windows is in a code page that lacks our minus signs and users' names.
+        # A redirect on Windows is in a code page that lacks some symbols and users' names.
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+                stream.reconfigure(errors="backslashreplace")
         return super().__call__(*arguments, **settings)
 
 
