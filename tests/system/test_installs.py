@@ -92,7 +92,10 @@ def test_a_wheel_and_a_git_url_each_do_the_main_job(job, checkout, tmp_path):
     venv.create(tmp_path / "environment", with_pip=True)
     programs = tmp_path / "environment/bin"
     project = "hailodds" if job is core else f"hailodds[{job.__name__}]"
-    sources = {"wheel": next(tmp_path.glob("*.whl")).as_uri(), "git": f"git+{checkout.as_uri()}"}
+    sources = {
+        "wheel": next(tmp_path.glob("*.whl")).as_uri(),
+        "git": f"git+file://localhost{checkout}",
+    }
     for name, url in sources.items():
         constrained = ("--no-compile", "-c", checkout / "constraints.txt")
         succeed(programs / "pip", "install", *constrained, f"{project} @ {url}")
