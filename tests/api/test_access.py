@@ -23,7 +23,16 @@ def test_every_route_that_computes_wants_the_key(guarded, path, headers):
 
 def test_the_key_opens_them_and_the_rest_need_none(guarded):
     assert guarded.post("/predict", json={"cases": []}, headers={"X-API-Key": "sesame"}).is_success
-    for path in ("/", "/docs", "/health", "/ready", "/metrics", "/models", "/openapi.json"):
+    for path in (
+        "/",
+        "/docs",
+        "/favicon.ico",
+        "/health",
+        "/ready",
+        "/metrics",
+        "/models",
+        "/openapi.json",
+    ):
         assert guarded.get(path).is_success
 
 

@@ -38,7 +38,8 @@ def page(browser):
 
     def note(message):
         if message.type in ("error", "warning"):
-            (refused if REFUSAL.match(message.text) else faults).append(message.text)
+            said = f"{message.text} ({message.location['url']})"
+            (refused if REFUSAL.match(said) else faults).append(said)
 
     def check_address(request):
         if not request.url.removeprefix("blob:").startswith(("http://127.0.0.1:", "data:")):

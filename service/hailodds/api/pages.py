@@ -17,6 +17,7 @@ _POLICY = _FRESH | {
 }
 _FILES = {
     "/": ("hailodds", "web/index.html"),
+    "/favicon.ico": ("hailodds", "web/icon.svg"),  # a browser asks for it beside any JSON reply
     "/examples/sounding.txt": ("hailodds_models", "example_sounding.txt"),
     "/examples/forecasts.csv": ("hailodds_models", "example_forecasts.csv"),
 }
