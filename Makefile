@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
+# The libraries are installed uncompiled. Without bytecode, each process would compile them anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: serve test test-system test-slow lint format clients openapi images bench
 
 serve: .venv/.service
