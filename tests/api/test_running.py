@@ -63,3 +63,11 @@ def test_a_full_pool_answers_503_while_light_requests_go_on(monkeypatch):
         assert (refused.status_code, refused.headers["retry-after"]) == (503, "2")
         assert all(reply.is_success for reply in (*light, first.result()))
         assert client.post("/verify", json=body).is_success
+
+
+def test_the_start_loads_nothing_that_a_json_forecast_does_not_need():
+    program = "import sys, hailodds.cli.main, hailodds.api.server; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert "hailodds.api.verifying" in loaded
+    heavy = {"hailodds.verification.kinds", "matplotlib", "polars", "scipy", "sharplib", "xarray"}
+    assert not loaded & heavy

@@ -27,12 +27,11 @@ from hailodds.api.schemas import (
     TableColumns,
 )
 from hailodds.core.errors import InputError
-from hailodds.operations.verify import verify_json
 from hailodds.operations.verify_output import diagram_named, write_scores
 from hailodds.operations.verify_schemas import TableVerifyOptions, VerifyRequest
 from hailodds.reports.names import MEDIA_TYPES, DiagramName, FigureOptions
 from hailodds.tables.formats import TableFormat
-from hailodds.verification.catalogue import Catalogue, catalogue
+from hailodds.verification.cards import Catalogue
 from hailodds.verification.results import Report
 
 router = APIRouter(tags=["verify"])
@@ -86,6 +85,8 @@ async def verify_diagram(request: Request) -> Response:
 @router.get("/verify/catalogue")
 def verify_catalogue() -> Catalogue:
     """Every kind of forecast with its options, and every score with its formula and range."""
+    from hailodds.verification.catalogue import catalogue
+
     return catalogue()
 
 
@@ -102,6 +103,8 @@ async def table_columns(request: Request) -> Response:
 
 def _report(call: Call) -> Report:
     if call.is_json:
+        from hailodds.operations.verify import verify_json
+
         return verify_json(call.json_body(), call.catalogue.get, call.limits)
     from hailodds.operations.verify_table import verify_table
 

@@ -3,13 +3,13 @@
 from typing import BinaryIO, cast, get_args
 
 from hailodds.core.errors import NotFoundError, listing, quote
-from hailodds.operations.verify_library import scores_table
 from hailodds.reports.names import DiagramName
 from hailodds.tables.formats import TableFormat
 from hailodds.verification.results import Report
 
 
 def write_scores(report: Report, format_: TableFormat, sink: BinaryIO) -> None:
+    from hailodds.operations.verify_library import scores_table
     from hailodds.tables.table import Table
     from hailodds.tables.writing import write_table
 

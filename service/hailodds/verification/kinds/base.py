@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 from hailodds.core.arrays import Floats, interval_names
 from hailodds.core.errors import InputError, listing
 from hailodds.core.limits import Limits
+from hailodds.verification.cards import Shape
 from hailodds.verification.cases import REFERENCE, Cases, Forecast, Observed
 from hailodds.verification.columns import ColumnReader
 from hailodds.verification.labels import check_column_order
@@ -21,8 +22,6 @@ from hailodds.verification.thresholds import cut, event_names
 
 if TYPE_CHECKING:
     from hailodds.verification.options import VerifyOptions
-
-Shape = Literal["number", "label", "row", "outcomes", "grid", "counts"]
 
 
 class Takes(NamedTuple):

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from hailodds.core.errors import InputError
 from hailodds.core.limits import Limits
+from hailodds.verification.cards import Shape
 from hailodds.verification.cases import Forecast
 from hailodds.verification.columns import ColumnReader
-from hailodds.verification.kinds.base import Kind, Shape, Takes
+from hailodds.verification.kinds.base import Kind, Takes
 from hailodds.verification.kinds.events import with_classes
 from hailodds.verification.labels import as_number, loose_spelling
 from hailodds.verification.measures.base import Measure
