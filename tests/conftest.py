@@ -1,5 +1,6 @@
 """Fixtures that tests in several folders use."""
 
+import gc
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,10 @@ import pytest
 from tests.servers import running_service
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # every library is loaded by now, and each full collection would walk them all
 
 
 @pytest.fixture(scope="session")

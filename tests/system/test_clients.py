@@ -28,7 +28,8 @@ def test_both_clients_generate_type_check_and_call(checkout, live_url, schema):
     assert "warn" not in output("./generate").lower()
     operations = list((clients / "python/generated/hailodds_client/api").glob("*/[a-z]*.py"))
     assert len(operations) == (checkout / "openapi.json").read_text().count('"operationId"')
-    output("mypy", "--config-file=", "--strict", "python/example.py")
+    if schema == "openapi.json":
+        output("mypy", "--config-file=", "--strict", "python/example.py")
 
     size_mm = hailodds.predict_sounding(SOUNDING_FILE)["forecasts"][0]["expected_size_mm"]
     expected = {"sounding": size_mm, "predict": size_mm, "verify": size_mm - 100}

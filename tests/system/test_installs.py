@@ -1,6 +1,7 @@
 """Installing the core alone and each extra alone, away from the checkout, as users do."""
 
 import json
+import shutil
 import subprocess
 import sys
 import venv
@@ -81,9 +82,18 @@ def dask(programs, folder):
         assert json.loads(succeed(*command, "--scheduler", address))["n"] == 1148
 
 
-@pytest.mark.parametrize(
-    "job", [core, *(pytest.param(job, marks=pytest.mark.slow) for job in (train, grid, dask))]
-)
+def test_the_core_alone_does_its_job(checkout, tmp_path):
+    """With uv, which is quick enough for every run. The next test uses pip."""
+    venv.create(tmp_path / "environment")
+    programs = tmp_path / "environment/bin"
+    install = (sys.executable, "-m", "uv", "pip", "install", "--python", programs / "python")
+    succeed(*install, "-c", checkout / "constraints.txt", checkout)
+    shutil.rmtree(checkout)
+    core(programs, tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("job", [core, train, grid, dask])
 def test_a_wheel_and_a_git_url_each_do_the_main_job(job, checkout, tmp_path):
     succeed(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, checkout)
     git = ("git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@localhost")

@@ -27,7 +27,9 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 def find_chromium():
-    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+    """The headless shell comes first: it opens a tab in half the time."""
+    browsers = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+    names = ("chromium-headless-shell", *browsers)
     return next(filter(None, map(shutil.which, names)), None)
 
 
