@@ -85,6 +85,24 @@ def test_a_tables_places_come_back_in_json():
     assert from_text(text, priors="local") == expected
 
 
+@pytest.mark.parametrize("clock", ["21:00", "2100", "21Z", "9 PM", "21:00:00"])
+def test_a_date_and_a_time_of_day_make_one_time(clock):
+    text = as_csv([DODGE_CITY | PLACE | {"date": "2024-12-21", "time": clock}])
+    assert from_text(text, priors="local") == from_text(as_csv(CASES[:1]), priors="local")
+
+
+def test_a_bare_hour_is_never_taken_for_minutes():
+    text = as_csv([DODGE_CITY | PLACE | {"date": "2024-12-21", "time": "21"}])
+    assert "time" not in from_text(text)[0]
+    with pytest.raises(InputError, match="time: may be hours, or minutes past midnight"):
+        from_text(text, priors="local")
+
+
+def test_a_missing_latitude_does_not_hide_the_others():
+    text = as_csv([CASES[0], CASES[0] | {"latitude": -999}])
+    assert [each["latitude"] for each in from_text(text, missing=[-999])] == [35.2, None]
+
+
 def test_a_time_of_day_is_refused_only_where_it_is_needed():
     text = as_csv([DODGE_CITY | PLACE | {"time": "21:00"}])
     assert "time" not in from_text(text)[0]

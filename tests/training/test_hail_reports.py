@@ -166,6 +166,7 @@ def test_typed_dates_and_a_zip(tmp_path):
         ("date,lat,lon,size_mm\n01/02/2021,48,17,20\n", "a.csv", "line 2, date: '01/02/2021'"),
         ("date,lat,lon,size_mm\n2021-06-24,-99,37,20\n", "a.csv", "line 2, latitude: -99"),
         ("time,lat,lon,size_mm\n16:05,48,17,20\n", "a.csv", "no column of dates"),
+        ("date,time,lat,lon,size_mm\n2021-06-24,16,48,17,20\n", "a.csv", "may be hours"),
         ("year,month,day,lat,lon,size_mm\n2021,6,31,48,17,20\n", "a.csv", "no day 31 in month 6"),
         ("date,tz,lat,lon,size_mm\n2021-06-24,Prague,48,17,20\n", "a.csv", "not a time zone"),
         ("date,lat,lon,size_mm\n2021-06-24,,,20\n", "a.csv", "only 1 report with no position"),

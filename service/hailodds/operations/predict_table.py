@@ -1,36 +1,28 @@
 """Forecasting the rows of a table, a batch at a time and with no Python object per row."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
-from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
 
-from hailodds.core.arrays import Floats, without_sentinels
+from hailodds.core.arrays import Floats
 from hailodds.core.errors import MAX_PROBLEMS, InputError
 from hailodds.core.limits import Limits
 from hailodds.core.units import is_percent
 from hailodds.forecasting.model import Model
-from hailodds.forecasting.priors import Places
-from hailodds.operations.case_values import category_indices, check_degrees, with_nulls
-from hailodds.operations.cases import PLACE_FIELDS, Cases, located
+from hailodds.operations.case_values import category_indices
+from hailodds.operations.cases import Cases, located
 from hailodds.operations.forecast_columns import forecast_columns
 from hailodds.operations.predict import Forecaster
 from hailodds.operations.records import Answers, Record, to_records
 from hailodds.operations.schemas import PredictOptions, PredictTableOptions
+from hailodds.operations.table_places import PLACE_HEADINGS, echoed_places, places_in
 from hailodds.tables.frames import from_frame
 from hailodds.tables.reading import read_batches
 from hailodds.tables.table import Table
-
-_PLACE_HEADINGS = {
-    "latitude": ("latitude", "lat"),
-    "longitude": ("longitude", "lon"),
-    "time": ("time", "valid_time", "date"),
-}
 
 
 def forecast_records(
@@ -39,7 +31,8 @@ def forecast_records(
     for table in _batches(stream, forecaster, options, limits):
         answers = _answer(table, forecaster, options)
         ids = table.ids() or [None] * len(table)
-        cases = answers.cases._replace(ids=ids, echoed=_echoed(table, forecaster.model))
+        echoed = echoed_places(table, options.missing, predictors=forecaster.model.predictor_names)
+        cases = answers.cases._replace(ids=ids, echoed=echoed)
         yield to_records(forecaster.model, answers._replace(cases=cases))
 
 
@@ -53,7 +46,7 @@ def forecast_tables(
 
 def forecast_frame(frame: Any, forecaster: Forecaster, options: PredictOptions) -> Any:
     """The same for a pandas or polars frame, as a new frame of its kind."""
-    wanted = ["id", *forecaster.model.predictor_names, *chain(*_PLACE_HEADINGS.values())]
+    wanted = ["id", *forecaster.model.predictor_names, *PLACE_HEADINGS]
     table = from_frame(frame, wanted)
     added = forecast_columns(_answer(table, forecaster, options), forecaster, table.headings)
     if isinstance(frame, pl.DataFrame):
@@ -115,41 +108,6 @@ def table_values(table: Table, model: Model, units: Mapping[str, str] | None) ->
                 indices = category_indices(written, model.categories[name], name)
             values = np.insert(values, place, indices, axis=1)
     return values
-
-
-def _place_column(table: Table, field: str, missing: list[float] | None = None) -> Any:
-    """Degrees or times, or None if the table has no such column."""
-    heading = next(filter(table.has, _PLACE_HEADINGS[field]), None)
-    if heading is None:
-        return None
-    if field == "time":
-        return table.times(heading)
-    degrees = without_sentinels(table.numbers([heading])[:, 0], missing)
-    with table.located():
-        return check_degrees(degrees, field)
-
-
-def places_in(table: Table, missing: list[float] | None) -> Places | None:
-    if not all(any(map(table.has, headings)) for headings in _PLACE_HEADINGS.values()):
-        return None
-    latitude, longitude, times = (_place_column(table, n, missing) for n in PLACE_FIELDS)
-    months = times.astype("datetime64[M]").astype(np.int64) % 12 + 1
-    return Places(latitude, longitude, np.where(np.isnat(times), np.nan, months))
-
-
-def _echoed(table: Table, model: Model) -> dict[str, list[Any]]:
-    """A column that only shares its name with a place, such as a time of day, is left out."""
-    echoed: dict[str, list[Any]] = {}
-    for field in (name for name in PLACE_FIELDS if name not in model.predictor_names):
-        with suppress(InputError):
-            if (column := _place_column(table, field)) is None:
-                continue
-            if field == "time":
-                texts = np.datetime_as_string(column, timezone="UTC").tolist()
-                echoed[field] = [None if text == "NaT" else text for text in texts]
-            else:
-                echoed[field] = with_nulls(column)
-    return echoed
 
 
 def _with_forecasts(table: Table, answers: Answers, forecaster: Forecaster) -> Table:

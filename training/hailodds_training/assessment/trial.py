@@ -14,7 +14,7 @@ from hailodds.forecasting.catalogue import local_bundle
 from hailodds.forecasting.model import Model
 from hailodds.forecasting.priors import Places, Priors
 from hailodds.forecasting.screening import Findings
-from hailodds.operations.predict_table import places_in
+from hailodds.operations.table_places import places_in
 from hailodds.tables.table import Table
 from hailodds.verification.labels import loose_spelling
 from hailodds_training.assessment.options import TrialOptions

@@ -8,7 +8,7 @@ import numpy as np
 from hailodds.core.arrays import Flags, Floats
 from hailodds.core.errors import InputError, listing
 from hailodds.core.units import convert
-from hailodds.tables.clocks import clock_hours, hours, is_clock
+from hailodds.tables.clocks import holds_clocks, hours, unambiguous_clock_hours
 from hailodds.tables.table import Table, Times, as_text, plain_heading
 from hailodds_training.proximity.clocks import dates_from, zone_offsets_h
 from hailodds_training.proximity.hail_reports import Written
@@ -87,9 +87,8 @@ def _sizes_mm(table: Table, heading: str, options: CasesOptions) -> Floats:
 def _times(table: Table, date: str | None, time: str | None) -> tuple[Times, Flags, Flags]:
     """As written or, where a time names its zone, in UTC; which have a time; which a zone."""
     in_parts = all(map(table.has, ("year", "month", "day"))) and not table.has("date")
-    first = _first_with_a_digit(table, time) if time else None
-    clock = time if first and is_clock(first) else None
-    if time and first and not clock:
+    clock = time if time and holds_clocks(table, time) else None
+    if time and not clock and _matches(table, time, r"\d").any():
         return _whole_times(table, time, may_be_dates=False)
     if date is None:
         raise InputError("has times of day, but the table has no column of dates", time)
@@ -101,7 +100,7 @@ def _times(table: Table, date: str | None, time: str | None) -> tuple[Times, Fla
             return dates, timed, zoned
     clock_h, zoned = np.full(len(table), np.nan), np.zeros(len(table), dtype=bool)
     if clock:
-        clock_h, zoned = clock_hours(table, clock), _matches(table, clock, _HAS_ZONE)
+        clock_h, zoned = unambiguous_clock_hours(table, clock), _matches(table, clock, _HAS_ZONE)
     elif table.has("hour"):
         minutes = table.numbers(["minute"])[:, 0] if table.has("minute") else 0
         clock_h = table.numbers(["hour"])[:, 0] + np.nan_to_num(minutes) / 60
@@ -128,11 +127,6 @@ def _with_years_first(table: Table, name: str) -> Table:
         return table
     rewritten = text.str.replace(_YEAR_LAST, "$3-$2-$1" if day_first else "$3-$1-$2")
     return replace(table, frame=table.frame.with_columns(rewritten.alias(column.name)))
-
-
-def _first_with_a_digit(table: Table, name: str) -> str | None:
-    cells = as_text(table.columns([name])[0]).filter(_matches(table, name, r"\d"))
-    return cells[0].strip() if len(cells) else None
 
 
 def _matches(table: Table, name: str, pattern: str) -> Flags:
