@@ -69,7 +69,7 @@ def preferred(accept: str, offered: tuple[str, ...]) -> str:
     return best
 
 
-class Tally(NamedTuple):
+class Usage(NamedTuple):
     """What the metrics count. A verification has no model."""
 
     cases: int
@@ -82,7 +82,7 @@ class Reply(NamedTuple):
     """All but the reply's body, which the handler writes to its sink."""
 
     media_type: str
-    tally: Tally | None = None
+    usage: Usage | None = None
     headers: Mapping[str, str] = {}
 
 

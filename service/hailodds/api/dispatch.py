@@ -69,8 +69,8 @@ async def dispatch(
             reply, content = await run(handler, call, upload, workshop, held)
             response = Download(reply, content, workshop.settings, held.pop_all())
     response.raw_headers.append((b"vary", b"Accept"))
-    if reply.tally:
-        workshop.metrics.count_cases(scope["route"].path, reply.tally, call.catalogue)
+    if reply.usage:
+        workshop.metrics.count_cases(scope["route"].path, reply.usage, call.catalogue)
     return response
 
 

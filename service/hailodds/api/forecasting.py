@@ -13,7 +13,7 @@ from hailodds.api.calls import (
     TABLES,
     Call,
     Reply,
-    Tally,
+    Usage,
     as_headers,
     preferred,
 )
@@ -79,8 +79,8 @@ async def predict_columns(request: Request) -> Response:
 async def predict_sounding(request: Request) -> Response:
     """One forecast per profile.
 
-    Send JSON arrays, or a file as the whole body: SPC/SHARPpy text, University of Wyoming text,
-    HTML or CSV, or BUFKIT.
+    Send JSON arrays, or a file as the whole body: SPC/SHARPpy, University of Wyoming, BUFKIT,
+    IGRA2, CM1, Vaisala MW41 or any table of levels. It may be gzipped or zipped.
     """
     return await dispatch(request, _predict_sounding, is_light=_is_plain)
 
@@ -179,16 +179,16 @@ def _sounding_diagram(call: Call, sink: BinaryIO) -> Reply:
     work = (body, call.options(SoundingDiagramOptions), call.catalogue.get, call.limits)
     image, forecaster = draw_sounding(*work, image_format=format_, is_json=call.is_json)
     sink.write(image)
-    return Reply(MEDIA_TYPES[format_], Tally(forecaster.cases, forecaster.model.name), NOTHING_RUNS)
+    return Reply(MEDIA_TYPES[format_], Usage(forecaster.cases, forecaster.model.name), NOTHING_RUNS)
 
 
 def _reply(media_type: str, forecaster: Forecaster) -> Reply:
     name = forecaster.model.name
-    tally = Tally(forecaster.cases, name, forecaster.outside_training, forecaster.watched)
+    usage = Usage(forecaster.cases, name, forecaster.outside_training, forecaster.watched)
     if media_type == JSON:
-        return Reply(JSON, tally)
+        return Reply(JSON, usage)
     # A table has no place for what a JSON reply says beside its forecasts.
     beside: dict[str, object] = {**forecaster.provenance()}
     if forecaster.warnings:
         beside["warnings"] = "; ".join(forecaster.warnings)
-    return Reply(media_type, tally, as_headers(beside))
+    return Reply(media_type, usage, as_headers(beside))

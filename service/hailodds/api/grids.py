@@ -4,7 +4,7 @@ from typing import BinaryIO, Literal
 
 from fastapi import APIRouter, Request, Response
 
-from hailodds.api.calls import ANY_FILE, JSON, Call, Reply, Tally, preferred
+from hailodds.api.calls import ANY_FILE, JSON, Call, Reply, Usage, preferred
 from hailodds.api.dispatch import dispatch
 from hailodds.api.images import NOTHING_RUNS
 from hailodds.api.openapi import described
@@ -61,4 +61,4 @@ def _predict_grid(call: Call, sink: BinaryIO) -> Reply:
     columns = answer_upload(
         call.file, _REPLIES[media_type], sink, options=options, model=model, limits=call.limits
     )
-    return Reply(media_type, Tally(columns, model.name), NOTHING_RUNS)
+    return Reply(media_type, Usage(columns, model.name), NOTHING_RUNS)

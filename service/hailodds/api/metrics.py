@@ -9,7 +9,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 from prometheus_client.values import close_all_multiprocess_files
 
-from hailodds.api.calls import Tally
+from hailodds.api.calls import Usage
 from hailodds.api.drift import Drift
 from hailodds.forecasting.catalogue import Catalogue
 
@@ -68,12 +68,12 @@ class Metrics:
         self._requests(route, status).inc()
         self._latency(route).observe(duration_s)
 
-    def count_cases(self, route: str, tally: Tally, catalogue: Catalogue) -> None:
-        self._cases(route, tally.model).inc(tally.cases)
-        for predictor, count in tally.outside_training.items():
-            self._outside(tally.model, predictor).inc(count)
-        if tally.watched and self._watches_drift:
-            self._drift.watch(catalogue.get(tally.model), tally.watched)
+    def count_cases(self, route: str, usage: Usage, catalogue: Catalogue) -> None:
+        self._cases(route, usage.model).inc(usage.cases)
+        for predictor, count in usage.outside_training.items():
+            self._outside(usage.model, predictor).inc(count)
+        if usage.watched and self._watches_drift:
+            self._drift.watch(catalogue.get(usage.model), usage.watched)
 
     def count_reload(self, *, failed: bool) -> None:
         self._reloads[failed].inc()

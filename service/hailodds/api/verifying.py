@@ -14,7 +14,7 @@ from hailodds.api.calls import (
     TABLES,
     Call,
     Reply,
-    Tally,
+    Usage,
     as_headers,
     preferred,
 )
@@ -31,7 +31,7 @@ from hailodds.operations.verify_output import diagram_named, write_scores
 from hailodds.operations.verify_schemas import TableVerifyOptions, VerifyRequest
 from hailodds.reports.names import MEDIA_TYPES, DiagramName, FigureOptions
 from hailodds.tables.formats import TableFormat
-from hailodds.verification.cards import Catalogue
+from hailodds.verification.cards import VerifyCatalogue
 from hailodds.verification.results import Report
 
 router = APIRouter(tags=["verify"])
@@ -83,7 +83,7 @@ async def verify_diagram(request: Request) -> Response:
 
 
 @router.get("/verify/catalogue")
-def verify_catalogue() -> Catalogue:
+def verify_catalogue() -> VerifyCatalogue:
     """Every kind of forecast with its options, and every score with its formula and range."""
     from hailodds.verification.catalogue import catalogue
 
@@ -117,10 +117,10 @@ def _verify(call: Call, sink: BinaryIO) -> Reply:
     report = _report(call)
     if media_type == JSON:
         sink.write(report.model_dump_json().encode())
-        return Reply(JSON, Tally(report.n))
+        return Reply(JSON, Usage(report.n))
     write_scores(report, TableFormat(media_type), sink)
     beside = {"warnings": "; ".join(report.warnings)} if report.warnings else {}
-    return Reply(media_type, Tally(report.n), as_headers(beside))
+    return Reply(media_type, Usage(report.n), as_headers(beside))
 
 
 def _verify_report(call: Call, sink: BinaryIO) -> Reply:
@@ -129,7 +129,7 @@ def _verify_report(call: Call, sink: BinaryIO) -> Reply:
     options, call = call.take(ReportOptions)
     report = _report(call)
     sink.write(report_html(report, options.title).encode())
-    return Reply("text/html", Tally(report.n), NOTHING_RUNS)
+    return Reply("text/html", Usage(report.n), NOTHING_RUNS)
 
 
 def _verify_diagram(name: DiagramName, call: Call, sink: BinaryIO) -> Reply:
@@ -139,7 +139,7 @@ def _verify_diagram(name: DiagramName, call: Call, sink: BinaryIO) -> Reply:
     options, call = call.take(FigureOptions)
     report = _report(call)
     sink.write(render_diagram(name, report, format_, options))
-    return Reply(MEDIA_TYPES[format_], Tally(report.n), NOTHING_RUNS)
+    return Reply(MEDIA_TYPES[format_], Usage(report.n), NOTHING_RUNS)
 
 
 def _table_columns(call: Call, sink: BinaryIO) -> Reply:

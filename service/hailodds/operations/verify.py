@@ -1,6 +1,5 @@
 """Verifying arrays, where a model may stand for the classes and edges."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -10,7 +9,7 @@ import numpy as np
 from hailodds.core.arrays import Floats
 from hailodds.core.errors import InputError, shorten
 from hailodds.core.limits import Limits
-from hailodds.forecasting.model import Model
+from hailodds.forecasting.catalogue import FindModel
 from hailodds.operations.json_body import decode, decode_bulk, split_body
 from hailodds.operations.verify_schemas import Forecasts, VerifyRequest
 from hailodds.verification.kinds import Data
@@ -18,7 +17,6 @@ from hailodds.verification.options import VerifyOptions
 from hailodds.verification.report import build_report
 from hailodds.verification.results import Report
 
-FindModel = Callable[[str | None], Model]
 OptionsT = TypeVar("OptionsT", bound=VerifyOptions)
 
 _ROWS = msgspec.json.Decoder(list[tuple[float | None, ...] | None])

@@ -9,9 +9,9 @@ from typing import Any, BinaryIO
 
 from hailodds.core.extras import require_extra
 from hailodds.core.limits import Limits
+from hailodds.forecasting.catalogue import FindModel
 from hailodds.operations.archives.inputs import Input
 from hailodds.operations.archives.scoring import verify_inputs
-from hailodds.operations.verify import FindModel
 from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.tables.formats import is_netcdf
 from hailodds.tables.netcdf import names_in

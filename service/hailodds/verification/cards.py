@@ -31,7 +31,7 @@ class KindCard(Result):
     options: list[str] = Field(description="Those that it takes and some other kinds do not.")
 
 
-class Catalogue(Result):
+class VerifyCatalogue(Result):
     """What can be verified, and what each score means."""
 
     scores: dict[str, ScoreCard] = Field(description="By name.")

@@ -1,6 +1,6 @@
 """Every score and kind, for the page, the report and the manual."""
 
-from hailodds.verification.cards import Catalogue, KindCard, ScoreCard
+from hailodds.verification.cards import KindCard, ScoreCard, VerifyCatalogue
 from hailodds.verification.kinds import KINDS
 
 FAMILIES = [family for kind in KINDS.values() for family in kind.families]
@@ -8,8 +8,8 @@ FAMILIES = [family for kind in KINDS.values() for family in kind.families]
 SCORES = {score.name: score for family in FAMILIES for score in family.scores}
 
 
-def catalogue() -> Catalogue:
-    return Catalogue(
+def catalogue() -> VerifyCatalogue:
+    return VerifyCatalogue(
         scores={
             name: ScoreCard.model_validate(score, from_attributes=True)
             for name, score in SCORES.items()

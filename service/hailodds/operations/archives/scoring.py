@@ -7,13 +7,14 @@ from pathlib import PurePath
 from hailodds.core.errors import InputError
 from hailodds.core.extras import require_extra
 from hailodds.core.limits import Limits
+from hailodds.forecasting.catalogue import FindModel
 from hailodds.operations.archives.chunks import Chunk, InputNotes, Task, report_of
 from hailodds.operations.archives.columns import has, is_long, named_columns, shape_of
 from hailodds.operations.archives.counts import read_counts
 from hailodds.operations.archives.inputs import Input, named_apart
 from hailodds.operations.archives.matching import matched_tasks
 from hailodds.operations.archives.wide import wide_tasks
-from hailodds.operations.verify import FindModel, with_model_classes
+from hailodds.operations.verify import with_model_classes
 from hailodds.operations.verify_schemas import TableVerifyOptions
 from hailodds.tables.formats import NoRowsError
 from hailodds.tables.header import expand

@@ -1,11 +1,10 @@
 // The options of POST /verify that a kind takes, in the form's words. The service's catalogue says
 // which apply, so a new kind needs nothing here, and a new option is a plain text box until worded.
 
+import { givesSizes } from "../results/forecast.js";
 import { cards } from "../shared/models.js";
 import { plain, sentence } from "../shared/words.js";
 import { dataOptions, groupOptions, hasRows } from "./column-options.js";
-
-const same = (names) => names.map((name) => [name, name]);
 
 // With `choices` an option is a select, and with `each` a list of numbers. `isRare` folds it away.
 const WORDED = {
@@ -106,9 +105,7 @@ export function optionsOf(kind, values) {
   const model = names.has("model") && {
     name: "model",
     label: "Model",
-    choices: same(
-      cards.filter(({ edges, task }) => edges || task === "regression").map(({ name }) => name),
-    ),
+    choices: cards.filter(givesSizes).map(({ name }) => [name, name]),
     hint: "It gives the classes and their columns.",
   };
   const first = [model, ...dataOptions(kind, values, inFormWords)].filter(Boolean);
