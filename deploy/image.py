@@ -12,7 +12,6 @@ from string import Template
 from tests.cases import ROOT
 
 _BASE_PATH = "/usr/local/bin:/usr/local/sbin:/usr/sbin:/usr/bin:/sbin:/bin"
-_MIRROR = "http://deb.debian.org/debian"
 
 
 @dataclass
@@ -59,8 +58,9 @@ def _base(image, work):
     if not (root / "usr/local/bin/python").is_symlink():
         shutil.rmtree(root, ignore_errors=True)
         root.mkdir(parents=True)
-        packages = f"--include=python{version}-venv,ca-certificates"
-        run("debootstrap", "--variant=minbase", packages, release, root, _MIRROR)
+        # venv needs distutils under a virtual name, which debootstrap cannot resolve.
+        packages = f"--include=python{version}-venv,python3-distutils,ca-certificates"
+        run("debootstrap", "--variant=minbase", packages, release, root)
         (root / "usr/local/bin/python").symlink_to(f"/usr/bin/python{version}")
     return root
 
