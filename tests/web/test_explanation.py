@@ -8,6 +8,20 @@ from tests.web.browsing import PHONE, SOUNDING, downloaded, fits_the_window, loa
 from tests.web.inputs import bufkit
 
 
+@pytest.mark.parametrize("decimals", [0, 1, 2])
+def test_the_page_rounds_as_the_diagram_beside_it_does(visit, decimals):
+    """Python's formatting is the reference. Eighths are exact ties; most twentieths are not."""
+    values = [step / parts for parts in (8, 20) for step in range(-40, 320)]
+    shown = visit().evaluate(
+        """async ([values, decimals]) => {
+          const { fixed } = await import("./static/shared/numbers.js");
+          return values.map((value) => fixed(value, decimals));
+        }""",
+        [values, decimals],
+    )
+    assert shown == [f"{value:z.{decimals}f}".replace("-", "−") for value in values]
+
+
 def test_contributions_add_up_on_show_beside_the_indices_and_analogs(visit):
     forecast = hailodds.predict_sounding(SOUNDING, explain=True)["forecasts"][0]
     page = visit()
@@ -26,7 +40,7 @@ def test_contributions_add_up_on_show_beside_the_indices_and_analogs(visit):
     assert "–\n" not in page.inner_text(".indices") + "\n"
     rows = page.get_by_role("group", name="Analogs").locator("tbody tr").all_inner_texts()
     for row, analog in zip(rows[1:], forecast["analogs"], strict=True):
-        assert f"{analog['station']}\t{analog['size_mm'] + 1e-9:.0f} mm" in row
+        assert f"{analog['station']}\t{analog['size_mm']:.0f} mm" in row
         assert row.startswith(analog["time"][:10])
 
 

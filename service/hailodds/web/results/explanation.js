@@ -22,7 +22,7 @@ const INDICES = {
   "Wet-bulb zero": ({ wet_bulb_zero_m }) => metres(wet_bulb_zero_m),
   "−10 to −30 °C": (each) => metres(each.hail_growth_bottom_m, each.hail_growth_top_m),
   "Storm motion": ({ storm_direction_deg: from, storm_speed_m_s: speed }) =>
-    speed != null && `${fixed(from, 0)}°, ${WIND.text(speed, 2)}`,
+    speed != null && `${fixed(from, 0)}°, ${fixed(WIND.shown(speed), 0)} ${WIND.name}`,
 };
 
 export function valueText(predictor, value) {

@@ -27,8 +27,11 @@ export const percentages = (shares) =>
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 export const rounded = (value, digits = 4) => String(Number(value.toPrecision(digits)));
 
+/** A tie goes to the even digit, as in the diagrams and the command, and not up as by toFixed. */
 export function fixed(value, decimals) {
-  const text = Math.abs(value).toFixed(decimals);
+  const [size, scale] = [Math.abs(value), 10 ** decimals];
+  const isTie = (size * 2 ** (decimals + 1)) % 2 === 1;
+  const text = (isTie ? (2 * Math.round((size * scale) / 2)) / scale : size).toFixed(decimals);
   return value < 0 && Number(text) ? `−${text}` : text;
 }
 
