@@ -31,7 +31,7 @@ format: .venv/.development
 	$(BIN)/ruff format
 
 openapi: .venv/.development
-	$(BIN)/python -c 'import json, fastapi.testclient as web, hailodds.api.app as api; \
+	$(BIN)/python -c 'import json, fastapi.testclient as web, hailodds.server.app as api; \
 		schema = web.TestClient(api.create_app()).get("/openapi.json").json(); \
 		print(json.dumps(schema, indent=1))' > openapi.json.new
 	mv openapi.json.new openapi.json

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 import hailodds
-from hailodds.core.arrays import Floats, Integers, Labels
+from hailodds.arrays import Floats, Integers, Labels
 
 EDGES = np.array([0.07, 1.4])
 STATED_NOISE = 0.8  # the real noise has a standard deviation of 1

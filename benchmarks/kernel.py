@@ -19,10 +19,10 @@ import numpy as np
 from nwsspc.sharp.calc import parcel, thermo
 
 from benchmarks.measuring import print_header, print_row
-from hailodds.core.limits import Limits
 from hailodds.grids.kernel import Air, column_predictors
-from hailodds.soundings.formats import read_file
+from hailodds.limits import Limits
 from hailodds.soundings.profile import clean
+from hailodds.soundings.readers import read_file
 
 COLUMNS, LEVELS, ROUNDS = 300_000, 40, 7
 BASELINE = "sharplib loop, one parcel's CAPE"

@@ -16,17 +16,24 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from benchmarks.profile_search_predictors import extra_predictors
-from hailodds.core.arrays import Floats, Integers
-from hailodds.core.limits import Limits
-from hailodds.reports.wording import estimate
+from hailodds.arrays import Floats, Integers
+from hailodds.limits import Limits
+from hailodds.render.numbers import estimate
 from hailodds.soundings.profile import clean
 from hailodds_training import sars
+from hailodds_training.crossval import (
+    Guidance,
+    cross_validate,
+    differences,
+    held_out,
+    out_of_sample,
+    score,
+    verify_classes,
+)
 from hailodds_training.dataset import Dataset, read_dataset
-from hailodds_training.fitting import fit_model
+from hailodds_training.model import fit_model
 from hailodds_training.options import Recipe
 from hailodds_training.sars.database import Database, download_wheel
-from hailodds_training.scoring import Guidance, differences, score, verify_classes
-from hailodds_training.validation import cross_validate, held_out, out_of_sample
 
 INNER_FOLDS = 5
 BLEND_SIZE = 5

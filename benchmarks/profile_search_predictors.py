@@ -3,9 +3,9 @@
 import numpy as np
 from nwsspc.sharp.calc import params, parcel, thermo
 
-from hailodds.core.units import ZERO_CELSIUS_K
-from hailodds.soundings.environment import Environment
+from hailodds.soundings.predictors import Environment
 from hailodds.soundings.profile import Profile
+from hailodds.units import ZERO_CELSIUS_K
 
 _STEP_M = 50
 _SHARPLIB_MISSING = -9999

@@ -15,7 +15,7 @@ from benchmarks.measuring import (
     resident_mb,
     seconds_for,
 )
-from hailodds.core.limits import Limits
+from hailodds.limits import Limits
 
 SIZES = (1, 100, 1_000, 10_000, 100_000, 1_000_000)
 VERIFY = f"/verify?{workloads.VERIFY_QUERY}"

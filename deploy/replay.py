@@ -13,7 +13,7 @@ import httpx2
 import yaml
 
 from deploy.image import build, run
-from hailodds.api.examples import VERIFY
+from hailodds.server.openapi import VERIFY
 from tests.cases import DODGE_CITY, ROOT, SOUNDING_FILE
 from tests.servers import free_port, running
 

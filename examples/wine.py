@@ -7,7 +7,7 @@ A weight decay of 1e-6 is C = 1e6: both are as good as unregularised.
 
 from sklearn.datasets import load_wine
 
-from hailodds.reports.wording import estimate
+from hailodds.render.numbers import estimate
 from hailodds_training.comparison import Comparison, compare
 from hailodds_training.dataset import Dataset
 from hailodds_training.options import CompareOptions

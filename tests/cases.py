@@ -3,7 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-from hailodds.api.examples import PREDICT
+from hailodds.server.openapi import PREDICT
 
 ROOT = Path(__file__).resolve().parents[1]
 DODGE_CITY = PREDICT["one case"]["cases"][0]

@@ -1,4 +1,4 @@
-"""Hail-size guidance and forecast verification.
+"""Hail guidance and forecast verification.
 
 The names in `__all__` are the Python interface. Everything in the subpackages is internal.
 """
@@ -6,11 +6,16 @@ The names in `__all__` are the Python interface. Everything in the subpackages i
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from hailodds.errors import InputError, require_extra
+from hailodds.version import __version__ as __version__
+
 if TYPE_CHECKING:
-    from hailodds.core.errors import InputError
-    from hailodds.operations.library import draw_sounding, predict, predict_sounding
-    from hailodds.operations.predict_grid import predict_grid
-    from hailodds.operations.verify_library import diagram, scores_table, verify
+    from hailodds.forecasting.api import predict
+    from hailodds.grids.api import predict_grid
+    from hailodds.plots.diagrams import diagram
+    from hailodds.plots.skewt import draw_sounding
+    from hailodds.soundings.api import predict_sounding
+    from hailodds.verification.api import scores_table, verify
 
 __all__ = [
     "InputError",
@@ -22,18 +27,22 @@ __all__ = [
     "scores_table",
     "verify",
 ]
-__version__ = "0.1.0"
 
-_HOMES = {
-    "InputError": "core.errors",
-    **dict.fromkeys(("draw_sounding", "predict", "predict_sounding"), "operations.library"),
-    "predict_grid": "operations.predict_grid",
-    **dict.fromkeys(("diagram", "scores_table", "verify"), "operations.verify_library"),
+_MODULES = {
+    "diagram": "plots.diagrams",
+    "draw_sounding": "plots.skewt",
+    "predict": "forecasting.api",
+    "predict_grid": "grids.api",
+    "predict_sounding": "soundings.api",
+    "scores_table": "verification.api",
+    "verify": "verification.api",
 }
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that each command starts with only what it needs."""
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'hailodds' has no attribute {name!r}")
-    return getattr(import_module(f"hailodds.{_HOMES[name]}"), name)
+    if name in ("predict_grid", "draw_sounding"):
+        require_extra("grid", f"hailodds.{name}")
+    return getattr(import_module(f"hailodds.{_MODULES[name]}"), name)

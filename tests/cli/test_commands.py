@@ -8,9 +8,9 @@ import pytest
 from typer.testing import CliRunner
 
 import hailodds
-from hailodds.api.examples import SOUNDING
 from hailodds.cli.forecast_lines import Lines
 from hailodds.cli.main import app
+from hailodds.server.openapi import SOUNDING
 from tests.cases import DODGE_CITY, FORECASTS_FILE, SOUNDING_FILE, as_csv
 
 CASES = [DODGE_CITY, DODGE_CITY | {"id": "007", "mucape": 900}]

@@ -9,9 +9,9 @@ from matplotlib.image import imread
 from typer.testing import CliRunner
 
 import hailodds
+from hailodds import errors as extras
 from hailodds.cli.main import app
-from hailodds.core import extras
-from hailodds.grids import blocks
+from hailodds.grids import chunks as blocks
 from tests.grids.samples import assert_same, in_unit, reference, sample, saved
 
 

@@ -5,8 +5,8 @@ import pytest
 
 import hailodds
 from hailodds import InputError
-from hailodds.forecasting.catalogue import local_model
-from hailodds.forecasting.priors import correct
+from hailodds.models.priors import correct
+from hailodds.models.registry import local_model
 from tests.cases import DODGE_CITY, SOUNDING_FILE
 
 MODELS = ["sars-mlp", "sars-lda", "sars-qda"]

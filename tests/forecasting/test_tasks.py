@@ -8,9 +8,9 @@ import pytest
 
 import hailodds
 from hailodds import InputError
-from hailodds.forecasting.catalogue import local_model
+from hailodds.models.registry import local_model
 from tests.cases import DODGE_CITY, ROOT
-from tests.forecasting.bundles import predictor, write_linear
+from tests.models.bundles import predictor, write_linear
 
 
 def forecast(folder, case, **options):

@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from hailodds.core.limits import Limits
-from hailodds.forecasting.catalogue import local_model
-from hailodds.grids import blocks
-from hailodds.operations.grid_job import GridJob
-from hailodds.operations.grid_schemas import GridOptions
-from hailodds.operations.predict_grid import open_grid
+from hailodds.grids import chunks as blocks
+from hailodds.grids.api import GridJob, open_grid
+from hailodds.grids.schemas import GridOptions
+from hailodds.limits import Limits
+from hailodds.models.registry import local_model
 from tests.grids.samples import assert_same, reference, refusal, sample, saved
 
 distributed = pytest.importorskip("distributed")

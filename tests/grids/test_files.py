@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from hailodds import predict_grid
-from hailodds.grids import blocks
-from hailodds.grids.formats import recognise
+from hailodds.grids import chunks as blocks
+from hailodds.io.detect import recognise_grid
 from tests.grids.samples import SURFACE, assert_same, in_unit, reference, refusal, sample, saved
 from tests.grids.writing_grib import as_grib, fields_of, lambert, message, regular
 
@@ -148,5 +148,5 @@ def test_files_that_do_not_fit(tmp_path, words):
 
 def test_text_is_no_grid(tmp_path):
     path = written(tmp_path / "a.grib2", b"Notes on GRIB files\n")
-    assert recognise(path) is None
+    assert recognise_grid(path) is None
     assert "is not GRIB, NetCDF or Zarr" in refusal(path)

@@ -6,10 +6,10 @@ import pytest
 import xarray as xr
 
 import hailodds
-from hailodds.forecasting.catalogue import local_bundle
-from hailodds.grids.columns import dewpoint_c
+from hailodds.grids.api import predictors_at
+from hailodds.grids.blocks import dewpoint_c
 from hailodds.grids.quantities import QUANTITIES
-from hailodds.operations.predict_grid import predictors_at
+from hailodds.models.registry import local_bundle
 from hailodds.soundings.predictors import PREDICTORS
 from tests.grids.samples import assert_same, in_unit, reference, refusal, sample, saved
 

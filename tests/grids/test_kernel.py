@@ -8,9 +8,9 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from hailodds.core.status import Status
-from hailodds.soundings.analysis import analyse
-from hailodds.soundings.formats import read_file
+from hailodds.models.screening import Status
+from hailodds.soundings.predictors import analyse
+from hailodds.soundings.readers import read_file
 from tests.grids.kernel_checks import assert_kernel_agrees
 from tests.soundings.samples import LIMITS, SPEED, changed, components, forecast, profile, spc
 

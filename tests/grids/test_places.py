@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hailodds.grids.places import Locator, extent_of
+from hailodds.grids.points import Locator, extent_of
 
 
 def mesh(latitudes, longitudes):

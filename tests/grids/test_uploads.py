@@ -9,11 +9,11 @@ import pytest
 import xarray as xr
 
 from hailodds import InputError
-from hailodds.core.errors import TooLargeError
-from hailodds.core.limits import Limits
-from hailodds.forecasting.catalogue import local_model
-from hailodds.operations.grid_schemas import GridOptions
-from hailodds.operations.predict_grid import answer_upload
+from hailodds.errors import TooLargeError
+from hailodds.grids.api import answer_upload
+from hailodds.grids.schemas import GridOptions
+from hailodds.limits import Limits
+from hailodds.models.registry import local_model
 from tests.grids.samples import assert_same, reference, sample, saved
 from tests.grids.writing_grib import as_grib
 

@@ -8,13 +8,12 @@ import json
 
 import numpy as np
 
-from hailodds.core.limits import Limits
-from hailodds.forecasting.catalogue import local_model
-from hailodds.operations.predict import Forecaster
-from hailodds.operations.predict_sounding import forecast_soundings, predict_sounding
-from hailodds.operations.sounding_input import sounding_from_arrays
-from hailodds.operations.sounding_schemas import SoundingOptions
+from hailodds.forecasting.api import Forecaster
+from hailodds.limits import Limits
+from hailodds.models.registry import local_model
+from hailodds.soundings.api import forecast_sounding_file, forecast_soundings, sounding_from_arrays
 from hailodds.soundings.levels import COLUMNS
+from hailodds.soundings.schemas import SoundingOptions
 
 PRESSURE, HEIGHT, TEMPERATURE, DEWPOINT, DIRECTION, SPEED = range(6)
 KNOTS_PER_M_S = 3600 / 1852
@@ -153,7 +152,7 @@ def forecasts(source, limits=LIMITS, bundle=None, **options):
         soundings = [sounding_from_arrays(dict(zip(COLUMNS, source.T.tolist(), strict=True)))]
         return forecast_soundings(soundings, Forecaster(model, chosen), limits)["forecasts"]
     content = source.encode() if isinstance(source, str) else source
-    return predict_sounding(content, chosen, lambda _: model, limits).reply["forecasts"]
+    return forecast_sounding_file(content, chosen, lambda _: model, limits).reply["forecasts"]
 
 
 def forecast(source, limits=LIMITS, **options):

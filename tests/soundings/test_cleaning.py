@@ -5,9 +5,9 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from hailodds.core.errors import InputError
-from hailodds.forecasting.bundle import open_bundle, read_bundle
-from hailodds.operations.sounding_input import sounding_from_arrays
+from hailodds.errors import InputError
+from hailodds.models.bundle import open_bundle, read_bundle
+from hailodds.soundings.api import sounding_from_arrays
 from hailodds.soundings.levels import COLUMNS
 from tests.soundings.samples import (
     DEWPOINT,

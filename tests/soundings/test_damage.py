@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from hailodds.core.errors import InputError
+from hailodds.errors import InputError
 from tests.soundings.samples import EVERY_WRITER, WRITERS, as_json, forecast, forecasts, profile
 
 TRIALS = 120

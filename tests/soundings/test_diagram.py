@@ -5,10 +5,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from hailodds.core.errors import InputError
-from hailodds.forecasting.catalogue import local_model
-from hailodds.operations.sounding_diagram import draw_sounding
-from hailodds.operations.sounding_schemas import SoundingDiagramOptions
+from hailodds.errors import InputError
+from hailodds.models.registry import local_model
+from hailodds.plots.skewt import draw_briefing
+from hailodds.soundings.schemas import SoundingDiagramOptions
 from tests.soundings.samples import DEWPOINT, LIMITS, as_json, bufkit, changed, forecast, profile
 
 pytest.importorskip("metpy")
@@ -20,7 +20,7 @@ DRY[:, DEWPOINT] -= 30
 
 def drawn(text, image_format="svg", **options):
     chosen = SoundingDiagramOptions.from_values(options)
-    return draw_sounding(text.encode(), chosen, local_model, LIMITS, image_format=image_format)[0]
+    return draw_briefing(text.encode(), chosen, local_model, LIMITS, image_format=image_format)[0]
 
 
 def words(text, **options):

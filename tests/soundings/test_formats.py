@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 import pytest
 
-from hailodds.core.errors import InputError, TooLargeError
-from hailodds.core.limits import Limits, local_limits
+from hailodds.errors import InputError, TooLargeError
+from hailodds.limits import Limits, local_limits
 from tests.soundings.samples import (
     DEWPOINT,
     DIRECTION,

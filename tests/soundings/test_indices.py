@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from nwsspc.sharp.calc import params, parcel
 
-from hailodds.soundings.indices import significant_hail_parameter
+from hailodds.soundings.predictors import significant_hail_parameter
 from tests.soundings.samples import DEWPOINT, TEMPERATURE, changed, forecast, mixing_ratio, profile
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hailodds
-from hailodds.core.errors import InputError
+from hailodds.errors import InputError
 from tests.soundings.samples import (
     DIRECTION,
     as_json,

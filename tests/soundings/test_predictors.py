@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from hailodds.soundings.environment import Environment
 from hailodds.soundings.levels import Levels
+from hailodds.soundings.predictors import Environment
 from hailodds.soundings.profile import clean
 from tests.soundings.samples import (
     DEWPOINT,

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from hailodds.soundings.analysis import analyse
+from hailodds.soundings.predictors import analyse
 from hailodds_training.sars.database import Database, download_wheel
 from tests.grids.kernel_checks import assert_kernel_agrees
 from tests.soundings.samples import LIMITS, forecasts, telling

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from hailodds.core.errors import InputError
+from hailodds.errors import InputError
 from hailodds.soundings.levels import Levels
+from hailodds.soundings.predictors import with_surface
 from hailodds.soundings.profile import clean
-from hailodds.soundings.surface import with_surface
 from tests.soundings.samples import changed, forecast, mixing_ratio, profile, telling
 
 

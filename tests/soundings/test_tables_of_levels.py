@@ -7,10 +7,10 @@ import zipfile
 import numpy as np
 import pytest
 
-from hailodds.core.errors import InputError, TooLargeError
-from hailodds.core.limits import Limits
-from hailodds.forecasting.catalogue import local_model
-from hailodds.operations.predict_sounding import holds_soundings
+from hailodds.errors import InputError, TooLargeError
+from hailodds.limits import Limits
+from hailodds.models.registry import local_model
+from hailodds.soundings.api import holds_soundings
 from hailodds.soundings.levels import COLUMNS
 from tests.soundings.samples import (
     EVERY_WRITER,

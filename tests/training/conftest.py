@@ -4,7 +4,8 @@ import pytest
 from sklearn.datasets import load_wine
 
 import hailodds
-from hailodds_training import sars, scoring
+from hailodds_training import crossval as scoring
+from hailodds_training import sars
 from hailodds_training.dataset import Dataset, read_dataset
 from hailodds_training.options import TableOptions
 from tests.training.helpers import as_csv, gaussian_cases

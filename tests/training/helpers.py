@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import hailodds
 import hailodds_training
-from hailodds_training.commands import app
+from hailodds_training.cli import app
 from hailodds_training.dataset import Dataset, read_dataset
 from hailodds_training.options import TableOptions
 

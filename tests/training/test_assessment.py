@@ -11,7 +11,7 @@ from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
 import hailodds
-from hailodds.forecasting.catalogue import local_model
+from hailodds.models.registry import local_model
 from hailodds_training import calibrate, evaluate, fit, sars
 from tests.cases import ROOT
 from tests.training.helpers import run, served

@@ -9,7 +9,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import f1_score, log_loss, roc_auc_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from hailodds_training.validation import assign_folds
+from hailodds_training.crossval import assign_folds
 from tests.training.helpers import read, run
 
 UNTIDY = """x,twice,flat,kind

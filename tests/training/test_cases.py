@@ -9,14 +9,12 @@ import pytest
 from sklearn.metrics.pairwise import haversine_distances
 
 import hailodds
-from hailodds.core.limits import Limits
-from hailodds.soundings.analysis import analyse
-from hailodds.soundings.formats import read_file
-from hailodds.soundings.predictors import PREDICTORS
+from hailodds.limits import Limits
+from hailodds.soundings.predictors import PREDICTORS, analyse
+from hailodds.soundings.readers import read_file
 from hailodds_training import sars
-from hailodds_training.proximity.clocks import storm_days
-from hailodds_training.proximity.hail_reports import HailReports
-from hailodds_training.proximity.matching import match
+from hailodds_training.hail_reports import HailReports, storm_days
+from hailodds_training.match_reports import match
 from tests.cases import SOUNDING_FILE
 from tests.training.helpers import run
 

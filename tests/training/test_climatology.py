@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hailodds import InputError
-from hailodds.forecasting.catalogue import local_model
+from hailodds.models.registry import local_model
 from hailodds_training.sars.climatology import StationDays, estimate, read_station_days
 from hailodds_training.sars.priors import REGIONS, SEASONS, within
 

@@ -9,13 +9,12 @@ from scipy.stats import norm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.inspection import permutation_importance
 
+from hailodds_training.crossval import cross_validate, importances, predictor_groups
 from hailodds_training.dataset import Dataset
-from hailodds_training.fitting import fit_model
-from hailodds_training.importance import importances, predictor_groups
-from hailodds_training.likelihoods import likelihoods
+from hailodds_training.model import fit_model
 from hailodds_training.options import Recipe
-from hailodds_training.reports import predictor_figures
-from hailodds_training.validation import cross_validate
+from hailodds_training.render import predictors as predictor_figures
+from hailodds_training.render.predictors import likelihoods
 from tests.training.helpers import MEANS, as_frame, fit, gaussian_cases, true_posteriors
 
 

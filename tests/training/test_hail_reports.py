@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 
 from hailodds import InputError
-from hailodds_training.proximity.options import CasesOptions
-from hailodds_training.proximity.report_files import read_reports
+from hailodds_training.hail_reports import read_reports
+from hailodds_training.options import CasesOptions
 
 DAILY_HEADER = "Time,Size,Location,County,State,Lat,Lon,Comments\n"
 DAILY = DAILY_HEADER + (

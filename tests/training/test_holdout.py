@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss
 
 from hailodds import InputError
 from hailodds_training.dataset import load
-from hailodds_training.dataset.dates import split_after
+from hailodds_training.dataset.reading import split_after
 from hailodds_training.options import FitOptions
 from tests.training.helpers import as_frame, fit, gaussian_cases, manifest_in
 

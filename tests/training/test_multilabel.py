@@ -11,7 +11,7 @@ from sklearn.neural_network import MLPClassifier
 import hailodds
 from hailodds_training.dataset import Dataset
 from hailodds_training.export import export
-from hailodds_training.fitting import fit_model
+from hailodds_training.model import fit_model
 from hailodds_training.options import Recipe
 from tests.training.helpers import as_frame, fit, served
 

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from hailodds import InputError
-from hailodds.forecasting.graph import Graph
-from hailodds_training.cleaning import collinear_pairs, outlying, redundant_predictors
+from hailodds.models.graph import Graph
+from hailodds_training.crossval import assign_folds, cross_validate, out_of_sample
 from hailodds_training.dataset import Dataset
+from hailodds_training.dataset.cases import collinear_pairs, outlying, redundant_predictors
 from hailodds_training.export import export
-from hailodds_training.fitting import fit_model
+from hailodds_training.model import fit_model
 from hailodds_training.options import Recipe
-from hailodds_training.validation import assign_folds, cross_validate, out_of_sample
 from tests.training.helpers import gaussian_cases
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from hailodds_training.fitting import fit_model
+from hailodds_training.crossval import verify_classes
+from hailodds_training.fitting import train, write_bundle
+from hailodds_training.model import fit_model
 from hailodds_training.options import FitOptions, Recipe
-from hailodds_training.scoring import verify_classes
-from hailodds_training.training import train, write_bundle
 from tests.training.helpers import gaussian_cases, served, true_posteriors
 
 

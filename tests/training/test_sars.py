@@ -11,15 +11,15 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import hailodds
-from hailodds.forecasting.bundle import Bundle, open_bundle
-from hailodds.forecasting.catalogue import local_model
-from hailodds.forecasting.manifest import manifest_text
+from hailodds.models.bundle import Bundle, open_bundle
+from hailodds.models.manifest import manifest_text
+from hailodds.models.registry import local_model
 from hailodds_training import evaluate, sars
+from hailodds_training.crossval import assign_folds, out_of_sample
+from hailodds_training.fitting import train
 from hailodds_training.options import FitOptions
 from hailodds_training.sars.database import download_wheel
 from hailodds_training.sars.rebuild import SHIPPED
-from hailodds_training.training import train
-from hailodds_training.validation import assign_folds, out_of_sample
 from tests.training.helpers import run, served
 
 MODELS = files("hailodds_models")

@@ -10,7 +10,7 @@ import pytest
 from distributed import Client, LocalCluster, get_task_stream
 
 from hailodds import InputError
-from hailodds_training import trials
+from hailodds_training import selection as trials
 from hailodds_training.options import Recipe
 from hailodds_training.selection import Summary, one_standard_error_rule, summarise
 from tests.training.helpers import gaussian_cases, run

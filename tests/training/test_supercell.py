@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 import hailodds
-from hailodds.core.arrays import classify
-from hailodds.forecasting.catalogue import local_model
-from hailodds.forecasting.priors import Places
-from hailodds.soundings.indices import significant_hail_parameter
+from hailodds.arrays import classify
+from hailodds.models.priors import Places
+from hailodds.models.registry import local_model
+from hailodds.soundings.predictors import significant_hail_parameter
 from hailodds_training import sars
+from hailodds_training.crossval import held_out
 from hailodds_training.dataset import Dataset
 from hailodds_training.export import export
 from hailodds_training.sars import supercell
-from hailodds_training.validation import held_out
 from tests.cases import DODGE_CITY
 
 MODEL = local_model("sars-supercell")

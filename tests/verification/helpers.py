@@ -8,13 +8,12 @@ import math
 import numpy as np
 
 import hailodds
-from hailodds.core.limits import Limits
-from hailodds.forecasting.catalogue import local_model
-from hailodds.operations.verify import verify_json
-from hailodds.operations.verify_schemas import TableVerifyOptions
-from hailodds.operations.verify_table import verify_table
+from hailodds.limits import Limits
+from hailodds.models.registry import local_model
+from hailodds.verification.api import verify_json, verify_table
+from hailodds.verification.inputs import Data
 from hailodds.verification.options import VerifyOptions
-from hailodds.verification.request import Data
+from hailodds.verification.schemas import TableVerifyOptions
 from hailodds.verification.statistics import accumulate
 
 CLASSES = ["none", "light", "heavy"]

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hailodds import InputError
-from hailodds.operations.verify_schemas import VerifyRequest
+from hailodds.verification.schemas import VerifyRequest
 from tests.verification.helpers import CASE_KINDS, CLASSES, from_json, verify
 
 seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)

@@ -9,9 +9,9 @@ import pytest
 from scipy import stats
 
 from hailodds import InputError
-from hailodds.verification import statistics, units
-from hailodds.verification.measures import probability
-from hailodds.verification.report import finish
+from hailodds.verification import statistics, sums
+from hailodds.verification.engine import finish
+from hailodds.verification.scores import ranking as probability
 from hailodds.verification.statistics import merge
 from tests.verification.helpers import (
     ALL_KINDS,
@@ -104,7 +104,7 @@ def test_random_groups_give_the_standard_error_of_the_cases(chunks, copies):
         "weights": weights,
     }
     report = finish(in_chunks(request | {"resamples": 500}, chunks), LIMITS)
-    assert f"{units.GROUPS:,} random groups" in report.conventions.bootstrap
+    assert f"{sums.GROUPS:,} random groups" in report.conventions.bootstrap
     bias = report.scores["bias"]
     assert bias.value == pytest.approx(np.average(errors, weights=weights))
     assert bias.standard_error == pytest.approx(stats.sem(np.repeat(errors, weights)), rel=0.12)

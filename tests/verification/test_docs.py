@@ -8,12 +8,13 @@ from typing import get_args
 from pydantic import BaseModel
 
 import hailodds
-from hailodds.operations.verify_schemas import TableVerifyOptions, VerifyRequest
-from hailodds.reports.diagrams import DIAGRAMS
-from hailodds.reports.score_manual import manual
-from hailodds.verification import curves, results
-from hailodds.verification.catalogue import catalogue
+from hailodds.plots.diagrams import DIAGRAMS
+from hailodds.render.score_manual import manual
+from hailodds.verification import results
+from hailodds.verification import results as curves
+from hailodds.verification.kinds import catalogue
 from hailodds.verification.options import KindName
+from hailodds.verification.schemas import TableVerifyOptions, VerifyRequest
 from hailodds.verification.tidy import tidy_scores
 from tests.verification.helpers import ALL_KINDS, request_of, verify
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from hailodds import InputError
-from hailodds.core.errors import TooLargeError
+from hailodds.errors import TooLargeError
 from tests.verification.helpers import CLASSES, binary, from_json, request_of, verify
 
 BINARY = {"kind": "binary", "forecasts": [0.1, 0.8, 0.6], "observations": [0, 1, 0]}

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from hailodds import InputError
-from hailodds.verification.comparison import holm
+from hailodds.verification.compare import holm
 from hailodds.verification.tidy import COLUMNS, tidy_scores
 from tests.verification.helpers import ALL_KINDS, request_of, values, verify
 

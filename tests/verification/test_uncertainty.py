@@ -5,10 +5,9 @@ import pytest
 from scipy import stats
 
 import hailodds
-from hailodds.core.errors import TooLargeError
+from hailodds.errors import TooLargeError
 from hailodds.verification import bootstrap
-from hailodds.verification.measures.probability import EventProbabilities
-from hailodds.verification.measures.ranking import EventHistogram
+from hailodds.verification.scores.ranking import EventHistogram, EventProbabilities
 from hailodds.verification.sums import Grouping, sparse
 from tests.verification.helpers import (
     CASE_KINDS,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hailodds import InputError
-from hailodds.verification.report import finish
+from hailodds.verification.engine import finish
 from hailodds.verification.results import Sources
 from tests.verification.helpers import (
     LIMITS,

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import hailodds
-from hailodds.api.examples import SOUNDING as JSON_SOUNDINGS
+from hailodds.server.openapi import SOUNDING as JSON_SOUNDINGS
 from tests.cases import DODGE_CITY
 from tests.web.browsing import PHONE, SOUNDING, drop, first_of, hold, predictor, upload
 from tests.web.inputs import bufkit

@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from hailodds.operations.verify_schemas import TableVerifyOptions
+from hailodds.verification.schemas import TableVerifyOptions
 from tests.web.browsing import (
     NO_DIAGRAMS,
     PHONE,

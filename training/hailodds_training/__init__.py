@@ -15,14 +15,13 @@ _HOMES = {
     "evaluate": "assessment.evaluation",
     "calibrate": "assessment.calibration",
 }
-LIBRARIES = ("sklearn", "skl2onnx", "onnx", "joblib", "threadpoolctl")
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that the command's help comes at once."""
     if name not in _HOMES:
         raise AttributeError(f"module 'hailodds_training' has no attribute {name!r}")
-    from hailodds.core.extras import require_extra
+    from hailodds.errors import require_extra
 
-    require_extra("train", f"hailodds_training.{name}", *LIBRARIES)
+    require_extra("train", f"hailodds_training.{name}")
     return getattr(import_module(f"hailodds_training.{_HOMES[name]}"), name)

@@ -5,24 +5,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hailodds.core.arrays import exceeds
-from hailodds.core.errors import InputError, Problem
-from hailodds.core.units import SIGNIFICANT_SIZE_MM
+from hailodds.arrays import exceeds
+from hailodds.errors import InputError, Problem
+from hailodds.units import SIGNIFICANT_SIZE_MM
 from hailodds.verification.results import Scores
-from hailodds_training.dataset import Dataset
-from hailodds_training.families import FAMILIES
-from hailodds_training.fitting import check_fittable
-from hailodds_training.options import CompareOptions, FamilyName, Recipe, SizeModel
-from hailodds_training.progress import Advance
-from hailodds_training.scoring import Guidance, differences, score
-from hailodds_training.settings import refuse_idle_settings
-from hailodds_training.validation import (
+from hailodds_training.crossval import (
+    Guidance,
     assign_folds,
     convergence_notes,
     cross_validate,
     describe_folds,
+    differences,
     out_of_sample,
+    score,
 )
+from hailodds_training.dataset import Dataset
+from hailodds_training.families import FAMILIES, refuse_idle_settings
+from hailodds_training.model import check_fittable
+from hailodds_training.options import CompareOptions, FamilyName, Recipe, SizeModel
+from hailodds_training.progress import Advance
 
 
 @dataclass(frozen=True)

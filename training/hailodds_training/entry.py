@@ -2,17 +2,16 @@
 
 import sys
 
-from hailodds.core.extras import MissingExtraError, require_extra
-from hailodds.core.files import unwinding_on_sigterm
-from hailodds_training import LIBRARIES
+from hailodds.errors import MissingExtraError, require_extra
+from hailodds.io.files import unwinding_on_sigterm
 
 
 def main() -> None:
     try:
-        require_extra("train", "hailodds-train", *LIBRARIES)
+        require_extra("train", "hailodds-train")
     except MissingExtraError as error:
         sys.exit(str(error))
-    from hailodds_training.commands import app
+    from hailodds_training.cli import app
 
     with unwinding_on_sigterm():
         app(prog_name="hailodds-train")

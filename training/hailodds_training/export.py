@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from hailodds.core.arrays import Floats
-from hailodds.core.errors import InputError
-from hailodds.forecasting.graph import CLASS_SIZES, POSTERIORS, SIZE, Graph
-from hailodds_training.fitting import FittedModel
+from hailodds.arrays import Floats
+from hailodds.errors import InputError
+from hailodds.models.graph import CLASS_SIZES, POSTERIORS, SIZE, Graph
 from hailodds_training.graph_builder import GraphBuilder
+from hailodds_training.model import FittedModel
 
 TOLERANCE = 1e-4
 _CHECKED_CASES = 5000

@@ -5,10 +5,10 @@ from functools import reduce
 
 import numpy as np
 
-from hailodds.core.arrays import Floats
-from hailodds.core.errors import InputError, quote
-from hailodds.core.options import suggestion
-from hailodds.forecasting.graph import INPUT
+from hailodds.arrays import Floats
+from hailodds.errors import InputError, quote
+from hailodds.models.graph import INPUT
+from hailodds.options import suggestion
 from hailodds_training.dataset import Dataset
 from hailodds_training.graph_builder import GraphBuilder
 from hailodds_training.options import Preparation, Transform

@@ -1,119 +1,187 @@
-"""Fitting one model. Everything that learns from cases happens here, and so inside the folds."""
+"""From a table to a bundle: fit, cross-validate, export and describe."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
+import polars as pl
+from threadpoolctl import threadpool_limits
 
-from hailodds.core.arrays import Floats, Integers
-from hailodds.core.errors import InputError, count_of, listing
-from hailodds.forecasting.manifest import Task
-from hailodds.forecasting.priors import correct, correct_labels
-from hailodds_training.cleaning import constant_predictors, outlying, redundant_predictors
+from hailodds.arrays import Floats
+from hailodds.errors import InputError, listing
+from hailodds.io.detect import SUFFIXES
+from hailodds.io.files import check_writable, staged
+from hailodds.io.table import Table
+from hailodds.io.write import write_table
+from hailodds.models.manifest import Estimate, Evaluation, Manifest
+from hailodds.verification.results import Scores
+from hailodds_training.bundle import as_served, default_priors, describe, named_priors, save_bundle
+from hailodds_training.crossval import (
+    Fold,
+    Guidance,
+    convergence_notes,
+    cross_validate,
+    describe_folds,
+    out_of_sample,
+    score,
+)
 from hailodds_training.dataset import Dataset
-from hailodds_training.families import fit_classifier
-from hailodds_training.families.base import UNCONVERGED, Classifier, Examples, require_cases
-from hailodds_training.features import Features, check_features, filled, fit_features
-from hailodds_training.options import FamilyName, Preparation, Recipe
-from hailodds_training.sizes import SizeAlone, Sizes, fit_sizes
+from hailodds_training.export import export
+from hailodds_training.families import refuse_idle_options, settings_in_use
+from hailodds_training.model import FittedModel, check_fittable, fit_model
+from hailodds_training.options import FitOptions
+from hailodds_training.progress import Advance
+from hailodds_training.sizes import SizeAlone, slices
 
-FEWEST_CASES = 3
-_TOO_FEW = "add cases or merge classes; for sizes, check --edges and --units"
+IMPORTED = "imported"  # the family of a model that was fitted elsewhere
+_WEIGHTED_SCORES = ("rpss", "size_rmse_mm", "size_bias_mm")
 
 
 @dataclass(frozen=True)
-class FittedModel:
-    features: Features
-    classifier: Classifier | None
-    sizes: Sizes | SizeAlone | None
-    fitted_frequencies: Floats
-    notes: list[str]
-    task: Task = "classes"
+class Trained:
+    model: FittedModel
+    folds: list[Fold]
+    manifest: Manifest
+    graph: bytes
+    export_error: float
 
     @property
-    def converged(self) -> bool:
-        return not any(note.startswith(UNCONVERGED) for note in self.notes)
-
-    def outputs(self, values: Floats) -> list[Floats]:
-        """What the graph must give for these values of `features.predictors`."""
-        features = self.features.of(values)
-        outputs = [self.classifier.posteriors(features)] if self.classifier else []
-        return [*outputs, self.sizes.regression.of(features)] if self.sizes else outputs
-
-    def forecast(self, data: Dataset, priors: Floats) -> Floats:
-        """As the service forecasts: a column for each class, then for each of `SIZE_FIELDS`."""
-        outputs = self.outputs(data.columns(self.features.predictors))
-        probabilities = corrected(outputs[0], priors, self.fitted_frequencies, self.task)
-        if self.sizes is None:
-            return probabilities.T
-        sizes = self.sizes.distribution().describe(probabilities, outputs[-1])
-        return np.vstack([probabilities, sizes]).T
+    def notes(self) -> list[str]:
+        return self.model.notes + (convergence_notes(self.folds) if self.model.converged else [])
 
 
-def corrected(posteriors: Floats, priors: Floats, fitted: Floats, task: Task) -> Floats:
-    """From a row per case under the `fitted` frequencies, to a row per class under `priors`."""
-    if task == "classes":
-        return correct(posteriors, (priors / fitted)[:, np.newaxis])
-    if task == "multilabel":
-        return correct_labels(posteriors, priors[:, np.newaxis], fitted[:, np.newaxis])
-    return np.empty((0, len(posteriors)))
+def train(
+    data: Dataset,
+    options: FitOptions,
+    name: str,
+    advance: Advance = lambda: None,
+    later: Dataset | None = None,
+) -> Trained:
+    """`later` cases are only scored."""
+    refuse_idle_options(options)
+    check_fittable(data, options)
+    priors, named = default_priors(data, options), named_priors(data, options)
+    # Sums are ordered by the number of threads, and the same seed must give the same bytes.
+    with threadpool_limits(1):
+        model = fit_model(data, options.family, options)
+        graph, export_error = export(model, data.columns(model.features.predictors))
+        folds = cross_validate(data, options.family, options, advance)
+        model = _with_honest_errors(model, data, folds)
+        stated = priors if isinstance(options.priors, dict) else None
+        scores = fold_scores(data, folds, stated, ordered=options.ordered, seed=options.seed)
+        held_out = [_evaluation(model, data, later, options)] if later else []
+    validation = describe_folds(data, options)
+    manifest = describe(
+        model,
+        graph,
+        data,
+        options,
+        name=name,
+        family=options.family if data.classes else options.size_model,
+        settings=settings_in_use(options) | {"features": model.features.names},
+        edges=options.edges,
+        named_priors=named,
+        validation=f"{validation}, under the training priors" if data.classes else validation,
+        scores=scores,
+        independent_scores=held_out,
+        seed=options.seed,
+    )
+    return Trained(model, folds, manifest, graph, export_error)
 
 
-def check_fittable(data: Dataset, options: Preparation) -> None:
-    _require_enough(data, _TOO_FEW if data.task == "classes" else "add cases")
-    check_features(data, options)
+def _with_honest_errors(model: FittedModel, data: Dataset, folds: list[Fold]) -> FittedModel:
+    """A regression alone takes its spread from its errors on cases that it had not seen."""
+    if not isinstance(model.sizes, SizeAlone) or data.sizes_mm is None:
+        return model
+    errors_mm = data.sizes_mm.copy()
+    for rows, fitted in ((fold.held_out, fold.model) for fold in folds):
+        errors_mm[rows] -= fitted.outputs(data.columns(fitted.features.predictors)[rows])[0][:, 0]
+    return replace(model, sizes=replace(model.sizes, residuals_mm=slices(errors_mm)))
 
 
-def _require_enough(data: Dataset, remedy: str) -> None:
+def fold_scores(
+    data: Dataset, folds: list[Fold], priors: Floats | None, *, ordered: bool, seed: int
+) -> dict[str, Estimate]:
+    """Under the training priors and, with the cases weighted to match, under `priors`."""
+    guidance = Guidance.from_forecast(out_of_sample(data, folds), data)
+    scores = score(guidance, data, ordered=ordered, seed=seed)
+    if priors is not None and data.task == "classes":
+        weighted = score(
+            Guidance.from_forecast(out_of_sample(data, folds, priors), data),
+            data,
+            ordered=ordered,
+            seed=seed,
+            weights=(priors / data.frequencies)[data.labels],
+            weighting="importance",
+        )
+        scores |= {
+            f"{n}_under_default_priors": weighted[n] for n in _WEIGHTED_SCORES if n in scores
+        }
+    return estimates(scores)
+
+
+def _evaluation(
+    model: FittedModel, data: Dataset, later: Dataset, options: FitOptions
+) -> Evaluation:
+    guidance = Guidance.from_forecast(model.forecast(later, data.frequencies), later)
+    return Evaluation(
+        name=f"cases after {options.holdout_after}",
+        cases=len(later),
+        priors="training",
+        validation="held out of every fit, with skill against their own frequencies",
+        scores=estimates(score(guidance, later, ordered=options.ordered, seed=options.seed)),
+    )
+
+
+def estimates(scores: Scores) -> dict[str, Estimate]:
+    def short(value: float | None) -> float | None:
+        return None if value is None else round(value, 4)
+
+    return {
+        name: Estimate(value=short(each.value), low=short(each.low), high=short(each.high))
+        for name, each in scores.items()
+    }
+
+
+def write_bundle(trained: Trained, folder: Path, *, overwrite: bool) -> None:
+    save_bundle(trained.manifest, trained.graph, folder, overwrite=overwrite)
+
+
+def out_of_fold_frame(trained: Trained, data: Dataset, later: Dataset | None) -> pl.DataFrame:
+    """Under the training priors, which are the ones that fit these cases."""
+    names = as_served(trained.manifest, trained.graph).figure_names
+    numbers = sum(number * fold.held_out for number, fold in enumerate(trained.folds, start=1))
+    folds = np.asarray(numbers).astype(str).tolist()
+    frames = [_frame(data, folds, out_of_sample(data, trained.folds), names)]
+    if later:
+        figures = trained.model.forecast(later, data.frequencies)
+        frames.append(_frame(later, ["holdout"] * len(later), figures, names))
+    return pl.concat(frames).sort("row")
+
+
+def _frame(data: Dataset, folds: list[str], figures: Floats, names: list[str]) -> pl.DataFrame:
+    assert data.rows is not None
+    own = [pl.Series("fold", folds), *map(pl.Series, names, figures.T)]
     if data.task == "classes":
-        require_cases(data.labels, data.classes, FEWEST_CASES, remedy)
-    elif data.task == "multilabel":
-        for name, column in zip(data.classes, data.labels.T, strict=True):
-            require_cases(column, [f"not {name}", name], FEWEST_CASES, remedy)
-    elif len(data) < FEWEST_CASES:
-        raise InputError(f"a regression needs {FEWEST_CASES} cases to fit on; {remedy}")
+        own.append(pl.Series("observed", data.classes).gather(data.labels))
+    else:
+        own += map(pl.Series, (f"observed_{name}" for name in data.classes), data.labels.T)
+    if data.sizes_mm is not None:
+        own.append(pl.Series("observed_size_mm", data.sizes_mm))
+    taken = {"row", *(column.name for column in own)}
+    tags = (
+        pl.Series(f"table_{name}" if name in taken else name, column.tolist(), pl.String)
+        for name, column in data.tags.items()
+    )
+    return pl.DataFrame([pl.Series("row", data.rows + 1), *tags, *own])
 
 
-def fit_model(data: Dataset, family: FamilyName, recipe: Recipe) -> FittedModel:
-    check_fittable(data, recipe)
-    notes: list[str] = []
-    if data.keeps_gaps and (gaps := np.isnan(data.values).sum()):
-        notes.append(f"filled in {count_of(gaps, 'missing value')}")
-    data = filled(data)
-    if recipe.drop_outliers:
-        outliers = outlying(data).max(axis=1)
-        notes.append(f"removed {count_of(outliers.sum(), 'outlying case')}")
-        data = data.take(~outliers)
-        _require_enough(data, "do without --drop-outliers")
-    features = fit_features(data, _useful_predictors(data, recipe, notes), recipe)
-    sizes = fit_sizes(data, _examples(data, features, notes), recipe)
-    if recipe.balance and data.classes:
-        data = data.take(_balanced_rows(data, recipe.seed))
-        notes.append(f"balanced the classes at {count_of(data.counts[0], 'case')} each")
-    examples = _examples(data, features, notes)
-    classifier = fit_classifier(family, examples, recipe) if data.classes else None
-    notes = list(dict.fromkeys(notes))
-    return FittedModel(features, classifier, sizes, data.frequencies, notes, data.task)
+def check_table_writable(path: Path | None, flag: str, *, overwrite: bool) -> None:
+    if path and path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"must end in one of {listing(SUFFIXES)}", flag)
+    check_writable(path, overwrite=overwrite)
 
 
-def _examples(data: Dataset, features: Features, notes: list[str]) -> Examples:
-    z_scores = features.of(data.columns(features.predictors))
-    return Examples(z_scores, data.labels, features.names, data.classes, notes)
-
-
-def _useful_predictors(data: Dataset, options: Preparation, notes: list[str]) -> list[str]:
-    constant = constant_predictors(data)
-    if len(constant) == len(data.predictors):
-        raise InputError(f"no predictor varies: {listing(constant)}")
-    redundant = redundant_predictors(data, options.collinearity) if options.drop_collinear else {}
-    notes += (f"removed {name}, which is constant" for name in constant)
-    notes += (f"removed {name}, which is collinear with {kept}" for name, kept in redundant.items())
-    if options.drop_collinear and not redundant:
-        notes.append("no pair of predictors is collinear in every class")
-    return [name for name in data.predictors if name not in (*constant, *redundant)]
-
-
-def _balanced_rows(data: Dataset, seed: int) -> Integers:
-    generator = np.random.default_rng(seed)
-    members = (np.flatnonzero(data.labels == label) for label in range(len(data.classes)))
-    kept = [generator.choice(rows, data.counts.min(), replace=False) for rows in members]
-    return np.sort(np.concatenate(kept))
+def write_frame(frame: pl.DataFrame, path: Path, *, overwrite: bool) -> None:
+    with staged(path, overwrite=overwrite) as draft, draft.open("wb") as sink:
+        write_table([Table(frame, frame.columns)], SUFFIXES[path.suffix.lower()], sink)

@@ -7,7 +7,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, compose, helper, numpy_helper
 
-from hailodds.forecasting.graph import INPUT
+from hailodds.models.graph import INPUT
 
 # onnx's own defaults are newer than onnxruntime can load.
 IR_VERSION = 10

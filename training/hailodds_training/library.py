@@ -6,20 +6,23 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hailodds.core.errors import InputError
-from hailodds.core.files import check_writable, write_text
-from hailodds.reports.page import Section, render_page
-from hailodds_training.bundles import check_bundle_writable
+from hailodds.errors import InputError
+from hailodds.io.files import check_writable, write_text
+from hailodds.render.html import Section, render_page
+from hailodds_training.bundle import check_bundle_writable
+from hailodds_training.crossval import held_out, importances, predictor_groups
 from hailodds_training.dataset import load, title_of
-from hailodds_training.dataset.dates import split_after
-from hailodds_training.importance import importances, predictor_groups
+from hailodds_training.dataset.reading import split_after
+from hailodds_training.fitting import (
+    check_table_writable,
+    out_of_fold_frame,
+    train,
+    write_bundle,
+    write_frame,
+)
 from hailodds_training.options import FitOptions
-from hailodds_training.out_of_fold import out_of_fold_frame
 from hailodds_training.progress import Advance
-from hailodds_training.reports import fit_report
-from hailodds_training.table_files import check_table_writable, write_frame
-from hailodds_training.training import train, write_bundle
-from hailodds_training.validation import held_out
+from hailodds_training.render import fit as fit_report
 
 _Path = str | PathLike[str]
 Progress = Callable[[str, int], AbstractContextManager[Advance]]

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from hailodds.core.arrays import Floats, Integers
+from hailodds.arrays import Floats, Integers
 
 SMALLEST_PROBABILITY = 1e-6  # a tree's vote can be 0, whose logarithm would outweigh all else
 _SHIFT_PENALTY = 1e-6  # keeps the shifts centred, and finite for a class that never occurs

@@ -1,4 +1,4 @@
-"""The flags of the training commands. Each command's set builds on the one before."""
+"""The options of the training commands. Each command's set builds on the one before."""
 
 import re
 from collections.abc import Mapping
@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
-from hailodds.core.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
-from hailodds.forecasting.manifest import Task
-from hailodds.tables.formats import SHEET_DESCRIPTION
+from hailodds.io.detect import SHEET_DESCRIPTION
+from hailodds.models.manifest import Task
+from hailodds.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
 
 REFERENCE_CASES = 2000
 
@@ -251,3 +251,67 @@ class SelectOptions(BundleOptions, Preparation):
     )
     seeds: Seeds = Field(5, description="How many starting points each trial fits from.")
     trials: int = Field(20, ge=2, le=10_000, description="How many bootstrap trials to run.")
+
+
+class TrialOptions(TrainingOptions):
+    target: Target = Field(description="The column of what was observed: sizes in mm, or classes.")
+    group: Names | None = Field(
+        None, description="The columns that mark related cases. By default day, if there is one."
+    )
+    units: dict[Name, Name] | None = Field(
+        None, description="Units that differ from the bundle's, such as size:in,shear_0_6km:kt."
+    )
+    missing: Missing | None = Field(None, description=MISSING_DESCRIPTION)
+    sheet: Name | None = Field(None, description=SHEET_DESCRIPTION)
+    resamples: int = Field(1000, ge=100, le=10_000, description="Resamples for the intervals.")
+    seed: Seed = Field(0, description="The seed of every random choice.")
+
+
+class EvaluateOptions(TrialOptions):
+    priors: dict[Name, float] | Name | None = Field(
+        None, description="CLASS:SHARE pairs, or a name that the bundle lists. By default its own."
+    )
+
+
+class CalibrateOptions(BundleOptions, TrialOptions):
+    pass
+
+
+Role = Literal["time", "date", "latitude", "longitude", "size"]
+
+
+class CasesOptions(Options):
+    radius_km: float = Field(
+        185,
+        gt=0,
+        le=2000,
+        description="How far from a sounding its reports may lie. Without this flag or "
+        "--positions, a grid's column takes only the reports nearest to it.",
+    )
+    window_hours: float = Field(
+        2,
+        ge=0,
+        le=48,
+        description="How long before and after a sounding its reports may be. For grids, 3.",
+    )
+    whole_days: bool = Field(
+        False, description="Match reports by their local date alone, whatever their time of day."
+    )
+    columns: dict[Role, Name] | None = Field(
+        None,
+        description="The headings in your own table of reports, if they are unusual: any of "
+        "time, date, latitude, longitude and size, as in size:Durchmesser.",
+    )
+    size_unit: Literal["mm", "cm", "in"] | None = Field(
+        None, description="The unit of that table's sizes, where their heading has none."
+    )
+    utc_offset: float | None = Field(
+        None,
+        ge=-12,
+        le=14,
+        description="How many hours ahead of UTC that table's clock is. By default times are in "
+        "UTC, and dates without a time are local.",
+    )
+    variables: dict[Name, Name] | None = Field(
+        None, description="For grids: the files' names for variables, as in temperature:T."
+    )

@@ -1,14 +1,175 @@
 """Choosing a network's size and weight decay from bootstrap trials."""
 
-from dataclasses import dataclass
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from itertools import pairwise, product
+from pathlib import Path
 
+import joblib
+import msgspec
 import numpy as np
+import sklearn
+from threadpoolctl import threadpool_limits
 
-from hailodds.core.arrays import Floats
+from hailodds.arrays import Floats, Integers
+from hailodds.errors import InputError, require_extra
+from hailodds.io.files import write_text
+from hailodds.verification.results import Event, Report
+from hailodds.version import __version__
+from hailodds_training.crossval import verify_classes, within
 from hailodds_training.dataset import Dataset
+from hailodds_training.families.networks import Networks
+from hailodds_training.model import FEWEST_CASES, FittedModel, fit_model
 from hailodds_training.options import FitOptions, Preparation, Recipe, SelectOptions
-from hailodds_training.trials import FALSE_ALARM_RATES, Performance, Trial
+from hailodds_training.progress import Advance
+
+# Every trial's ROC curve is read at these false alarm rates, so that trials can be averaged.
+FALSE_ALARM_RATES = (0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
+
+_DRAWS = 200
+_CONNECT_SECONDS = 10
+# A Dask worker has several threads, but caught warnings and thread limits are the whole process's.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Performance:
+    """On one part of a trial's cases: scores for each seed, and the ROC of their average."""
+
+    scores: dict[str, list[float | None]]
+    pod: dict[str, list[float]]
+    auc: dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Trial:
+    training: Performance
+    validation: Performance
+    converged: bool
+
+
+def resample(data: Dataset, seed: int, trial: int) -> tuple[Integers, Integers]:
+    """The rows of groups drawn with replacement, and the rows of the groups left out."""
+    groups = np.arange(len(data)) if data.groups is None else data.groups
+    names, group_of_row = np.unique(groups, return_inverse=True)
+    generator = np.random.default_rng([seed, trial])
+    for _ in range(_DRAWS):
+        drawn = np.bincount(generator.integers(len(names), size=len(names)), minlength=len(names))
+        copies = drawn[group_of_row]
+        training, left_out = np.repeat(np.arange(len(data)), copies), np.flatnonzero(copies == 0)
+        if data.take(training).counts.min() >= FEWEST_CASES and data.take(left_out).counts.all():
+            return training, left_out
+    raise InputError(
+        "no resample has every class on both sides; add cases, merge classes or use a finer --group"
+    )
+
+
+def run_trial(data: Dataset, recipe: Recipe, number: int) -> Trial:
+    """The result depends on the arguments alone, not on where or in what order it runs."""
+    training, validation = map(data.take, resample(data, recipe.seed, number))
+    own_seed = int(np.random.SeedSequence([recipe.seed, number]).generate_state(1)[0])
+    with _ONE_AT_A_TIME, threadpool_limits(1), within(f"trial {number + 1}"):
+        model = fit_model(training, "mlp", recipe.model_copy(update={"seed": own_seed}))
+        parts = [_performance(model, training, part, recipe) for part in (training, validation)]
+    return Trial(parts[0], parts[1], model.converged)
+
+
+def _performance(
+    model: FittedModel, training: Dataset, cases: Dataset, recipe: Recipe
+) -> Performance:
+    def report(classifier: Networks) -> Report:
+        forecast = replace(model, classifier=classifier).forecast(cases, training.frequencies)
+        return verify_classes(forecast, cases, ordered=recipe.ordered, resamples=0)
+
+    assert isinstance(model.classifier, Networks)
+    singles = [report(Networks([member])).scores for member in model.classifier.members]
+    names = {"cross_entropy": "log_score"} | ({"rps": "rps"} if recipe.ordered else {})
+    events = report(model.classifier).events
+    return Performance(
+        scores={name: [scores[key].value for scores in singles] for name, key in names.items()},
+        pod={name: _pod_at_common_rates(event) for name, event in events.items()},
+        auc={name: event.scores["auc"].value for name, event in events.items()},
+    )
+
+
+def _pod_at_common_rates(event: Event) -> list[float]:
+    assert event.roc is not None
+    rates, pods = np.array([event.roc.false_alarm_rate.value, event.roc.pod.value], dtype=float)
+    return list(np.interp(FALSE_ALARM_RATES, rates, pods).tolist())
+
+
+def _keyed_trial(key: str, data: Dataset, recipe: Recipe, number: int) -> tuple[str, Trial]:
+    return key, run_trial(data, recipe, number)
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Where trials run, and the folder that keeps each finished one until `forget`."""
+
+    checkpoint: Path
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def run(
+        self, data: Dataset, recipes: list[Recipe], trials: int, advance: Advance
+    ) -> tuple[list[list[Trial]], int]:
+        """Each recipe's trials, and how many of them an earlier run had finished."""
+        data = replace(data, sizes_mm=None, notes=(), tags={})
+        keys = [[_key(data, recipe, number) for number in range(trials)] for recipe in recipes]
+        finished: dict[str, Trial] = {}
+        pending = []
+        for recipe, row in zip(recipes, keys, strict=True):
+            for number, key in enumerate(row):
+                try:
+                    finished[key] = msgspec.json.decode(self._path(key).read_bytes(), type=Trial)
+                    advance()
+                except (FileNotFoundError, msgspec.DecodeError):
+                    pending.append(joblib.delayed(_keyed_trial)(key, data, recipe, number))
+        resumed = len(finished)
+        with self._backend():
+            parallel = joblib.Parallel(
+                self.jobs or -1, return_as="generator_unordered", batch_size=1
+            )
+            for key, trial in parallel(pending):
+                write_text(self._path(key), msgspec.json.encode(trial).decode(), overwrite=True)
+                finished[key] = trial
+                advance()
+        return [[finished[key] for key in row] for row in keys], resumed
+
+    def forget(self, data: Dataset, recipes: list[Recipe], trials: int) -> None:
+        """Remove this run's trials, and the folder if no other run has any there."""
+        for recipe in recipes:
+            for number in range(trials):
+                self._path(_key(data, recipe, number)).unlink(missing_ok=True)
+        with suppress(OSError):
+            self.checkpoint.rmdir()
+
+    def _path(self, key: str) -> Path:
+        return self.checkpoint / f"trial-{key}.json"
+
+    @contextmanager
+    def _backend(self) -> Iterator[None]:
+        if self.scheduler is None:
+            yield
+            return
+        require_extra("dask", "--scheduler")
+        from distributed import Client
+
+        try:
+            client = Client(self.scheduler, timeout=_CONNECT_SECONDS)
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot be reached: {error}", "--scheduler") from None
+        with client, joblib.parallel_config(backend="dask"):
+            yield
+
+
+def _key(data: Dataset, recipe: Recipe, number: int) -> str:
+    """A digest of everything that a trial depends on, so that no stale result is reused."""
+    cases = (data.predictors, data.classes, data.values, data.labels, data.groups)
+    versions = (__version__, sklearn.__version__)
+    return str(joblib.hash((cases, recipe.model_dump_json(), number, versions)))
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.linalg import block_diag
 from sklearn.linear_model import Ridge
 
-from hailodds.core.arrays import Floats
-from hailodds.forecasting.sizes import SizeMixture, SizeRegression
+from hailodds.arrays import Floats
+from hailodds.models.sizes import SizeMixture, SizeRegression
 from hailodds_training.dataset import Dataset
 from hailodds_training.families.base import UNCONVERGED, Examples, Linear
 from hailodds_training.families.networks import Layers, RegressionNetworks, fit_regression_mlp

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hailodds.core.units import INCH_MM, KNOT_M_S
-from hailodds.forecasting.analog import Analog
-from hailodds.operations.schemas import Provenance
+from hailodds.forecasting.schemas import Provenance
+from hailodds.models.explain import Analog
+from hailodds.units import INCH_MM, KNOT_M_S
 
 _INDEX_UNITS = {"_j_kg": "J/kg", "_m_s": "m/s", "_deg": "deg", "_m": "m"}
 

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
-from hailodds.cli.flags import Overwrite, with_options
-from hailodds.cli.predict_options import GridFlags
-from hailodds.core.errors import InputError, count_of
+from hailodds.cli.flags import GridFlags, Overwrite, with_options
+from hailodds.errors import InputError, count_of, require_extra
 
 if TYPE_CHECKING:
-    from hailodds.grids.running import Sink
-    from hailodds.operations.grid_job import GridJob
+    from hailodds.grids.api import GridJob
+    from hailodds.grids.blocks import Sink
 
 _SUFFIXES = {"output": (".nc", ".nc4", ".zarr"), "map": (".png", ".svg")}
 
@@ -34,11 +33,11 @@ def grid(
     overwrite: Overwrite = False,
 ) -> None:
     """Forecast every column of a weather model's grid."""
-    from hailodds.core.limits import local_limits
-    from hailodds.forecasting.catalogue import local_model
-    from hailodds.operations.predict_grid import example_file, open_grid, require_grid_extra
+    require_extra("grid", "forecasting from a grid")
+    from hailodds.grids.api import GridJob, example_file, open_grid
+    from hailodds.limits import local_limits
+    from hailodds.models.registry import local_model
 
-    require_grid_extra()
     if bool(files) == example:
         raise InputError("name the model's files, or pass --example")
     if not (output or map_path or options.at or json):
@@ -51,8 +50,6 @@ def grid(
             files = [Path(stack.enter_context(tempfile.TemporaryDirectory())) / "example.nc"]
             files[0].write_bytes(example_file())
         state = stack.enter_context(open_grid(files, options.variables, limits))
-        from hailodds.operations.grid_job import GridJob
-
         job = GridJob(state, model, options, limits, scheduler=scheduler)
         # First, so that a place outside the grid is refused before the long work.
         reply = job.reply() if json else None
@@ -63,7 +60,7 @@ def grid(
 
 
 def _check_target(flag: str, path: Path | None, files: list[Path], *, overwrite: bool) -> None:
-    from hailodds.core.files import check_writable
+    from hailodds.io.files import check_writable
 
     if path is None:
         return
@@ -77,8 +74,8 @@ def _check_target(flag: str, path: Path | None, files: list[Path], *, overwrite:
 def _make_files(
     job: "GridJob", output: Path | None, map_path: Path | None, *, overwrite: bool
 ) -> list[str]:
-    from hailodds.core.files import staged
-    from hailodds.core.status import STATUS_NAMES
+    from hailodds.io.files import staged
+    from hailodds.models.screening import STATUS_NAMES
 
     with ExitStack() as stack:
         draft, picture = (
@@ -126,7 +123,7 @@ def _forecast_lines(job: "GridJob", *, us_units: bool) -> Iterator[str]:
 def _print(reply: object, lines: list[str]) -> None:
     import msgspec
 
-    from hailodds.cli.terminal import printable
+    from hailodds.render.terminal import printable
 
     if lines:
         echo("\n".join(map(printable, lines)), err=reply is not None)

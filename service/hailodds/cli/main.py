@@ -6,11 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, echo
 
-from hailodds import __version__
-from hailodds.cli.flags import Overwrite, new_app, reporting_errors, with_options
+from hailodds.cli.flags import Overwrite, PredictFlags, new_app, reporting_errors, with_options
 from hailodds.cli.grid import grid
-from hailodds.cli.predict_options import PredictFlags
-from hailodds.cli.verify_command import verify
+from hailodds.cli.verify import verify
+from hailodds.version import __version__
 
 app = new_app("Hail-size guidance and forecast verification.")
 
@@ -33,7 +32,7 @@ def serve(
 ) -> None:
     """Run the HTTP service."""
     gc.disable()  # what the imports make lasts, and collecting it adds a tenth to the start
-    from hailodds.api import server
+    from hailodds.server import app as server
 
     gc.freeze()
     gc.enable()

@@ -1,30 +1,86 @@
-"""`hailodds predict`: the forecasts of several files, as lines, one table or one JSON reply."""
+"""`hailodds predict`: the forecasts of several files, as lines, a table or JSON."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, NamedTuple, TypeVar
 
 import polars as pl
 from typer import Exit, echo
 
-from hailodds.cli.flags import BAD_INPUT, print_error, reporting_errors
-from hailodds.cli.forecast_files import FileForecasts, forecast_file
+from hailodds.cli.flags import BAD_INPUT, PredictFlags, print_error, reporting_errors
 from hailodds.cli.forecast_lines import Lines, provenance_lines, stable_line
-from hailodds.cli.predict_options import PredictFlags
-from hailodds.cli.terminal import printable, reading
-from hailodds.core.errors import InputError, count_of, listing
-from hailodds.core.files import check_writable, staged
-from hailodds.core.limits import local_limits
-from hailodds.forecasting.catalogue import local_model
-from hailodds.operations.predict import Forecaster
-from hailodds.operations.records import as_dicts
-from hailodds.operations.sounding_schemas import SoundingDiagramOptions
-from hailodds.tables.formats import SUFFIXES
-from hailodds.tables.table import Table
-from hailodds.tables.writing import write_table
+from hailodds.errors import InputError, count_of, listing, require_extra
+from hailodds.forecasting.api import (
+    Forecaster,
+    cases_as_tables,
+    forecast_records,
+    forecast_tables,
+    records_as_table,
+)
+from hailodds.forecasting.forecasts import Record, as_dicts
+from hailodds.forecasting.inputs import decode_cases
+from hailodds.forecasting.schemas import PredictOptions, PredictRequest, PredictTableOptions
+from hailodds.io.detect import SUFFIXES
+from hailodds.io.files import check_writable, staged
+from hailodds.io.json import looks_like_json, split_body
+from hailodds.io.table import Table
+from hailodds.io.write import write_table
+from hailodds.limits import Limits, local_limits
+from hailodds.models.registry import local_model
+from hailodds.render.terminal import printable, reading
+from hailodds.soundings.api import forecast_sounding_file, holds_soundings
+from hailodds.soundings.schemas import SoundingDiagramOptions, SoundingOptions
+
+_START_BYTES = 2**10
+
+
+class FileForecasts(NamedTuple):
+    """A file's forecasts, batch by batch, in either of two forms."""
+
+    forecaster: Forecaster
+    records: Callable[[], Iterable[Sequence[Record]]]
+    tables: Callable[[], Iterable[Table]]
+
+
+def forecast_file(stream: BinaryIO, flags: PredictFlags, limits: Limits) -> FileForecasts:
+    model = local_model(flags.model)
+    if holds_soundings(stream, model):
+        return _from_soundings(stream.read(), flags, limits)
+    is_json = looks_like_json(stream.read(_START_BYTES))
+    stream.seek(0)
+    if is_json:
+        return _from_json(stream.read(), flags, limits)
+    options = flags.only(PredictTableOptions, "a table, whose columns say it")
+    forecaster = Forecaster(model, options, limits)
+    work = (stream, forecaster, options, limits)
+    return FileForecasts(
+        forecaster, partial(forecast_records, *work), partial(forecast_tables, *work)
+    )
+
+
+def _from_json(body: bytes, flags: PredictFlags, limits: Limits) -> FileForecasts:
+    """The file is the body of a request. A flag takes the place of the same option in it."""
+    options, bulk = split_body(body, PredictRequest, PredictOptions, limits)
+    given = flags.only(PredictOptions, "cases in JSON").model_dump(exclude_unset=True)
+    options = options.model_copy(update=given)
+    forecaster = Forecaster(local_model(options.model), options, limits)
+    cases = decode_cases(bulk.get("cases"), forecaster.model, limits)
+    return FileForecasts(
+        forecaster, partial(forecaster.batches, cases), partial(cases_as_tables, cases, forecaster)
+    )
+
+
+def _from_soundings(content: bytes, flags: PredictFlags, limits: Limits) -> FileForecasts:
+    options = flags.only(SoundingOptions, "a sounding, whose format settles it")
+    reply, forecaster = forecast_sounding_file(content, options, local_model, limits)
+    records = reply["forecasts"]
+    as_table = partial(records_as_table, records, forecaster.model, reply.get("exceed_mm"))
+    return FileForecasts(forecaster, lambda: [records], lambda: [as_table()])
+
 
 Batch = TypeVar("Batch")
 
@@ -119,7 +175,8 @@ def _check_output(output: Path, *, as_json: bool, overwrite: bool) -> None:
 
 
 def _draw(files: list[Path], flags: PredictFlags, path: Path, *, overwrite: bool) -> None:
-    from hailodds.operations.sounding_diagram import draw_sounding
+    require_extra("grid", "drawing a sounding")
+    from hailodds.plots.skewt import draw_briefing
 
     if len(files) > 1:
         raise InputError("is drawn for one sounding file at a time", "diagram")
@@ -127,7 +184,7 @@ def _draw(files: list[Path], flags: PredictFlags, path: Path, *, overwrite: bool
         raise InputError("must end in .png or .svg", "diagram")
     options = flags.only(SoundingDiagramOptions, "a sounding, whose format settles it")
     with staged(path, overwrite=overwrite) as draft, reporting_errors(files[0]):
-        image, _ = draw_sounding(
+        image, _ = draw_briefing(
             files[0].read_bytes(),
             options,
             local_model,

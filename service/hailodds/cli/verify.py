@@ -1,20 +1,31 @@
 """`hailodds verify`: from the files on the command line to a report."""
 
+import io
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Any, cast, get_args
 
-from hailodds.cli.flags import reporting_errors
-from hailodds.cli.terminal import printable, reading
-from hailodds.core.errors import InputError
-from hailodds.core.limits import local_limits
-from hailodds.forecasting.catalogue import local_model
-from hailodds.operations.archives.inputs import Input
-from hailodds.operations.archives.scoring import verify_inputs
-from hailodds.operations.verify_schemas import TableVerifyOptions
+from typer import Argument, Option, echo
+
+from hailodds.cli.flags import Overwrite, reporting_errors, with_options
+from hailodds.errors import InputError, count_of, listing
+from hailodds.io.detect import SUFFIXES, TableFormat
+from hailodds.io.files import check_writable, staged
+from hailodds.limits import local_limits
+from hailodds.models.registry import local_model
+from hailodds.plots.names import DiagramName, FigureOptions, ImageFormat, diagram_named
+from hailodds.render.score_tables import all_warnings, score_tables
+from hailodds.render.terminal import print_table, printable, reading
+from hailodds.verification.api import write_scores
+from hailodds.verification.files import verify_inputs
+from hailodds.verification.files.sources import Input
 from hailodds.verification.results import Report
+from hailodds.verification.schemas import TableVerifyOptions
 
 _STANDARD_INPUT = Path("-")
 
@@ -51,3 +62,136 @@ def _input(path: Path, stack: ExitStack) -> Input:
     with copy.open("wb") as file:
         shutil.copyfileobj(pipe, file)
     return Input(copy, "standard input" if is_standard else str(path))
+
+
+@dataclass(frozen=True)
+class Outputs:
+    as_json: bool
+    as_csv: bool
+    scores: Path | None
+    html: Path | None
+    figures: list[str]
+    look: dict[str, Any]
+    overwrite: bool
+
+    def __post_init__(self) -> None:
+        """Refuse before the scoring, which may be long."""
+        if self.as_json and (self.as_csv or self.scores):
+            raise InputError("give --json, or --csv or --output, not both")
+        if self.scores and self.scores.suffix.lower() not in SUFFIXES:
+            raise InputError(f"must end in one of {listing(SUFFIXES)}", "output")
+        FigureOptions.from_values(self.look)
+        if not self.figures and (idle := self.look.keys() - ({"title"} if self.html else set())):
+            raise InputError("applies to a --figure, and none is asked for", min(idle))
+        paths = [self.scores, self.html, *(_figure(each)[1] for each in self.figures)]
+        written = [path.resolve() for path in paths if path]
+        if len(set(written)) < len(written):
+            raise InputError("two outputs have the same name")
+        for path in paths:
+            check_writable(path, overwrite=self.overwrite)
+
+    def deliver(self, report: Report) -> None:
+        with ExitStack() as stack:  # all the files, or none
+            for path, content in self._files(report):
+                stack.enter_context(staged(path, overwrite=self.overwrite)).write_bytes(content)
+        if self.as_json:
+            sys.stdout.buffer.write(report.model_dump_json().encode() + b"\n")
+        elif self.as_csv:
+            sys.stdout.buffer.write(_scores(report, TableFormat.CSV))
+            _print_warnings(report, err=True)
+        else:
+            _print_report(report)
+
+    def _files(self, report: Report) -> Iterator[tuple[Path, bytes]]:
+        if self.scores:
+            yield self.scores, _scores(report, SUFFIXES[self.scores.suffix.lower()])
+        for name, path, format_ in map(_figure, self.figures):
+            from hailodds.plots.diagrams import render_diagram
+
+            yield path, render_diagram(name, report, format_, FigureOptions.from_values(self.look))
+        if self.html:
+            from hailodds.plots.report import report_html
+
+            yield self.html, report_html(report, self.look.get("title") or _title(report)).encode()
+
+
+def _figure(text: str) -> tuple[DiagramName, Path, ImageFormat]:
+    name, _, file = text.partition("=")
+    path = Path(file or name)
+    if (format_ := path.suffix.lower()[1:]) not in (formats := get_args(ImageFormat)):
+        raise InputError(f"must end in one of {listing(f'.{each}' for each in formats)}", "figure")
+    return diagram_named(name if file else path.stem), path, cast(ImageFormat, format_)
+
+
+def _scores(report: Report, format_: TableFormat) -> bytes:
+    write_scores(report, format_, sink := io.BytesIO())
+    return sink.getvalue()
+
+
+def _title(report: Report) -> str:
+    files = report.sources.files
+    what = files[0] if len(files) == 1 else count_of(len(files), "file")
+    return f"Verification of {what}"
+
+
+def _print_report(report: Report) -> None:
+    echo(f"{count_of(report.n, 'case')} scored, {report.n_dropped:,} dropped as missing\n")
+    for table in score_tables(report):
+        print_table(table)
+    echo("Conventions")
+    for name, text in report.conventions:
+        if text is not None:
+            echo(printable(f"  {name}: {text}"))
+    _print_warnings(report, err=False)
+
+
+def _print_warnings(report: Report, *, err: bool) -> None:
+    for warning in all_warnings(report):
+        echo(printable(f"warning: {warning}"), err=err)
+
+
+@with_options(TableVerifyOptions)
+def verify(
+    files: Annotated[
+        list[Path],
+        Argument(help="Tables or NetCDF files, or - for standard input. Text may be gzipped."),
+    ],
+    options: TableVerifyOptions,
+    against: Annotated[
+        list[Path] | None,
+        Option(help="A file of observations; needed only if its columns do not tell it apart."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(help="The address of a Dask scheduler whose workers see the files.")
+    ] = None,
+    json: Annotated[bool, Option("--json", help="Print the reply that HTTP would give.")] = False,
+    csv: Annotated[bool, Option("--csv", help="Print the scores as a tidy table.")] = False,
+    output: Annotated[
+        Path | None, Option(help="Write the tidy scores as .csv, .tsv, .xlsx, .parquet or .arrow.")
+    ] = None,
+    html: Annotated[Path | None, Option(help="Write a report with the diagrams.")] = None,
+    figure: Annotated[
+        list[str] | None,
+        Option(
+            help="Write a diagram as .pdf, .svg or .png: roc.pdf, or roc=figure-2.pdf. May repeat.",
+            metavar="[NAME=]FILE",
+        ),
+    ] = None,
+    width: Annotated[float | None, Option(help="Of each figure, in inches.")] = None,
+    height: Annotated[float | None, Option(help="Of each figure, in inches.")] = None,
+    title: Annotated[str | None, Option(help="Of each figure, and of the report.")] = None,
+    score: Annotated[str | None, Option(help="The score that the diagram strata shows.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Score forecasts against observations."""
+    look = {"width": width, "height": height, "title": title, "score": score}
+    outputs = Outputs(
+        as_json=json,
+        as_csv=csv,
+        scores=output,
+        html=html,
+        figures=figure or [],
+        look={name: value for name, value in look.items() if value is not None},
+        overwrite=overwrite,
+    )
+    outputs.deliver(verify_files(files, against or [], options, scheduler))

@@ -1,1 +1,1 @@
-"""Model bundles, and the forecasts that they give under any priors."""
+"""Forecasts from cases: records, columns, tables and data frames."""

@@ -1,141 +1,284 @@
-"""Cutting a stored variable into Dask blocks of whole columns."""
+"""Cutting a grid into blocks of whole columns, and computing their predictors."""
 
+import itertools
 import math
-import tempfile
 import threading
 import uuid
-import weakref
-from collections.abc import Hashable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import dask.array as da
+import dask.threaded
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
+from dask.system import CPU_COUNT
 
-from hailodds.grids.formats import decoding
+from hailodds.arrays import Floats
+from hailodds.errors import InputError, quote, require_extra
+from hailodds.grids.chunks import SHELF_TASK, SHELVED_ARRAY, Singles
+from hailodds.grids.coordinates import LEVEL, VALID_TIME
+from hailodds.grids.grid import Grid, Reading
+from hailodds.grids.kernel import Air, Columns, column_predictors
+from hailodds.grids.quantities import Quantity
+from hailodds.models.priors import Places
+from hailodds.soundings.levels import EPSILON, MAGNUS_C, MAGNUS_HPA, MAGNUS_SLOPE
 
-Singles = NDArray[np.float32]
+Finish = Callable[[Columns, Places], Singles]  # returns a row per field
 
-BLOCK_COLUMNS = 2**15
-SHELF_TASK, SHELVED_ARRAY = "shelve", "unshelve"  # how the names of their Dask keys start
-_SHELF_VALUES = 2**23
-_SINGLE = np.dtype(np.float32)
-
-
-class _Reader:
-    """A stored variable, as an array whose dimensions are in the order `dims`."""
-
-    def __init__(self, variable: xr.Variable, dims: Sequence[Hashable]) -> None:
-        self._variable, self._dims = variable, dims
-        self.shape = tuple(variable.sizes[dim] for dim in dims)
-        self.ndim, self.dtype = len(dims), _SINGLE
-
-    def __getitem__(self, key: tuple[Any, ...]) -> Singles:
-        source = self._variable.encoding.get("source")
-        with decoding(Path(source)) if source else nullcontext():
-            # Transposing before loading would make xarray index value by value.
-            part = self._variable.isel(dict(zip(self._dims, key, strict=False))).compute()
-        values = part.transpose(*self._dims, missing_dims="ignore").to_numpy()
-        with np.errstate(over="ignore", invalid="ignore"):
-            return values.astype(_SINGLE, copy=False)
+_BATCH_COLUMNS = 4000  # stays in the processor's cache; a power of two would collide in it
+_DRIEST = 1e-10  # of saturation at 0 °C: a dew point near −138 °C
+_STRAY_SHARE = 0.1
+_SCALE_HEIGHT_M = 7600
 
 
-class _Shelf:
-    """Decoded levels in a scratch file, which lasts as long as this object does."""
-
-    def __init__(self, values: Singles) -> None:
-        self.shape = values.shape
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._file.write(np.ascontiguousarray(values).data)
-        self._lock = threading.Lock()
-
-    def __reduce__(self) -> tuple[type["_Shelf"], tuple[Singles]]:
-        """Another worker of a cluster gets the values, and shelves them on its own disk."""
-        return _Shelf, (_rows_of([self], 0, self.shape[1]),)
-
-    def read_rows(self, start: int, into: Singles) -> None:
-        row_bytes = _SINGLE.itemsize * math.prod(self.shape[2:])
-        with self._lock:
-            for level, rows in enumerate(into):
-                self._file.seek((level * self.shape[1] + start) * row_bytes)
-                self._file.readinto(rows.data)
-
-
-def _shelve(reader: _Reader, key: tuple[Any, ...], plane: tuple[int, ...]) -> _Shelf:
-    return _Shelf(reader[key].reshape(-1, *plane))
-
-
-def _rows_of(shelves: Sequence[_Shelf], start: int, stop: int) -> Singles:
-    levels = [shelf.shape[0] for shelf in shelves]
-    rows = np.empty((sum(levels), stop - start, *shelves[0].shape[2:]), _SINGLE)
-    for shelf, part in zip(shelves, np.split(rows, np.cumsum(levels[:-1], dtype=int)), strict=True):
-        shelf.read_rows(start, part)
-    return rows
+def over_columns(grid: Grid, finish: Finish, fields: int) -> da.Array:
+    """The graph that gives `finish` every column. Its dimensions are the field, then the grid's."""
+    dims = list(grid.sizes)
+    timed = VALID_TIME in grid.frame.coords
+    month = grid.frame[VALID_TIME].dt.month.variable if timed else xr.Variable((), np.nan)
+    places = {name: grid.frame[name].variable for name in ("latitude", "longitude")}
+    axes = [f"axis {number}" for number in range(len(dims))]
+    chunks = grid.arrays["temperature"].chunksizes
+    arguments: list[Any] = []
+    variables = {**grid.arrays, **places, "month": month}
+    for slot, variable in variables.items():
+        variable = variable.to_base_variable()
+        own = {dim: chunks[dim] for dim in variable.dims if dim != LEVEL}
+        level = [LEVEL] if LEVEL in variable.dims else []
+        if variable.chunks is None:
+            data = da.from_array(variable.to_numpy(), tuple(own.values()), name=False)
+            variable = xr.Variable(variable.dims, data)
+        data = variable.chunk(own | dict.fromkeys(level, -1)).set_dims([*level, *dims]).data
+        arguments += [data, (*[f"{slot} levels"] * len(level), *axes)]
+    return da.blockwise(  # type: ignore[no-any-return]
+        _Block(list(variables), grid.readings, grid.pressures_hpa, finish, fields),
+        ("field", *axes),
+        *arguments,
+        name=f"forecast-{uuid.uuid4().hex}",
+        new_axes={"field": fields},
+        meta=np.empty((0,) * (1 + len(dims)), np.float32),
+    )
 
 
-def in_blocks(
-    array: xr.DataArray, horizontal: Sequence[Hashable], vertical: Hashable | None
-) -> xr.DataArray:
-    """The array in blocks, with its dimensions in the order: level, extra ones, horizontal ones.
+@dataclass(frozen=True)
+class _Block:
+    """The work on one block. A cluster sends it to its workers."""
 
-    An array that is in Dask already keeps its own blocks, joined in the vertical.
-    """
-    levels = [] if vertical is None else [vertical]
-    plane = [dim for dim in array.dims if dim in horizontal]
-    extra = [dim for dim in array.dims if dim not in (*levels, *plane)]
-    dims = [*levels, *extra, *plane]
-    if array.chunks is not None:
-        return array.chunk(dict.fromkeys(levels, -1)).transpose(*dims)
-    sizes = dict(array.sizes)
-    room = BLOCK_COLUMNS
-    for dim in reversed([*extra, *plane]):
-        whole = dim in plane[1:]
-        sizes[dim] = sizes[dim] if whole else max(1, min(sizes[dim], room))
-        room //= max(1, array.sizes[dim])
-    reader = _Reader(array.variable, dims)
-    stored = array.encoding.get("preferred_chunks", {})
-    if plane and stored.get(plane[0], 0) > sizes[plane[0]] < array.sizes[plane[0]]:
-        data = _shelved(reader, len(levels), len(plane), sizes[plane[0]], stored.get(vertical, 1))
+    slots: list[str]
+    readings: Mapping[str, Reading]
+    pressures_hpa: Floats | None
+    finish: Finish
+    fields: int
+
+    def __call__(self, *blocks: Any) -> Singles:
+        # Dask wraps the levels' one block in a list. Asking it to join the list would copy it.
+        unwrapped = (block[0] if isinstance(block, list) else block for block in blocks)
+        by_slot = dict(zip(self.slots, unwrapped, strict=True))
+        shape = by_slot["temperature"].shape[1:]
+        flat = {}
+        for slot, block in by_slot.items():
+            levels = block.shape[: block.ndim - len(shape)]
+            flat[slot] = np.broadcast_to(block, (*levels, *shape)).reshape(*levels, -1)
+        result = np.empty((self.fields, math.prod(shape)), np.float32)
+        for start in range(0, result.shape[1], _BATCH_COLUMNS):
+            batch = slice(start, start + _BATCH_COLUMNS)
+            result[:, batch] = self._batch({slot: each[..., batch] for slot, each in flat.items()})
+        return result.reshape(self.fields, *shape)
+
+    def _batch(self, stored: Mapping[str, Any]) -> Singles:
+        with np.errstate(all="ignore"):
+            values = {slot: _read(stored[slot], each) for slot, each in self.readings.items()}
+            if self.pressures_hpa is not None:
+                values["pressure"] = self.pressures_hpa.astype(np.float32)[:, np.newaxis]
+            _refuse_misread_heights(values, self.readings["height"])
+            levels, surface = self._air(values, ""), self._air(values, "surface_")
+        places = Places(*(stored[name].astype(np.float64) for name in Places._fields))
+        columns = column_predictors(
+            Air(*(each.T for each in levels)), Air(*surface), places.latitude < 0
+        )
+        return self.finish(columns, places)
+
+    def _air(self, values: Mapping[str, Singles], prefix: str) -> list[Any]:
+        parts = ("pressure", "height", "temperature", "humidity", "u", "v")
+        pressure, height, temperature, humidity, u, v = (values.get(prefix + p) for p in parts)
+        if humidity is not None:
+            quantity = self.readings[f"{prefix}humidity"].quantity
+            humidity = dewpoint_c(quantity, humidity, temperature, pressure)
+        return [pressure, height, temperature, humidity, u, v]
+
+
+def _read(stored: Any, reading: Reading) -> Singles:
+    """The values on the grid's levels, in the kernel's unit, with NaN for the impossible."""
+    picks, measure = reading.levels, reading.quantity.measure
+    values: Singles = (stored if picks is None else stored[picks]).astype(
+        np.float32, copy=picks is None
+    )
+    if reading.conversion.scale != 1:
+        values *= reading.conversion.scale
+    if reading.conversion.offset:
+        values += reading.conversion.offset
+    if picks is not None:
+        values[picks < 0] = np.nan
+    if np.fmin.reduce(values, None) < measure.least or np.fmax.reduce(values, None) > measure.most:
+        impossible = (values < measure.least) | (values > measure.most)
+        # One number over and over marks missing values. Many different ones mean a wrong unit.
+        strays = values[impossible]
+        if len(strays) > _STRAY_SHARE * values.size and np.ptp(strays) > 0:
+            example = (strays[0] - reading.conversion.offset) / reading.conversion.scale
+            raise InputError(
+                f"{reading.name} has values such as {example:.6g}, which are impossible in "
+                f"{reading.unit}; is its unit right?",
+                reading.quantity.name,
+            )
+        values[impossible] = np.nan
+    if reading.quantity.name == "relative_humidity" and 0 < np.fmax.reduce(values, None) < 0.015:
+        raise InputError(
+            f"{reading.name} is nowhere above 1.5 %; is it a fraction, and its unit wrong?",
+            reading.quantity.name,
+        )
+    return values
+
+
+def _refuse_misread_heights(values: Mapping[str, Singles], reading: Reading) -> None:
+    """Geopotential, metres and decametres are all possible heights, but not at one pressure."""
+    pressure_hpa, height_m = values["pressure"][:, 0], values["height"][:, 0]
+    middle = (pressure_hpa > 200) & (pressure_hpa < 600) & np.isfinite(height_m)
+    ratios = height_m[middle] / (_SCALE_HEIGHT_M * np.log(1013 / pressure_hpa[middle]))
+    if len(ratios) > 2 and np.ptp(height_m[middle]) and not 0.3 < np.median(ratios) < 3:
+        raise InputError(
+            f"{reading.name}, read in {reading.unit}, puts {pressure_hpa[middle][0]:.0f} hPa at "
+            f"{height_m[middle][0]:,.0f} m; is its unit right?",
+            reading.quantity.name,
+        )
+
+
+def dewpoint_c(quantity: Quantity, humidity: Singles, temperature_c: Any, pressure_hpa: Any) -> Any:
+    """The dew point, over water, from any of the measures of humidity."""
+    kind = quantity.name.removeprefix("surface_")
+    if kind == "dewpoint":
+        return humidity
+    if kind == "relative_humidity":
+        exponent = np.log(np.maximum(humidity, _DRIEST))
+        exponent += MAGNUS_SLOPE * temperature_c / (temperature_c + MAGNUS_C)
     else:
-        chunks = tuple(sizes[dim] for dim in dims)
-        meta = np.empty((0,) * len(dims), _SINGLE)
-        data = da.from_array(reader, chunks, name=False, fancy=False, meta=meta)
-    return xr.DataArray(data, array.coords, dims, array.name, array.attrs)
+        weight = 1 - EPSILON if kind == "specific_humidity" else 1
+        vapour = humidity * (pressure_hpa / MAGNUS_HPA) / (EPSILON + weight * humidity)
+        exponent = np.log(np.maximum(vapour, _DRIEST))
+    return MAGNUS_C * exponent / (MAGNUS_SLOPE - exponent)
 
 
-def _shelved(
-    reader: _Reader, level_dims: int, plane_dims: int, rows: int, stored_levels: int
-) -> da.Array:
-    """Blocks of a variable that is packed in larger pieces, as GRIB packs a whole level.
+Region = tuple[slice, ...]
+Sink = Callable[[Region, Singles], None]  # takes a block's place in the grid, and its fields
 
-    Decoding a piece for each block would repeat the work, and keeping the pieces of every level
-    would fill the memory. So each is decoded once, on to a shelf that the blocks read from.
+_CONNECT_TIMEOUT_S = 10
+_MOST_THREADS = 8  # unless more are asked for, since each holds blocks in memory
+_STAGE_BLOCKS = 32
+# The graph carries every column's position, which for HRRR is 30 MB.
+_QUIET_ABOUT_SIZE = {"distributed.admin.large-graph-warning-threshold": "1GB"}
+
+
+class _Stage:
+    """Some of the blocks, with their graph. Its shelves must be filled before the rest begins.
+
+    Dask would otherwise read all of one variable off its shelves while decoding the next.
     """
-    name = f"{SHELVED_ARRAY}-{uuid.uuid4().hex}"
-    extra, plane = reader.shape[level_dims:-plane_dims], reader.shape[-plane_dims:]
-    levels = reader.shape[:level_dims]
-    together = stored_levels * max(1, _SHELF_VALUES // (stored_levels * math.prod(plane)))
-    groups: list[tuple[slice, ...]] = [()]
-    if levels:
-        groups = [(slice(start, start + together),) for start in range(0, levels[0], together)]
-    bands = [(start, min(start + rows, plane[0])) for start in range(0, plane[0], rows)]
-    graph: dict[Any, Any] = {}
-    for step in np.ndindex(extra):
-        shelves = [(f"{SHELF_TASK}-{name}", *step, number) for number in range(len(groups))]
-        for key, group in zip(shelves, groups, strict=True):
-            graph[key] = (partial(_shelve, reader, (*group, *step), plane),)
-        for number, (start, stop) in enumerate(bands):
-            place = (*[0] * level_dims, *step, number, *[0] * (plane_dims - 1))
-            shape = (*levels, *[1] * len(extra), stop - start, *plane[1:])
-            graph[name, *place] = (partial(_band, start=start, stop=stop, shape=shape), shelves)
-    chunks = (*levels, *[1] * len(extra), rows, *plane[1:])
-    return da.Array(graph, name, chunks, dtype=_SINGLE, shape=reader.shape)
+
+    def __init__(self, fields: da.Array, blocks: Sequence[tuple[int, ...]]) -> None:
+        spans = [_spans(chunks) for chunks in fields.chunks[1:]]
+        self.regions = {
+            (fields.name, 0, *block): tuple(axis[at] for axis, at in zip(spans, block, strict=True))
+            for block in blocks
+        }
+        self.graph = dict(fields.__dask_optimize__(fields.dask, list(self.regions)))
+        self.shelves = [key for key in self.graph if str(key[0]).startswith(SHELF_TASK)]
 
 
-def _band(shelves: Sequence[_Shelf], *, start: int, stop: int, shape: tuple[int, ...]) -> Singles:
-    return _rows_of(shelves, start, stop).reshape(shape)
+def _spans(chunks: Sequence[int]) -> list[slice]:
+    return list(itertools.starmap(slice, itertools.pairwise([0, *itertools.accumulate(chunks)])))
+
+
+def _stages(fields: da.Array, extra_dims: int) -> Iterator[_Stage]:
+    """All at once or, if levels are shelved, a few times at once, so that no disk fills up."""
+    blocks = list(np.ndindex(fields.numblocks[1:]))
+    size = len(blocks)
+    if any(str(layer).startswith(SHELVED_ARRAY) for layer in fields.dask.layers):
+        in_plane = math.prod(fields.numblocks[1 + extra_dims :])
+        size = in_plane * math.ceil(_STAGE_BLOCKS / in_plane)
+    for start in range(0, len(blocks), size):
+        yield _Stage(fields, blocks[start : start + size])
+
+
+def run(
+    fields: da.Array,
+    sinks: Sequence[Sink],
+    *,
+    extra_dims: int,
+    scheduler: str | None = None,
+    threads: int | None = None,
+) -> None:
+    """Give every block to each sink, in this process and one block at a time."""
+    lock = threading.Lock()
+
+    def deliver(region: Region, block: Singles) -> None:
+        with lock:
+            for sink in sinks:
+                sink(region, block)
+
+    if scheduler is not None:
+        _run_on_cluster(_stages(fields, extra_dims), deliver, scheduler)
+        return
+    threads = threads or dask.config.get("num_workers", min(CPU_COUNT, _MOST_THREADS))
+    # A pool of our own, so that after an error no thread goes on with files that are closed.
+    with ThreadPoolExecutor(threads) as pool:
+        for stage in _stages(fields, extra_dims):
+            _run_in_threads(stage, deliver, pool)
+
+
+def computed(
+    fields: da.Array, *, extra_dims: int, scheduler: str | None = None, threads: int | None = None
+) -> Singles:
+    whole = np.empty(fields.shape, np.float32)
+
+    def keep(region: Region, block: Singles) -> None:
+        whole[:, *region] = block
+
+    run(fields, [keep], extra_dims=extra_dims, scheduler=scheduler, threads=threads)
+    return whole
+
+
+def _run_in_threads(stage: _Stage, deliver: Sink, pool: ThreadPoolExecutor) -> None:
+    graph = stage.graph
+    shelves = dask.threaded.get(graph, stage.shelves, pool=pool) if stage.shelves else ()
+    deliveries = {
+        ("deliver", *key[1:]): (partial(deliver, region), key)
+        for key, region in stage.regions.items()
+    }
+    graph = graph | dict(zip(stage.shelves, shelves, strict=True)) | deliveries
+    dask.threaded.get(graph, list(deliveries), pool=pool)
+
+
+def _run_on_cluster(stages: Iterator[_Stage], deliver: Sink, address: str) -> None:
+    """Workers only read and compute, so that losing one costs its blocks and harms no file."""
+    require_extra("dask", "running on a cluster")
+    import distributed
+
+    try:
+        client: Any = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"no Dask scheduler answers at {quote(address)}", "scheduler") from None
+    try:
+        with client, client.as_current(), dask.config.set(_QUIET_ABOUT_SIZE):
+            for stage in stages:
+                submit = partial(client.get, stage.graph, sync=False)
+                shelves = submit(stage.shelves) if stage.shelves else []
+                distributed.wait(shelves)
+                # A worker frees a block when the last reference to its future is dropped.
+                for future in distributed.as_completed(submit(list(stage.regions))):
+                    deliver(stage.regions[future.key], future.result())
+    except distributed.KilledWorker:
+        raise InputError("workers keep dying; have they memory enough?", "scheduler") from None
+    except CancelledError:
+        raise InputError("the cluster stopped before the end", "scheduler") from None

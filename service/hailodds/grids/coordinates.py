@@ -1,49 +1,161 @@
-"""The coordinates of a forecast: the input's own, and three under fixed names."""
+"""What a data set's dimensions are: places, levels, times or members."""
 
-from typing import Any
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
 
+import numpy as np
 import xarray as xr
 
-from hailodds.core.errors import InputError
-from hailodds.grids.axes import LEVEL, VALID_TIME, is_date, valid_time_of
-from hailodds.grids.finding import Find
-from hailodds.grids.projections import grid_mapping_of
+from hailodds.arrays import Floats
+from hailodds.errors import InputError, listing
+from hailodds.geo import wrapped
+from hailodds.grids.projections import positions_from_projection
+from hailodds.grids.quantities import PRESSURE_HPA
 
-_POSITION_UNITS = {"latitude": "degrees_north", "longitude": "degrees_east"}
-
-
-def coordinates_of(temperature: xr.DataArray, first: Find) -> xr.Dataset:
-    """A data set of coordinates and the projection. `first` is a piece of the temperature."""
-    plane = set(first.positions.dims)
-    own = {name: each.variable for name, each in temperature.coords.items() if name != LEVEL}
-    own |= {
-        name: each.variable
-        for name, each in first.array.coords.items()
-        if each.dims and set(each.dims) <= plane
-    }
-    for (name, unit), position in zip(_POSITION_UNITS.items(), first.positions, strict=True):
-        attributes = {"standard_name": name, "long_name": name, "units": unit}
-        for each in {name, position.name} & {name, *own}:
-            own[each] = xr.Variable(position.dims, position.to_numpy(), attributes)
-    if (valid := valid_time_of(temperature)) is not None:
-        if valid.isnull().any():
-            raise InputError("some of the valid times are missing", "time")
-        attributes = {"standard_name": "time", "long_name": "valid time"}
-        own[VALID_TIME] = xr.Variable(valid.dims, valid.data, attributes)
-    frame = xr.Dataset(coords=own).drop_encoding().compute()
-    for coordinate in frame.coords.values():
-        coordinate.attrs = _cf_attributes(coordinate)
-        if coordinate.dtype.kind == "f":
-            coordinate.encoding["_FillValue"] = None  # CF allows a coordinate no missing values
-    mapping = grid_mapping_of(first.dataset)
-    return frame if mapping is None else frame.assign({mapping.name: mapping})
+LEVEL = "level"
+VALID_TIME = "valid_time"
+MEMBER_NAMES = ("number", "member", "realization", "ens", "ensemble")
+POSITION_NAMES = {
+    "latitude": ["latitude", "lat", "lats", "XLAT", "nav_lat", "gridlat_0"],
+    "longitude": ["longitude", "lon", "lons", "XLONG", "nav_lon", "gridlon_0"],
+}
+_VERTICAL_STEMS = ("lev", "plev", "isobaric", "pres", "hybrid", "bottom_top", "height", "sigma")
+_SAME_PLACE_DEGREES = 1e-3
 
 
-def _cf_attributes(coordinate: xr.DataArray) -> dict[str, Any]:
-    attributes = {"long_name": str(coordinate.name)}
-    if is_date(coordinate):
-        attributes["standard_name"] = "time"
-    if coordinate.dtype.kind == "M":
-        attributes["units_metadata"] = "leap_seconds: none"
-    # The variable that `bounds` names is not carried over.
-    return attributes | {key: value for key, value in coordinate.attrs.items() if key != "bounds"}
+class Positions(NamedTuple):
+    """Each is one-dimensional on a regular grid, and otherwise has all the grid's dimensions."""
+
+    latitude: xr.DataArray
+    longitude: xr.DataArray
+
+    @property
+    def dims(self) -> tuple[Hashable, ...]:
+        return tuple(dict.fromkeys([*self.latitude.dims, *self.longitude.dims]))
+
+    def coincide(self, other: "Positions") -> bool:
+        return self is other or (
+            len(self.dims) == len(other.dims)
+            and all(
+                mine.shape == theirs.shape and _same_angles(mine.to_numpy(), theirs.to_numpy())
+                for mine, theirs in zip(self, other, strict=True)
+            )
+        )
+
+
+def _same_angles(one: Floats, other: Floats) -> bool:
+    if np.array_equal(one, other, equal_nan=True):
+        return True
+    return bool((np.abs(wrapped(one - other)) < _SAME_PLACE_DEGREES).all())
+
+
+def positions_of(dataset: xr.Dataset, variables: Mapping[str, str]) -> Positions:
+    latitude, longitude = (_position(dataset, key, variables.get(key)) for key in POSITION_NAMES)
+    if latitude is not None and longitude is not None:
+        if (np.abs(latitude) > 90.001).any():
+            raise InputError(f"{latitude.name} passes 90°, so it is no latitude", "latitude")
+        return Positions(latitude, longitude)
+    if projected := positions_from_projection(dataset):
+        return Positions(*projected)
+    absent = "latitude" if latitude is None else "longitude"
+    raise InputError(
+        f"is missing. Tried: {listing(POSITION_NAMES[absent])}, the CF standard name, and a grid "
+        f"mapping. Found: {listing(dataset.variables)}",
+        absent,
+    )
+
+
+def _position(dataset: xr.Dataset, key: str, asked: str | None) -> xr.DataArray | None:
+    present = {str(name).lower(): name for name in dataset.variables}
+    names = [present.get(name.lower()) for name in [asked or key, *POSITION_NAMES[key]]]
+    names += [n for n, v in dataset.variables.items() if str(v.attrs.get("standard_name")) == key]
+    for name in names:
+        if name is not None and dataset[name].dtype.kind in "fiu":
+            position = xr.DataArray(dataset[name].variable.to_base_variable(), name=name)
+            extra = [dim for dim in position.dims if is_extra(dataset, dim)]
+            first, last = (position.isel(dict.fromkeys(extra, at)) for at in (0, -1))
+            if extra and not first.equals(last):
+                raise InputError("changes with time; give one time of a moving grid", key)
+            return first.compute()
+    return None
+
+
+def is_date(variable: xr.DataArray) -> bool:
+    """Climate models' calendars come as objects from cftime."""
+    if variable.dtype.kind == "O" and variable.size:
+        return hasattr(variable.to_numpy().flat[0], "calendar")
+    return variable.dtype.kind == "M"
+
+
+def is_extra(dataset: xr.Dataset, dim: Hashable) -> bool:
+    """Whether a dimension is surely one of time or of an ensemble."""
+    name = str(dim).lower()
+    timed = dataset[dim].dtype.kind == "m" or is_date(dataset[dim])
+    return timed or "time" in name or name in ("step", *MEMBER_NAMES)
+
+
+def pressures_hpa(coordinate: xr.DataArray) -> Floats | None:
+    """The coordinate's values, if they are pressure levels."""
+    attributes = coordinate.attrs
+    nominal = "formula_terms" in attributes or "sigma" in str(attributes.get("standard_name"))
+    if nominal or coordinate.dtype.kind not in "fiu" or not coordinate.size:
+        return None
+    unit = attributes.get("units")
+    if unit is None and str(coordinate.name).lower().startswith(_VERTICAL_STEMS[:4]):
+        # Numbered model levels stop well short of 500.
+        lowest = float(coordinate.max())
+        unit = "hPa" if 500 <= lowest <= 1100 else "Pa" if 50_000 <= lowest <= 110_000 else None
+    conversion = PRESSURE_HPA.conversion(str(unit))
+    if conversion is None:
+        return None
+    return np.round(coordinate.to_numpy().astype(np.float64) * conversion.scale, 3)
+
+
+def vertical_dims(dataset: xr.Dataset, positions: Positions) -> dict[Hashable, Floats | None]:
+    """Each vertical dimension, with its pressures if it has fixed ones."""
+    found: dict[Hashable, Floats | None] = {}
+    unknown = []
+    for dim in dataset.sizes:
+        if dim in positions.dims or is_extra(dataset, dim):
+            continue
+        along = [dataset[name] for name, each in dataset.coords.items() if each.dims == (dim,)]
+        pressures = [hpa for hpa in map(pressures_hpa, along) if hpa is not None]
+        marked = "positive" in dataset[dim].attrs or str(dataset[dim].attrs.get("axis")) == "Z"
+        if pressures or marked or str(dim).lower().startswith(_VERTICAL_STEMS):
+            found[dim] = pressures[0] if pressures else None
+        else:
+            unknown.append(dim)
+    if not found:
+        # Model levels under a name of the file's own: the dimension that pressure varies along.
+        for variable in dataset.data_vars.values():
+            dims = [dim for dim in variable.dims if dim in unknown]
+            in_pascals = PRESSURE_HPA.conversion(str(variable.attrs.get("units")))
+            if len(dims) == 1 and in_pascals and str(variable.name).lower() not in ("sp", "ps"):
+                found[dims[0]] = None
+    return found
+
+
+def clock_of(array: xr.DataArray) -> tuple[Hashable | None, Hashable | None]:
+    """The names of the coordinates whose sum is the valid time: a date, and maybe a step."""
+    if VALID_TIME in array.dims and is_date(array[VALID_TIME]):
+        return VALID_TIME, None
+    dates = [name for name, each in array.coords.items() if is_date(each)]
+    starts = [
+        name
+        for name in dates
+        if str(array[name].attrs.get("standard_name")) == "forecast_reference_time"
+        or str(name).startswith("reftime")
+    ]
+    steps = [name for name, each in array.coords.items() if each.dtype.kind == "m"]
+    if steps and (starts or (len(dates) == 1 and dates != [VALID_TIME])):
+        return (starts or dates)[0], steps[0]
+    dates.sort(key=lambda name: (name in starts, name != VALID_TIME, name not in array.dims))
+    return (dates[0] if dates else None), None
+
+
+def valid_time_of(array: xr.DataArray) -> xr.Variable | None:
+    date, step = clock_of(array)
+    if date is None:
+        return None
+    start = array[date].variable.to_base_variable().compute()
+    return start if step is None else start + array[step].variable.to_base_variable().compute()

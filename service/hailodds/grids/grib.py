@@ -19,11 +19,11 @@ import xarray as xr
 from cfgrib.dataset import get_values_in_order
 from cfgrib.xarray_plugin import CfGribDataStore
 
-from hailodds.core.errors import InputError
-from hailodds.core.limits import Limits
-from hailodds.grids.formats import decoding
+from hailodds.errors import InputError
 from hailodds.grids.projections import with_projection
 from hailodds.grids.quantities import QUANTITIES
+from hailodds.io.detect import decoding
+from hailodds.limits import Limits
 
 _Address = tuple[str, Any]  # a file, and cfgrib's offset of a field in it
 

@@ -1,21 +1,186 @@
-"""A model's state, gathered from one or several data sets and ready to be read in columns."""
+"""A model's state, gathered from one or several data sets."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import xarray as xr
 
-from hailodds.core.arrays import Floats, Integers
-from hailodds.core.errors import InputError, count_of, listing, quote
-from hailodds.core.limits import Limits
-from hailodds.grids.axes import LEVEL, VALID_TIME
-from hailodds.grids.coordinates import coordinates_of
-from hailodds.grids.finding import Find, check_keys, find_variables
-from hailodds.grids.joining import at_times_of, joined
+from hailodds.arrays import Floats, Integers
+from hailodds.errors import InputError, count_of, listing, quote
+from hailodds.grids.chunks import in_blocks
+from hailodds.grids.coordinates import (
+    LEVEL,
+    MEMBER_NAMES,
+    VALID_TIME,
+    Positions,
+    clock_of,
+    is_date,
+    valid_time_of,
+)
+from hailodds.grids.projections import grid_mapping_of
 from hailodds.grids.quantities import Conversion, Quantity
+from hailodds.grids.variables import Find, check_keys, find_variables
 from hailodds.grids.wrf import from_wrf, is_wrf
+from hailodds.limits import Limits
+
+
+def joined(pieces: Sequence[Find], positions: Positions) -> xr.DataArray:
+    """One array in blocks, with the dimensions of `positions`, and its levels along `LEVEL`."""
+    name = pieces[0].array.name
+    if pieces[0].quantity.slot == "surface_height":  # the terrain of any time serves for all
+        terrain = _on_common_axes(pieces[0], positions)
+        first = {dim: 0 for dim in terrain.dims if dim not in positions.dims}
+        return terrain.isel(first).reset_coords(drop=True)
+    arrays = [_on_common_axes(piece, positions) for piece in pieces]
+    if len(arrays) == 1:
+        return arrays[0]
+    if len({str(array.attrs.get("units")) for array in arrays}) > 1:
+        raise InputError(f"the files give {name} in different units")
+    arrays = [_with_date_dim_of(array, arrays[0]) for array in arrays]
+    axes = [each for each in (*clock_of(arrays[0]), *MEMBER_NAMES) if each in arrays[0].coords]
+    try:
+        spread = [
+            axis
+            for axis in axes
+            if any(not array[axis].variable.equals(arrays[0][axis].variable) for array in arrays)
+        ]
+        datasets = [_ready_to_join(array, axes, spread) for array in arrays]
+        for dim in (LEVEL, *spread):
+            datasets = _in_runs(datasets, dim)
+        whole = xr.combine_by_coords(
+            datasets, coords="minimal", compat="override", join="exact", combine_attrs="override"
+        )["values"]
+    except (KeyError, ValueError):
+        whole = None
+    if whole is None or not all(index.is_unique for index in whole.indexes.values()):
+        raise InputError(
+            f"the files' pieces of {name} overlap or do not fit together; files may differ in "
+            "time, step, member, level or variable"
+        )
+    return whole.rename(name).chunk({LEVEL: -1} if LEVEL in whole.dims else {})
+
+
+def _ready_to_join(array: xr.DataArray, axes: list[Hashable], spread: list[Hashable]) -> xr.Dataset:
+    """Make a dimension of each single time or member that differs between the files."""
+    array = array.drop_vars([name for name in array.coords if name not in (*axes, *array.dims)])
+    array = array.expand_dims([axis for axis in spread if not array[axis].ndim])
+    return array.to_dataset(name="values")
+
+
+def _in_runs(pieces: list[xr.Dataset], dim: Hashable) -> list[xr.Dataset]:
+    """Cut up pieces that interleave, as GFS's two sets of levels do, for xarray cannot."""
+    first = pieces[0].indexes.get(dim)
+    if first is None or all(first.equals(piece.indexes[dim]) for piece in pieces):
+        return pieces
+    every = np.unique(np.concatenate([piece[dim] for piece in pieces]))
+    runs = []
+    for piece in pieces:
+        leaps = np.flatnonzero(np.abs(np.diff(np.searchsorted(every, piece[dim]))) > 1) + 1
+        runs += [piece.isel({dim: slice(*ends)}) for ends in pairwise([0, *leaps, None])]
+    return runs
+
+
+def _on_common_axes(find: Find, positions: Positions) -> xr.DataArray:
+    if not find.positions.coincide(positions):
+        raise InputError(f"{find.array.name} is on another grid than the first temperature")
+    own = {*find.positions.dims, find.vertical}
+    timing = {*clock_of(find.array), *MEMBER_NAMES}
+    unwanted = [
+        name
+        for name, each in find.array.coords.items()
+        if own & set(each.dims) or not (each.ndim or name in timing or is_date(each))
+    ]
+    array = in_blocks(find.array.drop_vars(unwanted), find.positions.dims, find.vertical)
+    new_dims = dict(zip(find.positions.dims, positions.dims, strict=True))
+    if find.vertical:
+        new_dims[find.vertical] = LEVEL
+    array = array.rename({old: new for old, new in new_dims.items() if old != new})
+    if find.quantity.at_surface:
+        return array
+    array = array if find.vertical else array.expand_dims(LEVEL)
+    return array.assign_coords({LEVEL: find.levels})
+
+
+def _date_dim(array: xr.DataArray) -> Hashable | None:
+    return next((dim for dim in array.dims if is_date(array[dim])), None)
+
+
+def _with_date_dim_of(array: xr.DataArray, reference: xr.DataArray) -> xr.DataArray:
+    """THREDDS has time and time1; ERA5 had time, and has valid_time."""
+    own, wanted = _date_dim(array), _date_dim(reference)
+    if own is None or wanted in (None, own):
+        return array
+    return array.drop_vars([wanted], errors="ignore").rename({own: wanted})
+
+
+def at_times_of(array: xr.DataArray, reference: xr.DataArray) -> xr.DataArray:
+    """The part of `array` that has the times and members of `reference`."""
+    mismatch = InputError(
+        f"{array.name} is not given for every time and member that {reference.name} has"
+    )
+    array = _with_date_dim_of(array, reference)
+    wanted = valid_time_of(reference)
+    try:
+        for dim in [each for each in array.dims if each != LEVEL]:
+            if dim in array.indexes and dim in reference.coords:
+                if not array[dim].variable.equals(reference[dim].variable):
+                    array = array.sel({dim: reference[dim].to_numpy()})
+            elif dim == _date_dim(array) and wanted is not None and not wanted.ndim:
+                array = array.sel({dim: wanted.to_numpy()})
+            elif dim not in reference.dims and array.sizes[dim] == 1:
+                array = array.squeeze([dim])
+            elif array.sizes[dim] != reference.sizes.get(dim):
+                raise mismatch
+    except (KeyError, ValueError):
+        raise mismatch from None
+    given = valid_time_of(array)
+    if given is not None and wanted is not None and (given != wanted).any():
+        raise mismatch
+    return array
+
+
+_POSITION_UNITS = {"latitude": "degrees_north", "longitude": "degrees_east"}
+
+
+def coordinates_of(temperature: xr.DataArray, first: Find) -> xr.Dataset:
+    """A data set of coordinates and the projection. `first` is a piece of the temperature."""
+    plane = set(first.positions.dims)
+    own = {name: each.variable for name, each in temperature.coords.items() if name != LEVEL}
+    own |= {
+        name: each.variable
+        for name, each in first.array.coords.items()
+        if each.dims and set(each.dims) <= plane
+    }
+    for (name, unit), position in zip(_POSITION_UNITS.items(), first.positions, strict=True):
+        attributes = {"standard_name": name, "long_name": name, "units": unit}
+        for each in {name, position.name} & {name, *own}:
+            own[each] = xr.Variable(position.dims, position.to_numpy(), attributes)
+    if (valid := valid_time_of(temperature)) is not None:
+        if valid.isnull().any():
+            raise InputError("some of the valid times are missing", "time")
+        attributes = {"standard_name": "time", "long_name": "valid time"}
+        own[VALID_TIME] = xr.Variable(valid.dims, valid.data, attributes)
+    frame = xr.Dataset(coords=own).drop_encoding().compute()
+    for coordinate in frame.coords.values():
+        coordinate.attrs = _cf_attributes(coordinate)
+        if coordinate.dtype.kind == "f":
+            coordinate.encoding["_FillValue"] = None  # CF allows a coordinate no missing values
+    mapping = grid_mapping_of(first.dataset)
+    return frame if mapping is None else frame.assign({mapping.name: mapping})
+
+
+def _cf_attributes(coordinate: xr.DataArray) -> dict[str, Any]:
+    attributes = {"long_name": str(coordinate.name)}
+    if is_date(coordinate):
+        attributes["standard_name"] = "time"
+    if coordinate.dtype.kind == "M":
+        attributes["units_metadata"] = "leap_seconds: none"
+    # The variable that `bounds` names is not carried over.
+    return attributes | {key: value for key, value in coordinate.attrs.items() if key != "bounds"}
+
 
 MADE_UP = "made_up"  # the global attribute of a data set that is no model's
 _LEAST_LEVELS = 5

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from hailodds.core.units import KNOT_M_S, ZERO_CELSIUS_K
+from hailodds.units import KNOT_M_S, ZERO_CELSIUS_K
 
 GRAVITY_M_S2 = 9.80665
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 import xarray as xr
 
-from hailodds.grids.blocks import in_blocks
+from hailodds.grids.chunks import in_blocks
 from hailodds.grids.projections import with_projection
 
 _STATE = {"P", "PB", "PH", "PHB", "T", "U", "V"}

@@ -5,3 +5,8 @@ to `sums`, a row for each of the `units` that the bootstrap draws; chunks and st
 rows. `report` and `sample` then weigh the rows as `bootstrap` says, and `summary` turns those draws
 into the values and intervals of `results`.
 """
+
+
+# Verifying files and frames: from named columns and variables to the engine's arrays.
+#
+# `scoring` plans the chunks. Nothing here names a kind: each says in `takes` what shapes it needs.

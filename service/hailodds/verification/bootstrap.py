@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hailodds.core.arrays import Floats, Integers
-from hailodds.core.errors import TooLargeError
+from hailodds.arrays import Floats, Integers
+from hailodds.errors import TooLargeError
 from hailodds.verification.sums import Matrix, Sums, dense
 
 Draws = dict[str, Floats]

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hailodds.core.arrays import Flags, Floats, Integers
+from hailodds.arrays import Flags, Floats, Integers
 
 FORECASTS, REFERENCE = "forecasts", "reference"
 

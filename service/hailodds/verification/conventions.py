@@ -2,12 +2,12 @@
 
 from hailodds.verification.cases import REFERENCE
 from hailodds.verification.kinds import KINDS
-from hailodds.verification.measures.event_scores import PROBABILITY
-from hailodds.verification.measures.ranking import DEFAULT_BINS, MAX_DISTINCT_BINS
+from hailodds.verification.pairs import in_words
 from hailodds.verification.results import Conventions
+from hailodds.verification.scores.event import PROBABILITY
+from hailodds.verification.scores.ranking import DEFAULT_BINS, MAX_DISTINCT_BINS
 from hailodds.verification.statistics import Plan
-from hailodds.verification.thresholds import in_words
-from hailodds.verification.units import GROUPS, Units
+from hailodds.verification.sums import GROUPS, Units
 
 _WEIGHTS = {
     None: "none",

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from hailodds.core.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
+from hailodds.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
 from hailodds.verification.cases import role_of
-from hailodds.verification.thresholds import Operator
+from hailodds.verification.pairs import Operator
 
 # The keys of KINDS. Every command lists these, and only one needs to import the engine.
 KindName = Literal[

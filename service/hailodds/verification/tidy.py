@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from hailodds.core.units import SIGNIFICANT_SIZE_MM
+from hailodds.units import SIGNIFICANT_SIZE_MM
 from hailodds.verification.results import Performance, Report, Scored
 
 COLUMNS: dict[str, type] = {

@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from hailodds.core.errors import InputError
-from hailodds.core.files import check_writable, write_text
-from hailodds.core.options import explained
-from hailodds.forecasting.manifest import FORMAT_VERSION, Manifest
-from hailodds.reports.page import Section, render_page
+from hailodds.errors import InputError
+from hailodds.io.files import check_writable, write_text
+from hailodds.models.manifest import FORMAT_VERSION, Manifest
+from hailodds.options import explained
+from hailodds.render.html import Section, render_page
 from hailodds.verification.results import Scores
-from hailodds_training.assessment import report
-from hailodds_training.assessment.measures import measure
-from hailodds_training.assessment.options import CalibrateOptions
+from hailodds_training.assessment import results
 from hailodds_training.assessment.recalibration import Recalibration, Recalibrator
 from hailodds_training.assessment.results import (
     Calibrated,
@@ -24,13 +22,20 @@ from hailodds_training.assessment.results import (
     as_document,
     summary,
 )
-from hailodds_training.assessment.trial import Trial, open_trial
-from hailodds_training.bundles import check_bundle_writable, save_bundle, with_cases
+from hailodds_training.assessment.trial import Trial, measure, open_trial
+from hailodds_training.bundle import (
+    GIVEN,
+    check_bundle_writable,
+    default_priors,
+    named_priors,
+    save_bundle,
+    with_cases,
+)
 from hailodds_training.dataset import title_of
 from hailodds_training.families.base import require_cases
-from hailodds_training.fitting import FEWEST_CASES
-from hailodds_training.stated_priors import GIVEN, default_priors, named_priors
-from hailodds_training.training import estimates
+from hailodds_training.fitting import estimates
+from hailodds_training.model import FEWEST_CASES
+from hailodds_training.options import CalibrateOptions
 
 _Path = str | PathLike[str]
 _UNCALIBRATED = {"multilabel": "has labels that occur together", "regression": "has no classes"}
@@ -91,8 +96,8 @@ def calibrate_table(
     with explained():
         manifest = Manifest.model_validate(dict(model.manifest) | changes)
     manifest = with_cases(manifest, graph, data, most=options.reference_cases)
-    sections = report.calibration_sections(found, trial.unit)
-    shown = [*sections, *report.diagram_sections(guidance, trial)] if html else []
+    sections = results.calibration_sections(found, trial.unit)
+    shown = [*sections, *results.diagram_sections(guidance, trial)] if html else []
     save_bundle(manifest, graph, output, overwrite=overwrite)
     if html:
         title = f"{model.name} recalibrated on {title_of(table)}"

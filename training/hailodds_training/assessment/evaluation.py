@@ -4,16 +4,16 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from hailodds.core.files import check_writable, write_text
-from hailodds.reports.page import Section, render_page
+from hailodds.io.files import check_writable, write_text
+from hailodds.render.html import Section, render_page
 from hailodds.verification.results import Scores
-from hailodds_training.assessment import diagnosis, report
-from hailodds_training.assessment.measures import measure
-from hailodds_training.assessment.options import EvaluateOptions
+from hailodds_training.assessment import results
+from hailodds_training.assessment import results as diagnosis
 from hailodds_training.assessment.recalibration import Recalibrator
 from hailodds_training.assessment.results import Evaluated, against_ship, as_document, summary
-from hailodds_training.assessment.trial import Trial, open_trial
+from hailodds_training.assessment.trial import Trial, measure, open_trial
 from hailodds_training.dataset import title_of
+from hailodds_training.options import EvaluateOptions
 
 _Path = str | PathLike[str]
 
@@ -60,10 +60,10 @@ def evaluate_table(
         ship=against_ship(trial, issued),
         diagnosis=findings,
     )
-    sections = report.evaluation_sections(found, trial.unit)
+    sections = results.evaluation_sections(found, trial.unit)
     if html:
         title = f"{trial.model.name} on {title_of(table)}"
-        page = render_page(title, [*sections, *report.diagram_sections(issued, trial)])
+        page = render_page(title, [*sections, *results.diagram_sections(issued, trial)])
         write_text(html, page, overwrite=overwrite)
     return sections, as_document(found)
 

@@ -12,14 +12,14 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-from hailodds.core.arrays import Floats
-from hailodds.core.errors import InputError
-from hailodds.forecasting.graph import CLASS_SIZES, POSTERIORS, Graph
-from hailodds.forecasting.sizes import SizeMixture
+from hailodds.arrays import Floats
+from hailodds.errors import InputError
+from hailodds.models.graph import CLASS_SIZES, POSTERIORS, Graph
+from hailodds.models.sizes import SizeMixture
 from hailodds_training.assessment.trial import Trial, guidance_from
+from hailodds_training.crossval import Guidance
 from hailodds_training.export import TOLERANCE
 from hailodds_training.logits import SMALLEST_PROBABILITY, Logits, fit_logits, log_term
-from hailodds_training.scoring import Guidance
 
 _SLOPE_PENALTY = 1  # towards a slope of 1; it matters only where the classes separate perfectly
 _OWN_SIZES_CASES = 10  # in each class, the bundle's own sizes weigh as much as this many cases

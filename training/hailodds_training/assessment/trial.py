@@ -1,4 +1,4 @@
-"""A bundle and a table of cases, read as that bundle needs them."""
+"""A bundle and a table of cases, and the scores of its forecasts there."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -6,23 +6,27 @@ from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
+from scipy.stats import t as student
+from sklearn.isotonic import IsotonicRegression
 
-from hailodds.core.arrays import Flags, Floats, Integers, without_sentinels
-from hailodds.core.errors import InputError, count_of
-from hailodds.forecasting.bundle import Bundle, open_bundle
-from hailodds.forecasting.catalogue import local_bundle
-from hailodds.forecasting.model import Model
-from hailodds.forecasting.priors import Places, Priors
-from hailodds.forecasting.screening import Findings
-from hailodds.operations.table_places import places_in
-from hailodds.tables.table import Table
-from hailodds.verification.labels import loose_spelling
-from hailodds_training.assessment.options import TrialOptions
+from hailodds import verify
+from hailodds.arrays import Flags, Floats, Integers, exceeds, without_sentinels
+from hailodds.errors import InputError, count_of
+from hailodds.forecasting.inputs import places_in
+from hailodds.io.table import Table
+from hailodds.models.bundle import Bundle, open_bundle
+from hailodds.models.model import Model
+from hailodds.models.priors import Places, Priors
+from hailodds.models.registry import local_bundle
+from hailodds.models.screening import Findings
+from hailodds.units import SIGNIFICANT_SIZE_MM
+from hailodds.verification.inputs import loose_spelling
+from hailodds.verification.results import Report, Score, Scores
+from hailodds_training.crossval import Guidance, held_out, score
 from hailodds_training.dataset import Dataset, open_table
 from hailodds_training.dataset.reading import to_dataset
-from hailodds_training.options import TableOptions
-from hailodds_training.scoring import Guidance
-from hailodds_training.validation import held_out
+from hailodds_training.logits import fit_logits, log_term, standard_errors
+from hailodds_training.options import TableOptions, TrialOptions
 
 FEWEST_GROUPS = 10
 
@@ -167,3 +171,86 @@ def _doubts(data: Dataset, model: Model) -> list[str]:
                 "which flatters it"
             )
     return doubts
+
+
+SHIP_FLOOR = 0.05  # SPC rounds it to 0.1, so it is sometimes 0
+_SLOPE_PENALTY = 1e-3  # only so that a perfect forecast's slope is finite
+
+
+def measure(guidance: Guidance, data: Dataset, **options: Any) -> Scores:
+    """Those that `fit` gives, the area under the ROC curve for 2 in, and the calibration slope."""
+    scores = score(guidance, data, **options)
+    if guidance.p_significant is not None:
+        event = verify_significant(guidance.p_significant, data, **options).events["event"]
+        scores["significant_auc"] = event.scores["auc"]
+    if data.task != "multilabel":
+        scores["calibration_slope"] = calibration_slope(guidance, data)
+    return scores
+
+
+def verify_significant(chances: Floats, data: Dataset, **options: Any) -> Report:
+    return verify(
+        kind="binary",
+        forecasts=chances,
+        observations=data.sizes_mm,
+        threshold=SIGNIFICANT_SIZE_MM,
+        blocks=data.groups,
+        **options,
+    )
+
+
+def calibration_slope(guidance: Guidance, data: Dataset) -> Score:
+    """The factor on the log odds that fits best: 1 is right, and under 1 is too sharp.
+
+    It is that of the chance of 2 in or more, where both outcomes occur; otherwise of the classes.
+    """
+    probabilities, labels = guidance.probabilities, data.labels
+    if guidance.p_significant is not None and data.sizes_mm is not None:
+        significant = exceeds(data.sizes_mm, SIGNIFICANT_SIZE_MM).astype(np.intp)
+        if np.ptp(significant) and np.ptp(guidance.p_significant):
+            probabilities = np.column_stack([1 - guidance.p_significant, guidance.p_significant])
+            labels = significant
+    if probabilities is None or not np.ptp(probabilities, axis=0).any():
+        reason = "the forecasts or the outcomes never vary"
+        return Score(value=None, standard_error=None, low=None, high=None, undefined=reason)
+    terms = log_term(probabilities)
+    fit = fit_logits(terms, labels, penalty=_SLOPE_PENALTY)
+    blocks = np.arange(len(data)) if data.groups is None else data.groups
+    return with_interval(fit.weights[0], standard_errors(fit, terms, labels, blocks)[0], blocks)
+
+
+def mean_by_blocks(values: Floats, blocks: Integers) -> Score:
+    """A mean, whose error allows for the cases of a block erring together."""
+    totals = np.bincount(np.unique(blocks, return_inverse=True)[1], values - values.mean())
+    return with_interval(
+        values.mean(), totals.std(ddof=1) * len(totals) ** 0.5 / len(values), blocks
+    )
+
+
+def with_interval(value: float, error: float, blocks: Integers) -> Score:
+    reach = error * student.ppf(0.975, len(np.unique(blocks)) - 1)
+    return Score(
+        value=value, standard_error=error, low=value - reach, high=value + reach, undefined=None
+    )
+
+
+def calibrated_ship(ship: Floats, data: Dataset, folds: list[Flags]) -> Guidance:
+    """Logistic regressions on log SHIP and, for size, an isotonic one, fitted inside the folds."""
+    log_ship = np.log(ship.clip(SHIP_FLOOR))[:, np.newaxis, np.newaxis]
+
+    def regressed(labels: Integers, pattern: Floats) -> Floats:
+        terms, chances = log_ship * pattern, np.empty((len(data), len(pattern)))
+        for rows in folds:
+            fit = fit_logits(terms[~rows], labels[~rows], penalty=1)
+            chances[rows] = fit.probabilities(terms[rows])
+        return chances
+
+    of_classes = regressed(data.labels, np.eye(len(data.classes))) if data.classes else None
+    if data.sizes_mm is None:
+        return Guidance(of_classes)
+    size_mm = np.empty(len(data))
+    for rows in folds:
+        of_size = IsotonicRegression(out_of_bounds="clip").fit(ship[~rows], data.sizes_mm[~rows])
+        size_mm[rows] = of_size.predict(ship[rows])
+    significant = exceeds(data.sizes_mm, SIGNIFICANT_SIZE_MM).astype(np.intp)
+    return Guidance(of_classes, size_mm, regressed(significant, np.array([[0.0], [1.0]]))[:, 1])

@@ -1,14 +1,16 @@
 """What a family is given, and what it gives back."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import softmax
 
-from hailodds.core.arrays import Floats, Integers
-from hailodds.core.errors import InputError, count_of
+from hailodds.arrays import Floats, Integers
+from hailodds.errors import InputError, count_of
 from hailodds_training.graph_builder import GraphBuilder
+from hailodds_training.options import Recipe
 
 UNCONVERGED = "the fit did not converge"
 
@@ -74,3 +76,27 @@ def require_cases(labels: Integers, classes: list[str], fewest: int, remedy: str
             f"class {classes[counts.argmin()]} has {count_of(counts.min(), 'case')} to fit on "
             f"and needs {fewest}; {remedy}"
         )
+
+
+@dataclass(frozen=True)
+class PerLabel:
+    classifiers: list[Classifier]  # each tells a label's absence from its presence
+
+    def posteriors(self, features: Floats) -> Floats:
+        return np.column_stack([each.posteriors(features)[:, 1] for each in self.classifiers])
+
+    def compile(self, graph: GraphBuilder, features: str) -> str:
+        pairs = [each.compile(graph, features) for each in self.classifiers]
+        present = np.arange(1, 2 * len(pairs), 2)
+        return graph.add("Gather", graph.add("Concat", *pairs, axis=1), present, axis=1)
+
+
+def fit_per_label(
+    fit: Callable[[Examples, Recipe], Classifier], examples: Examples, recipe: Recipe
+) -> PerLabel:
+    return PerLabel(
+        [
+            fit(replace(examples, labels=column, classes=[f"not {name}", name]), recipe)
+            for name, column in zip(examples.classes, examples.labels.T, strict=True)
+        ]
+    )

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import block_diag
-from scipy.special import expit, softmax
+from scipy.optimize import minimize
+from scipy.special import expit, log_softmax, softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from hailodds.core.arrays import Floats
+from hailodds.arrays import Floats, Integers
+from hailodds.errors import InputError
 from hailodds_training.families.base import Examples, Linear, Softmax
 from hailodds_training.graph_builder import GraphBuilder
 from hailodds_training.options import Recipe
@@ -178,3 +180,107 @@ def _fit_noting_failure(estimator: Any, examples: Examples, targets: NDArray[Any
         estimator.fit(examples.features, targets)
     if any(each.category is ConvergenceWarning for each in raised):
         examples.note_unconverged()
+
+
+# Classes that the output separates perfectly would otherwise get an infinite slope.
+_STEEPEST = 50
+
+
+@dataclass(frozen=True)
+class Thresholded:
+    """P(class > k) is the logistic function of column k of `cuts`, a line in the output."""
+
+    network: RegressionNetworks
+    cuts: Linear
+
+    def posteriors(self, features: Floats) -> Floats:
+        return _class_shares(self.cuts, self.network.of(features))
+
+    def compile(self, graph: GraphBuilder, features: str) -> str:
+        above = graph.add(
+            "Sigmoid", self.cuts.compile(graph, self.network.compile(graph, features))
+        )
+        return graph.add("Abs", _differences(len(self.cuts.biases) + 1).compile(graph, above))
+
+
+def fit_ordinal(examples: Examples, recipe: Recipe) -> Thresholded:
+    """Regress the class's rank by least squares, then place the thresholds."""
+    if not recipe.ordered:
+        raise InputError("the family ordinal needs classes that have an order", "--no-ordered")
+    network = fit_regression_mlp(examples, examples.labels.astype(np.float64), recipe)
+    return Thresholded(network, fit_cuts(network.of(examples.features), examples.labels))
+
+
+def fit_cuts(outputs: Floats, labels: Integers) -> Linear:
+    """McCullagh's (1980) proportional odds on a column of outputs, by maximum likelihood."""
+    thresholds = labels.max()
+
+    def cuts(parameters: Floats) -> Linear:
+        slope, steps = parameters[0], parameters[1:]
+        return Linear(np.full((1, thresholds), slope), -np.cumsum(steps))
+
+    def loss(parameters: Floats) -> float:
+        shares = _class_shares(cuts(parameters), outputs)[np.arange(len(labels)), labels]
+        return float(-np.log(shares + 1e-300).mean())
+
+    # Each threshold after the first is a positive step from the one before.
+    bounds = [(0, _STEEPEST), (None, None), *[(1e-6, None)] * (thresholds - 1)]
+    start = np.array([1, 0.5, *[1] * (thresholds - 1)])
+    return cuts(minimize(loss, start, method="L-BFGS-B", bounds=bounds, tol=1e-10).x)
+
+
+def _differences(classes: int) -> Linear:
+    """From each P(class > k) to each P(class = k)."""
+    return Linear(np.diff(np.eye(classes), axis=0), np.eye(classes)[0])
+
+
+def _class_shares(cuts: Linear, outputs: Floats) -> Floats:
+    return _differences(len(cuts.biases) + 1).of(expit(cuts.of(outputs)))
+
+
+_GRADIENT_TOLERANCE = 1e-3
+
+
+def loss_and_gradient(
+    parameters: Floats, inputs: Floats, targets: Floats, penalty: float
+) -> tuple[float, Floats]:
+    """Mean cross-entropy plus penalty × ½‖weights‖², and its gradient.
+
+    The last column of `inputs` is all ones, so the last row of `parameters` is the biases, which
+    are not penalised. `targets` is 1-of-c.
+    """
+    weights = parameters[:-1]
+    log_posteriors = log_softmax(inputs @ parameters, axis=1)
+    loss = -np.vdot(targets, log_posteriors) / len(inputs) + penalty / 2 * np.vdot(weights, weights)
+    gradient = inputs.T @ (np.exp(log_posteriors) - targets) / len(inputs)
+    gradient[:-1] += penalty * weights
+    return float(loss), gradient
+
+
+def fit_softmax_sgd(examples: Examples, recipe: Recipe) -> Softmax:
+    """Descend until the gradient is flat. An epoch that raises the loss halves the step."""
+    cases = len(examples.labels)
+    inputs = np.column_stack([examples.features, np.ones(cases)])
+    targets = np.eye(len(examples.classes))[examples.labels]
+    penalty, rate = recipe.decay / cases, recipe.learning_rate
+    if rate * penalty >= 1:
+        raise InputError("would make the descent diverge; lower it, or --decay", "--learning-rate")
+    batch_size = recipe.batch_size or cases
+    generator = np.random.default_rng(recipe.seed)
+    parameters = np.zeros((inputs.shape[1], targets.shape[1]))
+    loss, gradient = loss_and_gradient(parameters, inputs, targets, penalty)
+    for _ in range(recipe.iterations):
+        trial = parameters.copy()
+        for rows in np.array_split(generator.permutation(cases), -(-cases // batch_size)):
+            trial -= rate * loss_and_gradient(trial, inputs[rows], targets[rows], penalty)[1]
+        trial_loss, trial_gradient = loss_and_gradient(trial, inputs, targets, penalty)
+        if trial_loss < loss:
+            parameters, loss, gradient = trial, trial_loss, trial_gradient
+            rate = min(1.1 * rate, recipe.learning_rate)
+        else:
+            rate /= 2
+        if np.abs(gradient).max() < _GRADIENT_TOLERANCE:
+            break
+    else:
+        examples.note_unconverged("raise --iterations, --learning-rate or --decay")
+    return Softmax(Linear(parameters[:-1], parameters[-1]))

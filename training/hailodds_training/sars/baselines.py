@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from hailodds.core.arrays import Flags, Floats, exceeds
-from hailodds.core.units import SIGNIFICANT_SIZE_MM
+from hailodds.arrays import Flags, Floats, exceeds
+from hailodds.units import SIGNIFICANT_SIZE_MM
 from hailodds_training import sars
-from hailodds_training.assessment.measures import calibrated_ship
+from hailodds_training.assessment.trial import calibrated_ship
+from hailodds_training.crossval import Guidance
 from hailodds_training.dataset import Dataset, read_dataset
 from hailodds_training.options import TableOptions
-from hailodds_training.scoring import Guidance
 
 # How near SARS needs an analog to be. CAPE's tolerance is a share of the case's own.
 _ANALOG_TOLERANCES = {

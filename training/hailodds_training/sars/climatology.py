@@ -10,14 +10,14 @@ from typing import Self, TypeVar
 import numpy as np
 
 from hailodds import verify
-from hailodds.core.arrays import Flags, Floats, Integers, classify
-from hailodds.core.errors import InputError, quote, refuse_rows
-from hailodds.core.limits import local_limits
-from hailodds.core.units import INCH_MM
-from hailodds.forecasting.local_priors import MONTHS, LocalPriors, Site
-from hailodds.forecasting.manifest import NamedPriors
-from hailodds.tables.reading import read_table
-from hailodds.tables.table import Table, Times
+from hailodds.arrays import Flags, Floats, Integers, classify
+from hailodds.errors import InputError, quote, refuse_rows
+from hailodds.io.read import read_table
+from hailodds.io.table import Table, Times
+from hailodds.limits import local_limits
+from hailodds.models.local_priors import MONTHS, LocalPriors, Site
+from hailodds.models.manifest import NamedPriors
+from hailodds.units import INCH_MM
 from hailodds.verification.results import Score
 from hailodds_training import sars
 from hailodds_training.sars.priors import REGIONS, SEASONS, describe, named_priors, within

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import polars as pl
 
-from hailodds.core.errors import InputError
-from hailodds.core.limits import Limits
-from hailodds.core.units import INCH_MM
-from hailodds.soundings.analysis import analyse
-from hailodds.soundings.formats import read_file
+from hailodds.errors import InputError
+from hailodds.limits import Limits
 from hailodds.soundings.levels import Sounding
+from hailodds.soundings.predictors import analyse
+from hailodds.soundings.readers import read_file
+from hailodds.units import INCH_MM
 
 REQUIREMENT = "sharppy==1.4.0a5"
 WHEEL_SHA256 = "13582f88ba1932b842cbf3ceb6f5f1ddadc17b0b2fd9172a3fc74ed0bcadb868"

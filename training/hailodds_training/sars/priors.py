@@ -4,9 +4,9 @@ import calendar
 
 import numpy as np
 
-from hailodds.core.arrays import Flags, Floats
-from hailodds.forecasting.local_priors import MONTHS, LocalPriors
-from hailodds.forecasting.manifest import NamedPriors
+from hailodds.arrays import Flags, Floats
+from hailodds.models.local_priors import MONTHS, LocalPriors
+from hailodds.models.manifest import NamedPriors
 from hailodds_training import sars
 
 # South, north, west and east, in degrees.

@@ -7,24 +7,23 @@ from pathlib import Path
 
 import polars as pl
 
-from hailodds.core.files import check_writable, write_text
-from hailodds.forecasting.bundle import open_bundle
-from hailodds.forecasting.catalogue import DEFAULT_MODEL, local_bundle
-from hailodds.forecasting.sizes import SIZE_FIELDS
-from hailodds.reports.page import Section
+from hailodds.io.files import check_writable, write_text
+from hailodds.models.bundle import open_bundle
+from hailodds.models.registry import DEFAULT_MODEL, local_bundle
+from hailodds.models.sizes import SIZE_FIELDS
+from hailodds.render.html import Section
 from hailodds_training import sars
-from hailodds_training.assessment.options import TrialOptions
 from hailodds_training.assessment.trial import open_trial
-from hailodds_training.bundles import check_bundle_writable, save_bundle
+from hailodds_training.bundle import check_bundle_writable, save_bundle
+from hailodds_training.crossval import FOLDS, out_of_sample
 from hailodds_training.dataset import Dataset, read_dataset
-from hailodds_training.options import FamilyName, FitOptions
+from hailodds_training.fitting import Trained, train
+from hailodds_training.options import FamilyName, FitOptions, TrialOptions
 from hailodds_training.progress import Advance
 from hailodds_training.sars import shipping
 from hailodds_training.sars.climatology import estimate, read_station_days
 from hailodds_training.sars.database import Database
 from hailodds_training.sars.shipping import SUPERCELL, Shipped
-from hailodds_training.training import Trained, train
-from hailodds_training.validation import FOLDS, out_of_sample
 
 SHIPPED: dict[str, FamilyName] = {"sars-mlp": "mlp", "sars-lda": "lda", "sars-qda": "qda"}
 

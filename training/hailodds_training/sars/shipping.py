@@ -7,35 +7,32 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hailodds.forecasting.bundle import Bundle
-from hailodds.forecasting.local_priors import LocalPriors
-from hailodds.forecasting.manifest import (
+from hailodds.models.bundle import Bundle
+from hailodds.models.local_priors import LocalPriors
+from hailodds.models.manifest import (
     FORMAT_VERSION,
     Evaluation,
     Manifest,
     NamedPriors,
     manifest_text,
 )
-from hailodds.reports.page import Section, TextTable
-from hailodds.reports.wording import estimate, number
+from hailodds.render.html import Section, TextTable
+from hailodds.render.numbers import estimate, number
 from hailodds.verification.results import Scores
 from hailodds_training import sars
-from hailodds_training.assessment.measures import measure
-from hailodds_training.assessment.report import leading_table
-from hailodds_training.assessment.results import against_ship
-from hailodds_training.assessment.trial import Trial
-from hailodds_training.bundles import with_cases
+from hailodds_training.assessment.results import against_ship, leading_table
+from hailodds_training.assessment.trial import Trial, measure
+from hailodds_training.bundle import describe, with_cases
+from hailodds_training.crossval import differences
 from hailodds_training.dataset import Dataset
-from hailodds_training.describing import describe
 from hailodds_training.export import export
+from hailodds_training.fitting import estimates
 from hailodds_training.options import BundleOptions
 from hailodds_training.progress import Advance
 from hailodds_training.sars.climatology import Climatology
 from hailodds_training.sars.priors import averaged, named_priors
 from hailodds_training.sars.size_index import RECIPE
 from hailodds_training.sars.supercell import cross_validated, fit_supercell
-from hailodds_training.scoring import differences
-from hailodds_training.training import estimates
 
 SUPERCELL = "sars-supercell"
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hailodds.core.arrays import Floats
-from hailodds.forecasting.graph import INPUT
-from hailodds_training.assessment.measures import SHIP_FLOOR
+from hailodds.arrays import Floats
+from hailodds.models.graph import INPUT
+from hailodds_training.assessment.trial import SHIP_FLOOR
 from hailodds_training.dataset import Dataset
 from hailodds_training.families.base import Examples, Linear
 from hailodds_training.families.networks import RegressionNetworks, fit_regression_mlp

@@ -11,21 +11,20 @@ from functools import partial
 import numpy as np
 from scipy.special import softmax
 
-from hailodds.core.arrays import Flags, Floats
-from hailodds.core.times import utc_time
-from hailodds.forecasting.local_priors import MONTHS, LocalPriors
-from hailodds.forecasting.priors import Places, correct
+from hailodds.arrays import Flags, Floats
+from hailodds.models.local_priors import MONTHS, LocalPriors
+from hailodds.models.priors import Places, correct
+from hailodds.times import utc_time
 from hailodds_training.assessment.trial import Trial, guidance_from
+from hailodds_training.crossval import Guidance, held_out
 from hailodds_training.dataset import Dataset
 from hailodds_training.families.base import Examples, Linear, Softmax
-from hailodds_training.fitting import FittedModel
 from hailodds_training.logits import fit_logits, log_term
+from hailodds_training.model import FittedModel
 from hailodds_training.options import Recipe
 from hailodds_training.progress import Advance
 from hailodds_training.sars.size_index import Ingredients, blended, fit_ingredients
-from hailodds_training.scoring import Guidance
 from hailodds_training.sizes import fit_sizes
-from hailodds_training.validation import held_out
 
 _SHIP_WEIGHTS = (0, 1 / 3, 2 / 3, 1)
 _LOG_PLACE_PENALTIES = (0.5, 1, 1.5, 2, 2.5, 3)  # the last all but leaves place and month out

@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hailodds.grids.kernel.loop import OUTPUTS, compiled_loop
-from hailodds.soundings.indices import significant_hail_parameter
-from hailodds.soundings.predictors import PREDICTORS
+from hailodds.soundings.predictors import PREDICTORS, significant_hail_parameter
 
 NAMES = list(PREDICTORS)
 

@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from hailodds.core.status import Status
-from hailodds.core.units import ZERO_CELSIUS_K
 from hailodds.grids.kernel.compiling import compiled
 from hailodds.grids.kernel.thermodynamics import TOP_HPA, step_of, virtual_k
-from hailodds.soundings.gaps import MOISTURE_DEPTH_M, NEEDED_DEPTH_M
-from hailodds.soundings.levels import HEIGHT, PRESSURE, SPEED, TEMPERATURE
-from hailodds.soundings.moisture import DRY_DEWPOINT_C
+from hailodds.models.screening import Status
+from hailodds.soundings.levels import DRY_DEWPOINT_C, HEIGHT, PRESSURE, SPEED, TEMPERATURE
 from hailodds.soundings.profile import (
     HIGH_GROUND_HPA,
     HIGHEST,
     LOWEST,
+    MOISTURE_DEPTH_M,
+    NEEDED_DEPTH_M,
     NEEDED_TOP_HPA,
     SCALE_HEIGHT_M_PER_K,
 )
+from hailodds.units import ZERO_CELSIUS_K
 
 Column = Any  # an array of `LEVEL`
 Fields = Any  # the six arrays of an `Air`

@@ -16,7 +16,7 @@ from hailodds.grids.kernel.thermodynamics import (
     to_theta,
     wet_bulb_theta_k,
 )
-from hailodds.soundings.environment import PARCEL_DEPTH_PA
+from hailodds.soundings.predictors import PARCEL_DEPTH_PA
 
 
 @compiled

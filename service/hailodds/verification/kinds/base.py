@@ -5,20 +5,28 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
-from hailodds.core.arrays import Floats, interval_names
-from hailodds.core.errors import InputError, listing
-from hailodds.core.limits import Limits
-from hailodds.verification.cards import Shape
+import numpy as np
+
+from hailodds.arrays import Floats, interval_names
+from hailodds.errors import InputError, listing
+from hailodds.limits import Limits
 from hailodds.verification.cases import REFERENCE, Cases, Forecast, Observed
-from hailodds.verification.columns import ColumnReader
-from hailodds.verification.labels import check_column_order
-from hailodds.verification.lists import as_list, check_length, is_list
-from hailodds.verification.measures.base import Measure
-from hailodds.verification.pairs import Pairs, cutoff_of
-from hailodds.verification.request import Classes, Data, Request, read_design
-from hailodds.verification.scores import Family
+from hailodds.verification.inputs import (
+    Classes,
+    ColumnReader,
+    Data,
+    Request,
+    as_list,
+    check_column_order,
+    check_length,
+    is_list,
+    read_design,
+)
+from hailodds.verification.pairs import Pairs, cut, cutoff_of, event_names
+from hailodds.verification.scores.base import Family, Measure, Shape
+from hailodds.verification.scores.classes import ExclusiveClasses
+from hailodds.verification.scores.event import ClassEvent
 from hailodds.verification.sums import Grouping
-from hailodds.verification.thresholds import cut, event_names
 
 if TYPE_CHECKING:
     from hailodds.verification.options import VerifyOptions
@@ -164,3 +172,35 @@ class Kind(ABC):
 
 def at_cutoff(options: "VerifyOptions") -> str:
     return f"yes where the probability ≥ {cutoff_of(options):g}"
+
+
+def check_cut(options: "VerifyOptions") -> None:
+    """For kinds that forecast values, which have classes only if they are cut."""
+    if options.classes and not options.edges:
+        raise ValueError(f"classes needs edges for kind {options.kind}")
+    for name in ("cost_loss", "cutoff", "bins"):
+        if getattr(options, name) is not None and not options.cuts_values:
+            raise ValueError(f"{name} needs edges or a threshold for kind {options.kind}")
+
+
+def with_classes(
+    options: "VerifyOptions", classes: list[str], *others: Measure, one_event: bool = False
+) -> list[Measure]:
+    """The measures of the whole forecast's classes, then the `others`, then the events."""
+    if len(options.thresholds) > 1:
+        return [*others, *overlapping_events(options, classes)]
+    if one_event or options.thresholds:
+        whole = ExclusiveClasses(classes, options.ordered, by_cutoff=True)
+        return [whole, *others, ClassEvent(classes[1], 1, classes, options, by_cutoff=True)]
+    events = [ClassEvent(name, at, classes, options) for at, name in enumerate(classes)]
+    return [ExclusiveClasses(classes, options.ordered), *others, *events] if classes else [*others]
+
+
+def overlapping_events(options: "VerifyOptions", names: list[str]) -> list[Measure]:
+    return [ClassEvent(name, at, None, options, by_cutoff=True) for at, name in enumerate(names)]
+
+
+def both_outcomes(probabilities: Floats) -> Floats:
+    """One event's column as two classes. Those of several events stay as they are."""
+    is_one = probabilities.shape[1] == 1
+    return np.hstack([1 - probabilities, probabilities]) if is_one else probabilities

@@ -1,19 +1,27 @@
-"""One class forecast for each case."""
+"""One class forecast for each case, or a contingency table of them."""
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from hailodds.core.errors import InputError
-from hailodds.core.limits import Limits
-from hailodds.verification.cards import Shape
-from hailodds.verification.cases import Forecast
-from hailodds.verification.columns import ColumnReader
-from hailodds.verification.kinds.base import Kind, Takes
-from hailodds.verification.kinds.events import with_classes
-from hailodds.verification.labels import as_number, loose_spelling
-from hailodds.verification.measures.base import Measure
-from hailodds.verification.request import Classes, Data
-from hailodds.verification.sentinels import sentinel_advice
-from hailodds.verification.thresholds import cut
+import numpy as np
+
+from hailodds.arrays import Floats
+from hailodds.errors import InputError, quote, refuse_rows
+from hailodds.limits import Limits
+from hailodds.verification.cases import FORECASTS, Cases, Design, Forecast, Observed
+from hailodds.verification.inputs import (
+    MAX_TOTAL_WEIGHT,
+    Classes,
+    ColumnReader,
+    Data,
+    Request,
+    as_number,
+    is_list,
+    loose_spelling,
+    sentinel_advice,
+)
+from hailodds.verification.kinds.base import Kind, Takes, with_classes
+from hailodds.verification.pairs import cut
+from hailodds.verification.scores.base import Measure, Shape
 
 if TYPE_CHECKING:
     from hailodds.verification.options import VerifyOptions
@@ -63,3 +71,49 @@ def _classes_seen(data: Data, reader: ColumnReader, limits: Limits) -> Classes:
         if advice := sentinel_advice(number):
             reader.notes.say(f"{number:g} was scored as a class{advice}")
     return Classes(sorted(map(loose_spelling, classes), key=float))
+
+
+_OF_CASES = ("forecasts", "systems", "observations", "weights", "mask", "reference", "by", "blocks")
+
+
+class Table(Categorical):
+    name = "table"
+    label = "A table of counts"
+    forecasts_are = "none: give `counts`, rows observed and columns forecast, with `classes`"
+    observations_are = "none"
+    shapes = ("counts", "counts")
+    options = ("classes",)
+
+    def read(self, data: Data, reader: ColumnReader, limits: Limits) -> Request:
+        for field in _OF_CASES:
+            if getattr(data, field) is not None:
+                raise InputError("does not apply to kind table, which takes counts", field)
+        counts = _counts(data, reader, limits)
+        observed, forecast = np.indices(counts.shape).reshape(2, -1)
+        forecasts = {FORECASTS: Forecast(labels=forecast)}
+        cases = Cases(forecasts, Observed(labels=observed), Design(weights=counts.ravel()))
+        return Request(cases, Classes(reader.options.classes), "cases")
+
+    def size(self, weights: Floats) -> int:
+        return int(weights.sum())
+
+
+def _counts(data: Data, reader: ColumnReader, limits: Limits) -> Floats:
+    if not is_list(data.counts) or len(data.counts) < 2:
+        raise InputError("is required: a row for each observed class, at least two", "counts")
+    classes = reader.options.classes
+    if classes is None:
+        raise InputError("is required, to say which row is which", "classes")
+    limits.check("max_classes", len(classes), "classes")
+    if len(data.counts) != len(classes):
+        raise InputError(f"has {len(data.counts)} rows for {len(classes)} classes", "counts")
+    counts = reader.numbers(data.counts, "counts", width=len(classes))
+    wrong = ~((counts >= 0) & (counts <= MAX_TOTAL_WEIGHT) & (np.floor(counts) == counts))
+    refuse_rows(
+        wrong.any(axis=1),
+        "counts",
+        lambda row: f"{quote(counts[row][wrong[row]][0])} is not a whole number of cases",
+    )
+    if not 1 <= counts.sum() <= MAX_TOTAL_WEIGHT:
+        raise InputError(f"the total must be from 1 to {MAX_TOTAL_WEIGHT:g}", "counts")
+    return counts

@@ -6,23 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hailodds.core.arrays import Floats
-from hailodds.core.errors import InputError, Problem, count_of, refuse_rows
-from hailodds.core.limits import Limits
+from hailodds.arrays import Floats
+from hailodds.errors import InputError, Problem, count_of, refuse_rows
+from hailodds.limits import Limits
 from hailodds.verification.cases import REFERENCE, Forecast, Observed
-from hailodds.verification.columns import ColumnReader
-from hailodds.verification.kinds.base import Kind
-from hailodds.verification.kinds.events import check_cut, with_classes
-from hailodds.verification.lists import as_list, is_list
-from hailodds.verification.measures.base import Measure
-from hailodds.verification.measures.fractions import FIELDS, Cells, Fractions
-from hailodds.verification.measures.values import Values
-from hailodds.verification.request import Data, Request
+from hailodds.verification.inputs import ColumnReader, Data, Request, as_list, is_list
+from hailodds.verification.kinds.base import Kind, check_cut, with_classes
+from hailodds.verification.pairs import cut
+from hailodds.verification.scores.base import Measure
+from hailodds.verification.scores.fractions import FIELDS, Cells, Fractions
+from hailodds.verification.scores.values import Values
 from hailodds.verification.sums import Grouping
-from hailodds.verification.thresholds import cut
 
 if TYPE_CHECKING:
     from hailodds.verification.options import VerifyOptions
+
 
 _MOST_NEIGHBOURHOODS = 200
 

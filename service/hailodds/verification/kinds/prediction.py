@@ -3,17 +3,16 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from hailodds.core.arrays import exceeds
-from hailodds.core.errors import InputError, Problem, listing, refuse_rows
-from hailodds.core.units import SIGNIFICANT_SIZE_MM
+from hailodds.arrays import exceeds
+from hailodds.errors import InputError, Problem, listing, refuse_rows
+from hailodds.units import SIGNIFICANT_SIZE_MM
 from hailodds.verification.cases import REFERENCE, Forecast, Observed
-from hailodds.verification.columns import ColumnReader, negative
-from hailodds.verification.kinds.base import Kind, at_cutoff
-from hailodds.verification.kinds.events import with_classes
-from hailodds.verification.measures.base import Measure, Place
-from hailodds.verification.measures.event import ClassEvent, EventCases
-from hailodds.verification.measures.values import Values
+from hailodds.verification.inputs import ColumnReader, negative
+from hailodds.verification.kinds.base import Kind, at_cutoff, with_classes
 from hailodds.verification.pairs import Pairs, cutoff_of, without_noise
+from hailodds.verification.scores.base import Measure, Place
+from hailodds.verification.scores.event import ClassEvent, EventCases
+from hailodds.verification.scores.values import Values
 
 if TYPE_CHECKING:
     from hailodds.verification.options import VerifyOptions

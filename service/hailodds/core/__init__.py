@@ -1,1 +1,0 @@
-"""What every layer shares: errors, limits, options, units and files."""

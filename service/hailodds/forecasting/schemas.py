@@ -1,0 +1,148 @@
+"""The requests and replies of forecasting."""
+
+from os import PathLike
+from typing import Annotated, Any, NotRequired
+
+from pydantic import Field, field_validator
+from typing_extensions import TypedDict
+
+from hailodds.io.detect import SHEET_DESCRIPTION
+from hailodds.models.explain import Analog
+from hailodds.models.screening import StatusName
+from hailodds.options import MISSING_DESCRIPTION, Missing, Name, Options, distinct
+
+CaseId = str | int | None
+Sizes = Annotated[
+    list[Annotated[float, Field(gt=0, le=1000)]],
+    Field(min_length=1, max_length=20),
+    distinct("size"),
+]
+
+
+class ForecastOptions(Options):
+    model: Name | None = Field(None, description="The model's name; by default sars-mlp.")
+    priors: dict[str, float] | Name | None = Field(
+        None,
+        description="How common each class is; or a name from the model's `named_priors`, where "
+        "'local' uses each case's position and month; or 'training' for the training sample's "
+        "frequencies. By default, the model's own priors.",
+    )
+    exceed_mm: Sizes | None = Field(
+        None, description="Sizes in mm. Each forecast gains `p_exceed`: the chance of each or more."
+    )
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _folder_as_text(cls, model: object) -> object:
+        return str(model) if isinstance(model, PathLike) else model
+
+
+class CaseOptions(ForecastOptions):
+    explain: bool = Field(
+        False,
+        description="Add each predictor's contribution to the expected size, the ten nearest "
+        "training cases and, for a sounding, the familiar indices.",
+    )
+
+
+class PredictOptions(CaseOptions):
+    units: dict[str, Name] | None = Field(
+        None, description="Predictors that are given in another unit, such as shear_0_6km in kt."
+    )
+    missing: Missing | None = Field(None, description=MISSING_DESCRIPTION)
+
+
+class PredictTableOptions(PredictOptions):
+    sheet: Name | None = Field(None, description=SHEET_DESCRIPTION)
+
+
+class PredictRequest(PredictOptions):
+    cases: list[dict[str, float | str | None]] = Field(
+        description="Each case has every predictor that GET /models/{name} lists, with null for a "
+        "missing value, and may have an id, a latitude, a longitude and an ISO 8601 time."
+    )
+
+
+class ColumnsRequest(PredictOptions):
+    columns: dict[str, list[float | str | None]] = Field(
+        description="What the cases of POST /predict would hold: a list for each of their fields."
+    )
+
+
+class ForecastFigures(TypedDict):
+    """The numbers of a forecast. A model trained on labels alone has no size fields."""
+
+    probabilities: Annotated[
+        dict[str, float] | None, Field(description="Each class's posterior, from 0 to 1.")
+    ]
+    expected_size_mm: NotRequired[Annotated[float | None, Field(description="The mean, in mm.")]]
+    size_low_mm: NotRequired[Annotated[float | None, Field(description="10th percentile, mm.")]]
+    size_high_mm: NotRequired[Annotated[float | None, Field(description="90th percentile, mm.")]]
+    p_significant: NotRequired[
+        Annotated[float | None, Field(description="P(size ≥ 50.8 mm), from 0 to 1.")]
+    ]
+
+
+class BaseForecast(ForecastFigures):
+    id: CaseId
+    most_likely: str | None
+    warnings: list[str]
+    status: NotRequired[
+        Annotated[
+            StatusName,
+            Field(
+                description="`stable` air, with under 100 J/kg of CAPE, supports no storm, so its "
+                "figures mean little. A case that is `missing` or on `high_ground` has none."
+            ),
+        ]
+    ]
+    latitude: NotRequired[Annotated[float | None, Field(description="Degrees north.")]]
+    longitude: NotRequired[Annotated[float | None, Field(description="Degrees east.")]]
+    p_exceed: NotRequired[
+        Annotated[list[float] | None, Field(description="P(size ≥ each of `exceed_mm`).")]
+    ]
+    priors: NotRequired[Annotated[dict[str, float], Field(description="This case's local priors.")]]
+    baseline_size_mm: NotRequired[
+        Annotated[float | None, Field(description="The training cases' mean expected size.")]
+    ]
+    contributions_mm: NotRequired[
+        Annotated[
+            dict[str, float] | None,
+            Field(description="Shapley values. With the baseline, they add up to the mean size."),
+        ]
+    ]
+    analogs: NotRequired[Annotated[list[Analog] | None, Field(description="The nearest first.")]]
+
+
+class Forecast(BaseForecast):
+    """One case's forecast. Its figures are null if it was not answered; `warnings` says why."""
+
+    time: NotRequired[Annotated[str | None, Field(description="In ISO 8601 and UTC.")]]
+
+
+class Provenance(TypedDict):
+    model: str
+    bundle_sha256: Annotated[str, Field(description="The SHA-256 of the bundle's manifest.")]
+    classes: list[str]
+    priors: Annotated[dict[str, float], Field(description="The priors in force.")]
+    priors_source: str
+    conditional_on: Annotated[str, Field(description="What the probabilities take as given.")]
+    units: Annotated[dict[str, str], Field(description="The model's unit for each predictor.")]
+    exceed_mm: NotRequired[Annotated[list[float], Field(description="The sizes of `p_exceed`.")]]
+
+
+class PredictReply(Provenance):
+    forecasts: list[Forecast]
+    warnings: NotRequired[
+        Annotated[list[str], Field(description="Of a table: lines skipped, and sheets left.")]
+    ]
+
+
+class ColumnsReply(Provenance):
+    columns: Annotated[
+        dict[str, list[Any] | dict[str, list[float | None]]],
+        Field(
+            description="A list for each field of a forecast. `probabilities` and `priors` hold "
+            "one for each class."
+        ),
+    ]

@@ -1,0 +1,250 @@
+"""Finding the column that a place falls in, and computing chosen columns alone."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+from scipy.spatial import KDTree
+
+from hailodds.arrays import Flags, Floats, Integers
+from hailodds.errors import InputError
+from hailodds.geo import EARTH_RADIUS_KM, directions, wrapped
+from hailodds.grids.blocks import computed, over_columns
+from hailodds.grids.chunks import Singles
+from hailodds.grids.coordinates import VALID_TIME
+from hailodds.grids.grid import Grid
+from hailodds.grids.kernel import Columns
+from hailodds.models.priors import Places
+from hailodds.models.screening import Status
+from hailodds.soundings.predictors import PREDICTORS
+
+_LONE_REACH = 25 / EARTH_RADIUS_KM  # of a column that has no neighbours
+_PAST_EDGE_CELLS = 0.52
+_POLAR_SINE = np.sin(np.radians(80))
+_NEIGHBOURS = 8
+_LEAST_SPAN_DEGREES = 2.0
+_WIDEST, _TALLEST = 3.0, 0.7  # width ÷ height
+
+
+class Nearest(NamedTuple):
+    """`column` indexes the flattened grid. It means nothing where a place is not `inside`."""
+
+    column: Integers
+    inside: Flags
+    distance_km: Floats
+
+
+class Extent(NamedTuple):
+    """In degrees. `east` passes 180 if the date line is inside."""
+
+    west: float
+    east: float
+    south: float
+    north: float
+
+
+def _placed(latitude: Floats, longitude: Floats) -> Flags:
+    placed: Flags = np.isfinite(latitude) & np.isfinite(longitude)
+    if not placed.any():
+        raise InputError("no column has a position", "latitude")
+    return placed
+
+
+class Locator:
+    def __init__(self, latitude: Floats, longitude: Floats) -> None:
+        self._shape = latitude.shape
+        placed = _placed(latitude, longitude).ravel()
+        self._points = directions(latitude, longitude).reshape(-1, 3)
+        self._points[~placed] = 9  # far from the sphere, and so never the nearest
+        self._tree = KDTree(self._points, 32, compact_nodes=False, balanced_tree=False)
+        self._meshed = len(self._shape) == 2 and min(self._shape) > 1 and placed.all()
+
+    def nearest(self, latitude: Floats, longitude: Floats) -> Nearest:
+        targets = directions(latitude, longitude)
+        # An unbounded search from far outside the grid would visit much of the tree.
+        found: Any = self._tree.query(targets, distance_upper_bound=self._widest_spacing())
+        chord, column = found
+        inside = np.isfinite(chord)
+        column[~inside] = 0
+        within = self._within_mesh if self._meshed else self._among_neighbours
+        inside[inside] = within(column[inside], targets[inside])
+        return Nearest(column, inside, 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1)))
+
+    def _widest_spacing(self) -> float:
+        sample = np.linspace(0, len(self._points) - 1, 1000).astype(np.intp)
+        if not self._meshed:
+            return 2 * float(self._reach(sample).max())
+        return float(np.hypot(*(np.linalg.norm(s, axis=1) for _, s in self._steps(sample))).max())
+
+    def _steps(self, column: Integers) -> list[tuple[Integers, Floats]]:
+        """Along each axis of a mesh, the columns' indices and the step to a neighbour."""
+        steps = []
+        indices = np.unravel_index(column, self._shape)
+        for index, size, stride in zip(indices, self._shape, (self._shape[1], 1), strict=True):
+            start = column - stride * (index == size - 1)
+            steps.append((index, self._points[start + stride] - self._points[start]))
+        return steps
+
+    def _within_mesh(self, column: Integers, targets: Floats) -> Flags:
+        """Whether each place is no more than half a cell past the edges."""
+        offset = targets - self._points[column]
+        inside = np.ones(len(column), dtype=bool)
+        closed = [self._is_closed(axis) for axis in range(2)]
+        for (index, step), size, ring in zip(self._steps(column), self._shape, closed, strict=True):
+            if ring:
+                continue
+            length = np.einsum("ij,ij->i", step, step)
+            place = index + np.einsum("ij,ij->i", offset, step) / np.maximum(length, 1e-12)
+            inside &= (place >= -_PAST_EDGE_CELLS) & (place <= size - 1 + _PAST_EDGE_CELLS)
+        # A global grid's last row need not be at the pole.
+        inside |= any(closed) & (np.abs(self._points[column, 2]) > _POLAR_SINE)
+        return inside
+
+    def _is_closed(self, axis: int) -> bool:
+        """Whether the axis goes round the Earth, so that its ends are neighbours."""
+        mesh = np.moveaxis(self._points.reshape(*self._shape, 3), axis, 0)
+        ring = mesh[:, mesh.shape[1] // 2]
+        gap, step = np.linalg.norm(ring[[-1, 1]] - ring[0], axis=1)
+        return len(ring) > _NEIGHBOURS and bool(gap < 1.5 * step)
+
+    def _reach(self, column: Integers) -> Floats:
+        chords, _ = self._tree.query(
+            self._points[column], k=1 + _NEIGHBOURS, distance_upper_bound=2
+        )
+        reach: Floats = np.where(np.isfinite(chords), chords, 0).max(axis=1).clip(_LONE_REACH)
+        return reach
+
+    def _among_neighbours(self, column: Integers, targets: Floats) -> Flags:
+        distinct, which = np.unique(column, return_inverse=True)
+        chord = np.linalg.norm(targets - self._points[column], axis=1)
+        inside: Flags = chord <= 0.6 * self._reach(distinct)[which]
+        return inside
+
+
+def extent_of(latitude: Floats, longitude: Floats) -> Extent:
+    """The box that shows the whole grid, cut open where the grid has its widest gap."""
+    placed = _placed(latitude, longitude)
+    meridians = np.unique(np.round(wrapped(longitude[placed]), 2))
+    gaps = np.diff(meridians, append=meridians[0] + 360)
+    south, north = float(latitude[placed].min()), float(latitude[placed].max())
+    margin = min(0.5 * np.sqrt((north - south) * max(360 - gaps.max(), 0) / placed.sum()), 3)
+    if len(gaps) > _NEIGHBOURS and gaps.max() < max(2 * np.median(gaps), 1):
+        west, east = -180.0, 180.0
+    else:
+        west = float(meridians[(gaps.argmax() + 1) % len(gaps)])
+        west, east = west - margin, west + 360 - gaps.max() + margin
+    south, north = _widened(south - margin, north + margin, _LEAST_SPAN_DEGREES)
+    squeeze = max(np.cos(np.radians((south + north) / 2)), 0.2)
+    west, east = _widened(west, east, min(_TALLEST * (north - south) / squeeze, 360))
+    south, north = _widened(south, north, (east - west) * squeeze / _WIDEST)
+    edges = west, min(east, west + 360), max(south, -90), min(north, 90)
+    return Extent(*(round(float(edge), 4) for edge in edges))
+
+
+def _widened(low: float, high: float, span: float) -> tuple[float, float]:
+    more = max(span - (high - low), 0) / 2
+    return low - more, high + more
+
+
+def pixel_columns(locator: Locator, extent: Extent, width: int, height: int) -> Nearest:
+    """The column under each pixel of a picture, in rows from the north."""
+    across, down = ((np.arange(count) + 0.5) / count for count in (width, height))
+    longitude, latitude = np.meshgrid(
+        extent.west + across * (extent.east - extent.west),
+        extent.north + down * (extent.south - extent.north),
+    )
+    column, inside, distance_km = locator.nearest(latitude.ravel(), longitude.ravel())
+    shape = (height, width)
+    return Nearest(column.reshape(shape), inside.reshape(shape), distance_km.reshape(shape))
+
+
+_CASE = "sampled case"
+
+
+class Sampled(NamedTuple):
+    """A row per place and time. Position and time are those of the column that was used."""
+
+    covered: Flags
+    predictors: Floats
+    ship: Floats
+    status: Integers
+    latitude: Floats
+    longitude: Floats
+    time: Any
+    notes: list[str]
+
+
+def _stacked(columns: Columns, places: Places) -> Singles:
+    return np.vstack([columns.predictors.T, columns.ship, columns.status])
+
+
+def columns_of(grid: Grid, scheduler: str | None = None) -> Columns:
+    """Every column of a small grid, in the order of its dimensions."""
+    graph = over_columns(grid, _stacked, len(PREDICTORS) + 2)
+    rows = computed(graph, extra_dims=len(grid.extra), scheduler=scheduler).reshape(len(graph), -1)
+    return Columns(rows[:-2].T, rows[-2], rows[-1].astype(np.uint8))
+
+
+def nearest_column(grid: Grid, latitude: float, longitude: float) -> tuple[Grid, float]:
+    """The grid cut down to one column, and that column's distance in km."""
+    latitudes, longitudes = grid.positions()
+    found = Locator(latitudes, longitudes).nearest(np.array([latitude]), np.array([longitude]))
+    if not found.inside[0]:
+        raise InputError(f"{latitude:g},{longitude:g} is outside the grid; write LAT,LON", "at")
+    place = np.unravel_index(int(found.column[0]), latitudes.shape)
+    cut = {dim: slice(at, at + 1) for dim, at in zip(grid.horizontal, place, strict=True)}
+    return grid.select(cut), float(found.distance_km[0])
+
+
+def sample(
+    grid: Grid, latitude: Floats, longitude: Floats, time: Any, within_hours: float
+) -> Sampled:
+    """The nearest column to each place, at the nearest valid time."""
+    if VALID_TIME not in grid.frame.coords or grid.frame[VALID_TIME].dtype.kind != "M":
+        raise InputError("the grid has no valid time in the ordinary calendar", "time")
+    valid = grid.spread(grid.frame[VALID_TIME].variable, grid.extra)
+    latitudes, longitudes = grid.positions()
+    known = np.isfinite(latitude) & np.isfinite(longitude) & ~np.isnat(time)
+    found = Locator(latitudes, longitudes).nearest(
+        *(np.where(known, degrees, 0) for degrees in (latitude, longitude))
+    )
+    step = _nearest_steps(valid.ravel(), time)
+    near = np.abs(valid.ravel()[step] - time) <= np.timedelta64(round(3600 * within_hours), "s")
+    covered = known & found.inside & near
+    rows = np.full((len(PREDICTORS) + 2, len(covered)), np.nan)
+    rows[-1] = Status.MISSING
+    if covered.any():
+        cells, case = np.unique(
+            (step * latitudes.size + found.column)[covered], return_inverse=True
+        )
+        rows[:, covered] = _stacked_cells(grid, cells)[:, case]
+    return Sampled(
+        covered,
+        rows[:-2].T,
+        rows[-2],
+        rows[-1].astype(np.intp),
+        np.where(covered, latitudes.ravel()[found.column], np.nan),
+        np.where(covered, wrapped(longitudes.ravel()[found.column]), np.nan),
+        np.where(covered, valid.ravel()[step], np.datetime64("NaT")),
+        grid.notes,
+    )
+
+
+def _nearest_steps(valid: Any, time: Any) -> Integers:
+    """Of two as near, the earlier; of members, the first."""
+    distinct, first = np.unique(valid, return_index=True)
+    halfway = distinct[:-1] + np.diff(distinct) / 2
+    steps: Integers = first[np.searchsorted(halfway, time)]
+    return steps
+
+
+def _stacked_cells(grid: Grid, cells: Integers) -> Singles:
+    """The kernel's rows for cells of the flattened grid."""
+    places = np.unravel_index(cells, tuple(grid.sizes.values()))
+    indexers: dict[Hashable, Any] = {
+        dim: xr.Variable(_CASE, place) for dim, place in zip(grid.sizes, places, strict=True)
+    }
+    cases = replace(grid.select(indexers), extra=(), horizontal=(_CASE,))
+    return computed(over_columns(cases, _stacked, len(PREDICTORS) + 2), extra_dims=0)

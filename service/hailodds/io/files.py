@@ -1,0 +1,86 @@
+"""Reading text, and writing files so that nothing is lost."""
+
+import io
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from hailodds.errors import InputError
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_SAMPLE_BYTES = 2**22
+
+
+@contextmanager
+def open_text(stream: BinaryIO) -> Iterator[io.TextIOWrapper]:
+    """A stream of UTF-8, UTF-16 or Windows-1252 as text. It stays the caller's to close."""
+    import chardet
+
+    found = chardet.detect(
+        stream.read(_SAMPLE_BYTES), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS
+    )
+    if found["encoding"] is None:
+        raise InputError(f"the file is {found['mime_type']}, not text or a table")
+    stream.seek(0)
+    text = io.TextIOWrapper(stream, found["encoding"])
+    try:
+        yield text
+    except UnicodeError:
+        raise InputError(f"the text is not {text.encoding} throughout; save it as UTF-8") from None
+    finally:
+        if not text.closed:
+            text.detach()
+
+
+def check_writable(path: Path | None, *, overwrite: bool) -> None:
+    """Refuse early, before the work that would fill `path` has been done."""
+    if path is not None and path.exists() and not overwrite:
+        raise InputError(f"{path} exists; choose another name or pass --overwrite")
+    if path is not None and path.exists() and not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} is a device or a pipe, which cannot be replaced; name a file")
+
+
+@contextmanager
+def unwinding_on_sigterm() -> Iterator[None]:
+    """Let SIGTERM end the program as Ctrl-C does, through every `finally` on the way."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+@contextmanager
+def staged(path: Path, *, overwrite: bool) -> Iterator[Path]:
+    """Yield a scratch path for a file or folder, which becomes `path` only if all goes well."""
+    check_writable(path, overwrite=overwrite)
+    target = Path(os.path.realpath(path))  # a link stays a link, and its target is replaced
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        unwinding_on_sigterm(),
+        tempfile.TemporaryDirectory(prefix=".staged-", dir=target.parent) as scratch,
+    ):
+        draft = Path(scratch, "new")
+        yield draft
+        check_writable(path, overwrite=overwrite)
+        if draft.is_file() and target.is_file():
+            shutil.copymode(target, draft)
+        if draft.is_dir() and target.is_dir():
+            target.rename(Path(scratch, "old"))
+        draft.replace(target)
+
+
+def write_text(path: Path, text: str, *, overwrite: bool) -> None:
+    with staged(path, overwrite=overwrite) as draft:
+        draft.write_text(text, encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Model bundles, and the forecasts that they give under any priors."""

@@ -1,0 +1,133 @@
+"""Checking predictors against what is possible and what the model was trained on."""
+
+from enum import IntEnum
+from operator import le
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from hailodds.arrays import Flags, Floats, Integers
+from hailodds.errors import InputError, Problem
+from hailodds.models.manifest import Predictor
+
+STABLE_BELOW_J_KG = 100.0  # of mucape
+
+StatusName = Literal["ok", "stable", "high_ground", "missing"]
+
+
+class Status(IntEnum):
+    """The values are a grid's flags. The names, in lower case, are what a reply says."""
+
+    OK = 0
+    STABLE = 1
+    HIGH_GROUND = 2
+    MISSING = 3
+
+
+STATUS_NAMES = [status.name.lower() for status in Status]
+
+
+# Where a manifest states no bound. Beyond this, single precision and squares overflow.
+_UNSTATED_BOUND = 1e15
+_BELOW, _ABOVE, _ABSENT = 1, 2, 3
+
+
+class Findings(NamedTuple):
+    """Case i has the `Status` `statuses[i]` and the warnings `warning_lists[warning_codes[i]]`."""
+
+    statuses: Integers
+    warning_codes: Integers
+    warning_lists: list[list[str]]
+    outside_training: dict[str, int]
+
+    @classmethod
+    def none(cls, cases: int) -> "Findings":
+        return cls(np.zeros(cases, dtype=np.intp), np.zeros(cases, dtype=np.intp), [[]], {})
+
+    @property
+    def missing(self) -> Flags:
+        flags: Flags = self.statuses == Status.MISSING
+        return flags
+
+    def warn(self, cases: Flags, warning: str) -> None:
+        """Add a warning to those that `cases` have."""
+        codes, new_codes = np.unique(self.warning_codes[cases], return_inverse=True)
+        self.warning_codes[cases] = len(self.warning_lists) + new_codes
+        self.warning_lists.extend([[*self.warning_lists[code], warning] for code in codes])
+
+
+def possible_range(predictor: Predictor) -> tuple[float, float]:
+    return (
+        -_UNSTATED_BOUND if predictor.minimum is None else predictor.minimum,
+        _UNSTATED_BOUND if predictor.maximum is None else predictor.maximum,
+    )
+
+
+def _range(low: float, high: float, predictor: Predictor) -> str:
+    return f"{low:.5g} to {high:.5g} {predictor.unit or ''}".strip()
+
+
+class Screen:
+    def __init__(self, predictors: list[Predictor]) -> None:
+        self._predictors = predictors
+        self._least, self._most = np.array([possible_range(each) for each in predictors]).T
+        self._low = np.array([each.training_minimum for each in predictors])
+        self._high = np.array([each.training_maximum for each in predictors])
+        self._needed = np.array([not each.fills_missing for each in predictors])
+        is_cape = [(each.name, each.unit) == ("mucape", "J/kg") for each in predictors]
+        self._stable_below = np.where(is_cape, STABLE_BELOW_J_KG, -np.inf)
+        self._usual_from = np.maximum(self._low, self._stable_below)
+        self._usual_ranges = self._usual_from.tolist(), self._high.tolist()
+        self._messages = [
+            (
+                f"{each.name} is below the training range, {trained}",
+                f"{each.name} is above the training range, {trained}",
+                f"{each.name} is missing" + (", and was filled in" if each.fills_missing else ""),
+            )
+            for each in predictors
+            for trained in [_range(each.training_minimum, each.training_maximum, each)]
+        ]
+
+    def is_familiar(self, case: Floats) -> bool:
+        """Whether `examine` would find nothing in this one row."""
+        (values,), (lows, highs) = case.tolist(), self._usual_ranges
+        return all(map(le, lows, values)) and all(map(le, values, highs))
+
+    def examine(self, values: Floats) -> Findings | None:
+        """Refuse impossible values. Return None where, as is usual, there is nothing to report."""
+        familiar = values >= self._usual_from
+        familiar &= values <= self._high
+        if np.count_nonzero(familiar) == familiar.size:
+            return None
+        rows = np.flatnonzero(~familiar.all(axis=1))
+        unusual = values[rows]
+        self._refuse_impossible(unusual, rows)
+        below, above, absent = unusual < self._low, unusual > self._high, np.isnan(unusual)
+        states = _BELOW * below + _ABOVE * above + _ABSENT * absent
+        # Cases that are unusual in the same way share one list of warnings.
+        keys = np.ascontiguousarray(states, dtype=np.uint8).view(f"V{states.shape[1]}")[:, 0]
+        _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
+        findings = Findings.none(len(values))
+        findings.warning_codes[rows] = pattern + 1
+        findings.warning_lists.extend(
+            [texts[state - 1] for texts, state in zip(self._messages, row, strict=True) if state]
+            for row in states[first].tolist()
+        )
+        findings.statuses[rows[(unusual < self._stable_below).any(axis=1)]] = Status.STABLE
+        findings.statuses[rows[(absent & self._needed).any(axis=1)]] = Status.MISSING
+        counts = zip(self._predictors, (below | above).sum(axis=0).tolist(), strict=True)
+        findings.outside_training.update((each.name, count) for each, count in counts if count)
+        return findings
+
+    def _refuse_impossible(self, unusual: Floats, rows: Integers) -> None:
+        impossible = np.argwhere((unusual < self._least) | (unusual > self._most))
+        if len(impossible):
+            raise InputError(
+                Problem(
+                    f"{unusual[row, column]:g} is impossible; it must be from "
+                    + _range(self._least[column], self._most[column], self._predictors[column]),
+                    self._predictors[column].name,
+                    int(rows[row]),
+                )
+                for row, column in impossible
+            )

@@ -1,1 +1,0 @@
-"""What the product does, whichever door is used: HTTP, the command line or Python."""

@@ -1,1 +1,0 @@
-"""Diagrams, score tables and HTML pages, drawn from verification results alone."""

@@ -1,0 +1,148 @@
+"""Putting the service together, and running it under uvicorn."""
+
+import gc
+import os
+import signal
+from contextlib import suppress
+from tempfile import TemporaryDirectory
+
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.routing import APIRoute
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
+from uvicorn.supervisors import Multiprocess
+
+from hailodds.errors import InputError
+from hailodds.models.registry import Catalogue
+from hailodds.server.errors import explain_error, problem_response
+from hailodds.server.logs import LOGGING, write_log
+from hailodds.server.metrics import FOLDER_VARIABLE
+from hailodds.server.middleware import Observer
+from hailodds.server.openapi import DocumentedApp
+from hailodds.server.routes import grid as grids
+from hailodds.server.routes import information
+from hailodds.server.routes import predict as forecasting
+from hailodds.server.routes import verify as verifying
+from hailodds.server.routes.pages import add_pages
+from hailodds.server.settings import Settings
+from hailodds.server.state import Workshop
+from hailodds.server.workers import keep_freed_memory
+from hailodds.version import __version__
+
+
+def create_app(settings: Settings | None = None, catalogue: Catalogue | None = None) -> Observer:
+    """Load and check every bundle, and return the app that serves them."""
+    settings = settings or Settings.from_environment()
+    catalogue = catalogue or Catalogue.load(settings.models, settings.default_model)
+    workshop = Workshop(settings, catalogue)
+    app = _with_shortcut(_site(workshop))
+    if origins := settings.cors_origins.replace(",", " ").split():
+        app = CORSMiddleware(
+            app, origins, allow_methods=["GET", "POST"], allow_headers=["*"], expose_headers=["*"]
+        )
+    return Observer(app, workshop)
+
+
+def _site(workshop: Workshop) -> FastAPI:
+    site = DocumentedApp(
+        title="hailodds",
+        version=__version__,
+        summary="Hail-size guidance and forecast verification.",
+        lifespan=workshop.running,
+        exception_handlers=dict.fromkeys((InputError, HTTPException, Exception), explain_error),
+        generate_unique_id_function=lambda route: route.name,
+        separate_input_output_schemas=False,
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    for module in (forecasting, grids, verifying, information):
+        site.include_router(module.router)
+    add_pages(site)
+    return site
+
+
+def _with_shortcut(site: FastAPI) -> ASGIApp:
+    """Skip FastAPI's middleware, routing and dependencies where a request is shortest.
+
+    A case is then answered a third faster, and a sounding a sixth.
+    """
+    routes = {
+        route.path: route
+        for route in forecasting.router.routes
+        if isinstance(route, APIRoute) and route.path in ("/predict", "/predict/sounding")
+    }
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "POST" or scope["path"] not in routes:
+            await site(scope, receive, send)
+            return
+        scope["route"] = route = routes[scope["path"]]
+        try:
+            response = await route.endpoint(Request(scope, receive))
+        except (InputError, HTTPException) as error:
+            response = problem_response(scope, error)
+        await response(scope, receive, send)
+
+    return app
+
+
+_KEEP_ALIVE_S = 75  # longer than a proxy's, so that the proxy is the one to close a connection
+_WORKER_START_S = 60
+
+
+def serve(flags: dict[str, object]) -> None:
+    """Flags become settings through the environment, which is all that a worker inherits."""
+    os.environ.update({f"HAILODDS_{name.upper()}": str(value) for name, value in flags.items()})
+    # In a helper, each of OpenBLAS's threads would take a buffer out of the memory limit.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    settings = Settings.from_environment()
+    # A damaged bundle stops the start here, with one message.
+    Catalogue.load(settings.models, settings.default_model)
+    config = uvicorn.Config(
+        f"{__name__}:worker_app",
+        factory=True,
+        host=settings.host,
+        port=settings.port,
+        workers=settings.workers,
+        log_config=LOGGING,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=_KEEP_ALIVE_S,
+        timeout_graceful_shutdown=settings.shutdown_timeout_s,
+    )
+    if settings.workers == 1:
+        # uvicorn raises the signal again at its end. As an exception, it lets the helpers be ended.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run()
+        return
+    with TemporaryDirectory(prefix="hailodds-metrics-") as os.environ[FOLDER_VARIABLE]:
+        _Supervisor(config, [config.bind_socket()]).run()
+
+
+def worker_app() -> ASGIApp:
+    settings = Settings.from_environment()
+    # A worker that replaces a dead one must start even if a bundle has been damaged since.
+    catalogue, faults = Catalogue({}, settings.default_model).reloaded(settings.models)
+    for fault in faults:
+        write_log("error", message=f"not loaded: {fault}")
+    catalogue.get(None)
+    app = create_app(settings, catalogue)
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, app.workshop.want_reload)
+    keep_freed_memory()
+    gc.freeze()  # what is loaded by now lasts, so the collector need not walk it again
+    return app
+
+
+class _Supervisor(Multiprocess):
+    def handle_hup(self) -> None:
+        """Pass the signal on. uvicorn would replace each worker, closing its connections."""
+        for worker in self.processes:
+            if worker.wait_until_ready(_WORKER_START_S, self.should_exit) and worker.pid:
+                os.kill(worker.pid, signal.SIGHUP)

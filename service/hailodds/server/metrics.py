@@ -1,0 +1,140 @@
+"""Prometheus metrics, of requests and of drift."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+from prometheus_client.values import close_all_multiprocess_files
+
+from hailodds.arrays import Floats
+from hailodds.models.drift import bin_cases
+from hailodds.models.model import Model
+from hailodds.models.registry import Catalogue
+from hailodds.server.calls import Usage
+
+_LABELS = ("model", "kind", "variable", "bin")
+_KINDS = ("predictor", "forecast")
+
+
+class Drift:
+    """Binning costs more than a forecast, so cases wait here and are binned together."""
+
+    def __init__(self, registry: CollectorRegistry) -> None:
+        help_ = "Sampled cases, by the training decile that a predictor or a forecast lies in."
+        self._cases = cache(
+            Counter("hailodds_drift_cases", help_, _LABELS, registry=registry).labels
+        )
+        self._waiting: defaultdict[Model, list[Floats]] = defaultdict(list)
+
+    def watch(self, model: Model, values: Sequence[Floats]) -> None:
+        self._waiting[model] += values
+
+    def count_waiting(self) -> None:
+        while self._waiting:
+            model, values = self._waiting.popitem()
+            for name, is_forecast, counts, _ in bin_cases(model, np.concatenate(values)):
+                for number, count in enumerate(counts.tolist(), 1):
+                    self._cases(model.name, _KINDS[is_forecast], name, str(number)).inc(count)
+
+    def training_shares(self, catalogue: Catalogue) -> GaugeMetricFamily:
+        help_ = "The share of the training cases in each bin: a tenth, unless values tie."
+        shares = GaugeMetricFamily("hailodds_drift_training_share", help_, labels=_LABELS)
+        for labels, share in _bins(catalogue):
+            shares.add_metric(labels, share)
+            self._cases(*labels)  # Prometheus sees no rise in a series that it never saw at zero
+        return shares
+
+
+def _bins(catalogue: Catalogue) -> Iterator[tuple[tuple[str, ...], float]]:
+    for model in catalogue.models.values():
+        stored = model.manifest.predictor_deciles, model.manifest.forecast_deciles
+        for kind, variables in zip(_KINDS, stored, strict=True):
+            for name, deciles in variables.items():
+                for number, share in enumerate(deciles.shares, 1):
+                    yield (model.name, kind, name, str(number)), share
+
+
+FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+
+_LATENCY_BUCKETS_S = (0.0005, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 30)
+
+
+class Metrics:
+    def __init__(self, *, drift: bool) -> None:
+        self._watches_drift = drift
+        self._folder = os.environ.get(FOLDER_VARIABLE)
+        self._open()
+
+    def _open(self) -> None:
+        self._registry = registry = CollectorRegistry()
+        requests = Counter(
+            "hailodds_requests", "Requests answered.", ["route", "status"], registry=registry
+        )
+        latency = Histogram(
+            "hailodds_request_duration_seconds",
+            "Time from a request's headers to the end of its reply.",
+            ["route"],
+            registry=registry,
+            buckets=_LATENCY_BUCKETS_S,
+        )
+        cases = Counter(
+            "hailodds_cases", "Cases forecast or verified.", ["route", "model"], registry=registry
+        )
+        outside = Counter(
+            "hailodds_out_of_range_predictors",
+            "Predictor values outside the model's training range.",
+            ["model", "predictor"],
+            registry=registry,
+        )
+        reloads = Counter(
+            "hailodds_reloads", "Reloads of the bundles by a worker.", ["result"], registry=registry
+        )
+        self._reloads = {False: reloads.labels("ok"), True: reloads.labels("failed")}
+        self._drift = Drift(registry)
+        # Looking a series up by its labels costs more than counting.
+        self._requests, self._latency = cache(requests.labels), cache(latency.labels)
+        self._cases, self._outside = cache(cases.labels), cache(outside.labels)
+        self._latency("/predict")  # opens the last file now, so that counting needs no folder
+        self._files = list(Path(self._folder).glob(f"*_{os.getpid()}.db")) if self._folder else []
+
+    def keep_up(self) -> None:
+        self._drift.count_waiting()
+        if self._folder and not all(file.exists() for file in self._files):
+            # A cleaner has removed them. Start again from zero, as after a restart.
+            Path(self._folder).mkdir(0o700, parents=True, exist_ok=True)
+            close_all_multiprocess_files()  # type: ignore[no-untyped-call]
+            self._open()
+
+    def count_request(self, route: str, status: int, duration_s: float) -> None:
+        self._requests(route, status).inc()
+        self._latency(route).observe(duration_s)
+
+    def count_cases(self, route: str, usage: Usage, catalogue: Catalogue) -> None:
+        self._cases(route, usage.model).inc(usage.cases)
+        for predictor, count in usage.outside_training.items():
+            self._outside(usage.model, predictor).inc(count)
+        if usage.watched and self._watches_drift:
+            self._drift.watch(catalogue.get(usage.model), usage.watched)
+
+    def count_reload(self, *, failed: bool) -> None:
+        self._reloads[failed].inc()
+
+    def exposition(self, catalogue: Catalogue) -> bytes:
+        self.keep_up()
+        shares = [self._drift.training_shares(catalogue)] if self._watches_drift else []
+        counted: Collector = self._registry
+        if self._folder:
+            counted = MultiProcessCollector(None)  # type: ignore[no-untyped-call]
+        return generate_latest(_Families([*counted.collect(), *shares]))
+
+
+class _Families(list[Metric]):
+    def collect(self) -> list[Metric]:
+        return self

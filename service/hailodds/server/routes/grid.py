@@ -1,0 +1,71 @@
+"""The route that forecasts from a model grid, and its example."""
+
+from typing import BinaryIO, Literal
+
+from fastapi import APIRouter, Request, Response
+
+from hailodds.errors import require_extra
+from hailodds.grids.schemas import GridOptions, GridReply
+from hailodds.plots.names import MEDIA_TYPES
+from hailodds.server.calls import ANY_FILE, JSON, NOTHING_RUNS, Call, Reply, Usage, preferred
+from hailodds.server.dispatch import dispatch
+from hailodds.server.openapi import described
+from hailodds.server.state import Workshop
+
+_NETCDF = "application/x-netcdf"
+_REPLIES: dict[str, Literal["netcdf", "png", "svg", "json"]] = {
+    _NETCDF: "netcdf",
+    "application/netcdf": "netcdf",
+    ANY_FILE: "netcdf",
+    MEDIA_TYPES["png"]: "png",
+    MEDIA_TYPES["svg"]: "svg",
+    JSON: "json",
+}
+
+router = APIRouter(tags=["forecast"])
+
+
+@router.post(
+    "/predict/grid",
+    summary="Forecast every column of a model grid",
+    response_model=GridReply,
+    **described(query=[GridOptions], files=[each for each in _REPLIES if each != JSON]),
+)
+async def predict_grid(request: Request) -> Response:
+    """Send a GRIB or NetCDF file as the whole body.
+
+    The reply is NetCDF, or a map if Accept prefers PNG or SVG. As JSON it lists the file's fields
+    and times, and the forecasts for the column nearest `at`; with `at`, JSON is the default.
+    """
+    require_extra("grid", "forecasting from a grid")
+    return await dispatch(request, _predict_grid, always_in_helper=True)
+
+
+@router.get("/examples/grid.nc", include_in_schema=False)
+async def example_grid(request: Request) -> Response:
+    require_extra("grid", "forecasting from a grid")
+    state = request.app.state
+    if not hasattr(state, "example_grid"):
+        workshop: Workshop = request.scope["workshop"]
+        with workshop.helpers.place():
+            state.example_grid = await workshop.helpers.run(_example_file)
+    return Response(state.example_grid, media_type=_NETCDF)
+
+
+def _example_file() -> bytes:
+    from hailodds.grids.api import example_file
+
+    return example_file()
+
+
+def _predict_grid(call: Call, sink: BinaryIO) -> Reply:
+    from hailodds.grids.api import answer_upload
+
+    assert call.file
+    options = call.options(GridOptions)
+    media_type = preferred(call.accept, (JSON if options.at else _NETCDF, *_REPLIES))
+    model = call.catalogue.get(options.model)
+    columns = answer_upload(
+        call.file, _REPLIES[media_type], sink, options=options, model=model, limits=call.limits
+    )
+    return Reply(media_type, Usage(columns, model.name), NOTHING_RUNS)

@@ -1,0 +1,113 @@
+"""Running handlers away from the event loop, a bounded number at a time."""
+
+import asyncio
+import traceback
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import anyio
+from anyio import to_process, to_thread
+
+from hailodds.models.registry import Catalogue
+from hailodds.server.errors import UnavailableError
+from hailodds.server.logs import write_log
+from hailodds.server.metrics import Metrics
+from hailodds.server.settings import Settings
+
+ResultT = TypeVar("ResultT")
+
+
+class Pool:
+    def __init__(self, runner: Callable[..., Awaitable[Any]], size: int, queue_size: int) -> None:
+        self._runner = runner
+        self._limiter = anyio.CapacityLimiter(size)
+        self._places = size + queue_size
+        self.taken = 0
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """A request needs one from the start of its upload to the end of its reply."""
+        if self.taken == self._places:
+            raise UnavailableError("the service is busy; try again shortly")
+        self.taken += 1
+        try:
+            yield
+        finally:
+            self.taken -= 1
+
+    async def run(self, work: Callable[..., ResultT], *arguments: object) -> ResultT:
+        try:
+            result: ResultT = await self._runner(work, *arguments, limiter=self._limiter)
+        except anyio.BrokenWorkerProcess:
+            cause = "the helper process was killed, by a signal or for lack of memory; try again"
+            raise UnavailableError(cause) from None
+        return result
+
+
+_UPKEEP_INTERVAL_S = 0.25
+
+
+class Workshop:
+    def __init__(self, settings: Settings, catalogue: Catalogue) -> None:
+        self.settings, self.catalogue = settings, catalogue
+        self.metrics = Metrics(drift=settings.drift_metrics)
+        sizes = settings.pool_size, settings.queue_size
+        self.threads = Pool(to_thread.run_sync, *sizes)
+        self.helpers = Pool(partial(to_process.run_sync, cancellable=True), *sizes)
+        self._reload_wanted = False
+        self._watched = settings.models if settings.watch_models else None
+        self._last_seen = _state_of(self._watched)
+
+    def want_reload(self, *_: object) -> None:
+        """Safe in a signal handler."""
+        self._reload_wanted = True
+
+    @asynccontextmanager
+    async def running(self, _: object) -> AsyncIterator[None]:
+        """The app's lifespan."""
+        upkeep = asyncio.create_task(self._keep_up())
+        yield
+        upkeep.cancel()
+        # Requests that the shutdown has cancelled still have helpers to end and files to remove.
+        while self.threads.taken or self.helpers.taken:
+            await asyncio.sleep(0.01)
+
+    async def _keep_up(self) -> None:
+        while True:
+            await asyncio.sleep(_UPKEEP_INTERVAL_S)
+            try:
+                if self._watched:
+                    await self._look_at_folder()
+                if self._reload_wanted:
+                    await self._reload()
+                self.metrics.keep_up()
+            except Exception:
+                write_log("error", message="upkeep failed", traceback=traceback.format_exc())
+
+    async def _look_at_folder(self) -> None:
+        """Polling also works on network and container mounts, which send no events."""
+        seen = await to_thread.run_sync(_state_of, self._watched)
+        self._reload_wanted |= seen != self._last_seen
+        self._last_seen = seen
+
+    async def _reload(self) -> None:
+        self._reload_wanted = False
+        reread = partial(self.catalogue.reloaded, self.settings.models)
+        self.catalogue, faults = await to_thread.run_sync(reread)
+        for fault in faults:
+            write_log("error", message=f"not reloaded: {fault}")
+        checksums = {name: model.sha256 for name, model in self.catalogue.models.items()}
+        write_log("info", message="models reloaded", models=checksums)
+        self.metrics.count_reload(failed=bool(faults))
+
+
+def _state_of(folder: Path | None) -> dict[Path, tuple[int, int, int]]:
+    state = {}
+    with suppress(OSError):  # a file went while we looked; the next look will differ again
+        for file in folder.glob("[!.]*/*") if folder else ():
+            status = file.stat()
+            state[file] = status.st_ino, status.st_size, status.st_ctime_ns
+    return state

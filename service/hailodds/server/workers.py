@@ -1,0 +1,101 @@
+"""Running a handler in a helper process, under a memory limit, and saying why one ended."""
+
+import faulthandler
+import os
+import signal
+import sys
+import tempfile
+import traceback
+from functools import cache, partial
+from pathlib import Path
+
+from hailodds.errors import TooLargeError
+from hailodds.models.registry import Catalogue
+from hailodds.server.calls import Call, Handler, Reply
+from hailodds.server.errors import UnavailableError
+from hailodds.server.logs import write_log
+from hailodds.server.state import Workshop
+
+REQUEST, REPLY, _CRASH = "request", "reply", "crash"  # the files in a request's folder
+
+_NO_BUNDLES = Catalogue({})
+_latest: dict[tuple[str, ...], Catalogue] = {}  # in a helper: the one that it was last sent
+
+
+async def run_in_helper(workshop: Workshop, handler: Handler, call: Call, folder: Path) -> Reply:
+    memory_bytes = workshop.settings.helper_memory_bytes
+    bundles = tuple(f"{name} {model.sha256}" for name, model in call.catalogue.models.items())
+    run = partial(workshop.helpers.run, partial(_handle, handler, folder, memory_bytes, bundles))
+    try:
+        # Bundles take as long to send as 10,000 cases, so only a helper that lacks them gets them.
+        reply = await run(call._replace(catalogue=_NO_BUNDLES)) or await run(call)
+        assert reply
+        return reply
+    except MemoryError:
+        pass
+    except UnavailableError:
+        # Compiled code aborts when it is refused memory. A kill from outside leaves no record.
+        crash = folder / _CRASH
+        if not (crash.exists() and crash.stat().st_size):
+            raise
+        write_log("warning", message="a helper crashed", traceback=crash.read_text("latin-1"))
+    raise TooLargeError(
+        f"the body is damaged, or needs more than {memory_bytes:,} bytes of memory "
+        "(HAILODDS_HELPER_MEMORY_BYTES)"
+    )
+
+
+def _handle(
+    handler: Handler, folder: Path, memory_bytes: int, bundles: tuple[str, ...], call: Call
+) -> Reply | None:
+    _confine(memory_bytes)
+    if call.catalogue.models:
+        _latest.clear()
+        _latest[bundles] = call.catalogue
+    elif bundles not in _latest:
+        return None
+    with (folder / _CRASH).open("wb") as record:
+        faulthandler.enable(record, all_threads=False)
+        tempfile.tempdir = str(folder)  # which the server removes, even after a kill
+        try:
+            return _answer(handler, call._replace(catalogue=_latest[bundles]), folder)
+        finally:
+            faulthandler.disable()
+            tempfile.tempdir = None
+
+
+def _answer(handler: Handler, call: Call, folder: Path) -> Reply:
+    body = folder / REQUEST
+    with (folder / REPLY).open("wb") as sink:
+        try:
+            return handler(call._replace(body=body.read_bytes(), file=body), sink)
+        except Exception as error:
+            error.add_note(traceback.format_exc())  # pickling loses the traceback
+            # Libraries wrap a failed write in their own errors. One more write gives the plain one.
+            sink.write(bytes(2**16))
+            raise
+
+
+def keep_freed_memory() -> None:
+    """glibc keeps freed blocks up to the largest that it has seen, and this is one.
+
+    Without it a batch's arrays come fresh from the system, at a quarter of the batch's time.
+    """
+    bytes(8 * 2**20)
+
+
+@cache
+def _confine(memory_bytes: int) -> None:
+    keep_freed_memory()
+    # The log is JSON, and what compiled code prints is in its exception too.
+    os.dup2(sys.stderr.fileno(), 2)  # anyio has opened sys.stderr on the null device
+    # A signal to the whole process group must not cut a request short. The server ends helpers.
+    for name in {"SIGINT", "SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
+        signal.signal(signal.Signals[name], signal.SIG_IGN)
+    if sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        _, most = resource.getrlimit(resource.RLIMIT_DATA)
+        if most == resource.RLIM_INFINITY or memory_bytes < most:
+            resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, most))

@@ -1,0 +1,374 @@
+"""Any delimited table of levels, such as Wyoming's CSV or Vaisala's MW41 export."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from hailodds.arrays import Floats
+from hailodds.errors import InputError, quote
+from hailodds.io.rows import Row, separator_of, split_rows
+from hailodds.limits import Limits
+from hailodds.soundings.levels import (
+    COLUMNS,
+    DEWPOINT,
+    DIRECTION,
+    HEIGHT,
+    PRESSURE,
+    TEMPERATURE,
+    Levels,
+    Sounding,
+    dewpoint_of_humidity,
+    direction_and_speed,
+    is_comment,
+    limited,
+    numbered_lines,
+    parse_levels,
+    parse_position,
+    unreadable,
+)
+from hailodds.times import utc_time
+from hailodds.units import KNOT_M_S, ZERO_CELSIUS_K
+
+
+class Unit(NamedTuple):
+    """A value, times `scale` plus `offset`, is in our own unit."""
+
+    scale: float = 1.0
+    offset: float = 0.0
+
+
+class Heading(NamedTuple):
+    quantity: str
+    unit: Unit | None
+
+
+class Column(NamedTuple):
+    place: int
+    name: str
+    quantity: str
+    unit: Unit | None
+
+    def converted(self, values: Floats) -> Floats:
+        """With no unit stated, pascals and kelvin are told by their size."""
+        unit = self.unit
+        if unit is None:
+            least, large = _UNMISTAKABLE.get(self.quantity, (np.inf, Unit()))
+            unit = (
+                large
+                if np.count_nonzero(values > least) > np.count_nonzero(values <= least)
+                else Unit()
+            )
+        with np.errstate(over="ignore"):
+            return values * unit.scale + unit.offset
+
+
+def _each(spellings: dict[str, Unit]) -> dict[str, Unit]:
+    return {name: unit for names, unit in spellings.items() for name in names.split()}
+
+
+_PRESSURES = _each({"hpa mb mbar": Unit(), "pa": Unit(0.01), "kpa": Unit(10)})
+_HEIGHTS = _each({"m gpm meters metres": Unit(), "km": Unit(1000), "ft feet": Unit(0.3048)})
+_TEMPERATURES = _each(
+    {
+        "c degc celsius": Unit(),
+        "k degk kelvin": Unit(1, -ZERO_CELSIUS_K),
+        "f degf fahrenheit": Unit(5 / 9, -32 * 5 / 9),
+    }
+)
+_SPEEDS = _each(
+    {
+        "ms ms1 mps": Unit(),
+        "kt kts kn knot knots": Unit(KNOT_M_S),
+        "kmh kph": Unit(1 / 3.6),
+        "mph": Unit(0.44704),
+    }
+)
+_DEGREES = _each({"deg degree degrees": Unit()})
+
+# Names and units are spelled in lower case, with nothing but letters, digits and %.
+_QUANTITIES = {
+    "pressure": ("p pres press prs pressure airpressure", _PRESSURES),
+    "height": (
+        "geopotentialheight z hght hgt gph height heightmsl heightagl alt altitude",
+        _HEIGHTS,
+    ),
+    "temperature": ("t temp temperature airtemperature", _TEMPERATURES),
+    "dewpoint": ("td dwpt dewp dewpt dewpoint dewpointtemperature", _TEMPERATURES),
+    "humidity": ("rh relh humidity relativehumidity", _each({"% percent pct": Unit()})),
+    "direction": ("dir drct wdir wd direction winddir winddirection windfromdirection", _DEGREES),
+    "speed": ("spd wspd ws speed windspd windspeed", _SPEEDS),
+    "u": ("u uwind windu uwnd eastwardwind", _SPEEDS),
+    "v": ("v vwind windv vwnd northwardwind", _SPEEDS),
+    "latitude": ("lat latitude", _DEGREES),
+    "longitude": ("lon long longitude", _DEGREES),
+    "time": ("time datetime validtime", _each({"utc": Unit()})),
+    "station": ("station stid", {}),
+}
+_HEADINGS = {
+    name + spelling: Heading(quantity, unit)
+    for quantity, (names, units) in _QUANTITIES.items()
+    for name in names.split()
+    for spelling, unit in {"": None, **units}.items()
+} | {  # GEMPAK's names, which settle the unit
+    "tmpc": Heading("temperature", Unit()),
+    "dwpc": Heading("dewpoint", Unit()),
+    "sknt": Heading("speed", Unit(KNOT_M_S)),
+    "sped": Heading("speed", Unit()),
+}
+_UNMISTAKABLE = {
+    "pressure": (1100, _PRESSURES["pa"]),
+    **dict.fromkeys(("temperature", "dewpoint"), (100, _TEMPERATURES["k"])),
+}
+_EXAMPLES = dict(
+    zip(
+        ("pressure", "height", "temperature", "dewpoint", "direction", "speed"),
+        COLUMNS,
+        strict=True,
+    )
+)
+_SOUNDERPY = {"p", "z", "t", "td", "u", "v"}
+_NOT_SPELLING = re.compile(r"[^a-z0-9%]")
+
+
+def spelled(text: str) -> str:
+    return _NOT_SPELLING.sub("", text.lower())
+
+
+def heading_of(text: str) -> Heading | None:
+    """Vaisala puts `Filtered` before each quantity that is fit for use."""
+    return _HEADINGS.get(spelled(text).removeprefix("filtered"))
+
+
+def unit_of(quantity: str, text: str) -> Unit | None:
+    return _QUANTITIES[quantity][1].get(spelled(text))
+
+
+def find_columns(
+    headings: Sequence[str], units: Sequence[str] | None, line: int
+) -> tuple[list[Column], list[str]]:
+    """The six columns that stand for `COLUMNS`, and warnings. `units` is a row under the header."""
+    if units and len(units) != len(headings):
+        raise unreadable(line, "the row of units under it must have one for each heading")
+    found: dict[str, list[Column]] = {}
+    for place, text in enumerate(headings):
+        if heading := heading_of(text):
+            name = _EXAMPLES.get(heading.quantity, heading.quantity)
+            found.setdefault(heading.quantity, []).append(Column(place, name, *heading))
+    moisture = "humidity" if "humidity" in found and "dewpoint" not in found else "dewpoint"
+    by_components = {"u", "v"} <= found.keys() and not {"direction", "speed"} <= found.keys()
+    wind = ("u", "v") if by_components else ("direction", "speed")
+    columns = [
+        _the_one(quantity, found.get(quantity, []), headings, line)
+        for quantity in ("pressure", "height", "temperature", moisture, *wind)
+    ]
+    if units:
+        columns = [_with_unit(column, units[column.place], line) for column in columns]
+    unitless = [each for each in columns if each.quantity in ("speed", "u", "v") and not each.unit]
+    if not unitless:
+        return columns, []
+    if len(unitless) == 2 and {spelled(headings[each.place]) for each in columns} == _SOUNDERPY:
+        in_knots = [each._replace(unit=_SPEEDS["kt"]) for each in unitless]
+        return [*columns[:-2], *in_knots], [
+            "took u and v as knots, as SounderPy writes them; if they are in m/s, "
+            "name them u_m_s and v_m_s"
+        ]
+    written = headings[unitless[0].place].strip()
+    raise unreadable(
+        line,
+        f"{quote(written)} could be in knots or m/s; "
+        f"name it {quote(written + '_kt')} or {quote(written + '_m_s')}",
+    )
+
+
+def _the_one(quantity: str, named: list[Column], headings: Sequence[str], line: int) -> Column:
+    if not named:
+        example = quote(_EXAMPLES[quantity])
+        raise unreadable(
+            line, f"no heading names the {quantity} in a known unit, as {example} does"
+        )
+    stated = [each for each in named if each.unit]
+    spellings = {spelled(headings[each.place]) for each in stated}
+    if len(named) > 1 and (not stated or len(spellings) < len(stated)):
+        both = " and ".join(quote(headings[each.place]) for each in named[:2])
+        raise unreadable(line, f"{both} could each be the {quantity}; keep one")
+    return (stated or named)[0]
+
+
+def _with_unit(column: Column, written: str, line: int) -> Column:
+    if not spelled(written):
+        return column
+    if unit := unit_of(column.quantity, written):
+        return column._replace(unit=unit)
+    raise unreadable(line, f"{quote(written)} is not a known unit of {column.quantity}")
+
+
+_LABELS = {"latitude", "longitude", "time", "station"}
+_TELLING_QUANTITIES = 4
+_LINES_ABOVE, _TOP_CHARACTERS, _HEADER_CHARACTERS = 200, 2**16, 2000
+_SAME_HEADER_CHARACTERS, _STATION_CHARACTERS = 12, 40
+_ANOTHER_SOUNDING_HPA = 300
+_LINE = re.compile(r"\S.*")
+_GROUP = r"(?<=\d)[{} \xa0\u202f'](?=\d\d\d(?!\d))"  # a mark between thousands
+_COMMA_GROUP, _POINT_GROUP = (re.compile(_GROUP.format(mark)) for mark in ",.")
+
+
+class _Table(NamedTuple):
+    headings: list[str]
+    units: list[str] | None  # a second row of the header
+    rows: Iterator[Row]
+
+    @property
+    def is_vaisala(self) -> bool:
+        return any(spelled(each).startswith("filteredpressure") for each in self.headings)
+
+
+def header_in(text: str) -> re.Match[str] | None:
+    """The first line that names several of a sounding's quantities."""
+    for line in islice(_LINE.finditer(text, 0, _TOP_CHARACTERS), _LINES_ABOVE):
+        named = {found.quantity for found in map(heading_of, headings_of(line[0])) if found}
+        if len(named - _LABELS) >= _TELLING_QUANTITIES:
+            return line
+    return None
+
+
+def headings_of(line: str) -> list[str]:
+    line = line[:_HEADER_CHARACTERS].removeprefix("#")
+    try:
+        return next(split_rows([line], separator_of(line), first_line=1), (1, []))[1]
+    except InputError:
+        return []
+
+
+def soundings(text: str) -> Iterator[Sounding]:
+    """A header that comes again, as where files were joined, starts another profile."""
+    if not (header := header_in(text)):
+        return
+    mark = header[0][:_SAME_HEADER_CHARACTERS]
+    start, line, counted_to = text.rfind("\n", 0, header.start()) + 1, 1, 0
+    while start < len(text):
+        line += text.count("\n", counted_to, start)
+        counted_to = start
+        again = text.find(mark, text.find("\n", start) + 1 or len(text))
+        end = len(text) if again < 0 else text.rfind("\n", start, again) + 1
+        yield _labelled(text[start:end], line)
+        start = end
+
+
+def _table(section: str, first_line: int) -> _Table:
+    header, *lines = (line for _, line in numbered_lines(section, first_line))
+    headings = headings_of(header)
+    # Comments and rules are no levels.
+    lines = ["" if is_comment(each) or not each.strip("-=|:+ ") else each for each in lines]
+    rows = split_rows(lines, separator_of(header), first_line=first_line + 1)
+    first = list(islice(rows, 1))
+    if first and _holds_units(first[0][1], headings):
+        return _Table(headings, first[0][1], rows)
+    if first and len(first[0][1]) == len(headings) + 1 and first[0][1][0] == "1":
+        headings = ["", *headings]  # R leaves its row names without a heading
+    return _Table(headings, None, chain(first, rows))
+
+
+def _holds_units(cells: list[str], headings: list[str]) -> bool:
+    named = zip(map(heading_of, headings), cells, strict=False)
+    return any(heading and unit_of(heading.quantity, cell) for heading, cell in named) and not any(
+        cell.strip().lstrip("-")[:1].isdigit() for cell in cells
+    )
+
+
+def _labelled(section: str, first_line: int) -> Sounding:
+    """The station, time and position are those of the first level."""
+    read = partial(_levels, section, first_line)
+    try:
+        table = _table(section[: 2 * _HEADER_CHARACTERS], first_line)
+        cells = zip(map(heading_of, table.headings), next(table.rows)[1], strict=False)
+    except (InputError, StopIteration):
+        return Sounding(read)  # if it matters, reading the levels will say what is wrong
+    first = {heading.quantity: cell.strip() for heading, cell in cells if heading}
+    time, warnings = _launch(first.get("time", ""))
+    written = {name: first.get(name, "") for name in ("latitude", "longitude")}
+    position = parse_position(*(each.replace(",", ".") for each in written.values()))
+    warnings += [
+        f"left out the {name}, because {quote(text)} is not a number of degrees"
+        for (name, text), degrees in zip(written.items(), position, strict=True)
+        if text.strip("0.,") and degrees is None
+    ]
+    station = first.get("station", "")[:_STATION_CHARACTERS] or None
+    return Sounding(read, station, time, *position, warnings)
+
+
+def _launch(written: str) -> tuple[datetime | None, list[str]]:
+    """A spreadsheet's 05/06/2023 could be either month. A short entry is only the time elapsed."""
+    if time := utc_time(written.strip("[]")):
+        return time.replace(microsecond=0), []
+    if len(written) < len("1/1/23"):
+        return None, []
+    return None, [f"left out the time, because {quote(written)} is not year-month-day"]
+
+
+def _levels(section: str, first_line: int, limits: Limits) -> Levels:
+    table = _table(section, first_line)
+    columns, warnings = find_columns(table.headings, table.units, first_line)
+    rows = limited(table.rows, limits, "max_levels", "levels")
+    # Vaisala's rows run on past their headings.
+    width = len(rows[0][1] if table.is_vaisala and rows else table.headings)
+    for number, cells in rows:
+        if len(cells) != max(width, len(table.headings)):
+            raise unreadable(number, f"expected {width} values, but found {len(cells)}")
+    names = [column.name for column in columns]
+    levels = parse_levels(_with_points(rows, columns), limits, speed_unit_m_s=1, names=names)
+    values = _in_our_units(levels.values, columns)
+    _refuse_a_second_sounding(values[:, PRESSURE], rows, table.headings)
+    if table.is_vaisala and not np.isnan(values[:, PRESSURE]).all():
+        values = values[: np.nanargmin(values[:, PRESSURE]) + 1]  # not the fall after the burst
+    return Levels(values, levels.lines, warnings)
+
+
+def _with_points(rows: Sequence[Row], columns: Sequence[Column]) -> list[Row]:
+    """Commas are decimal if any one cannot mark thousands, which only two columns reach."""
+    picked = [(number, [cells[column.place] for column in columns]) for number, cells in rows]
+    large = ";".join(cell for _, cells in picked for cell in cells[: HEIGHT + 1])
+    small = ";".join(cell for _, cells in picked for cell in cells[HEIGHT + 1 :])
+    if "," in small or "," in _COMMA_GROUP.sub("", large):
+        return [
+            (number, [_POINT_GROUP.sub("", cell).replace(",", ".") for cell in cells])
+            for number, cells in picked
+        ]
+    if not _COMMA_GROUP.search(large):
+        return picked
+    return [(number, [_COMMA_GROUP.sub("", cell) for cell in cells]) for number, cells in picked]
+
+
+def _in_our_units(values: Floats, columns: Sequence[Column]) -> Floats:
+    values = np.column_stack(
+        [each.converted(series) for each, series in zip(columns, values.T, strict=True)]
+    )
+    if columns[DEWPOINT].quantity == "humidity":
+        percent = values[:, DEWPOINT]
+        if not (percent > 2).any() or ((percent < 0) | (percent > 110)).any():
+            raise InputError("must be in per cent, from 0 to 100", columns[DEWPOINT].name)
+        values[:, DEWPOINT] = dewpoint_of_humidity(values[:, TEMPERATURE], percent)
+    if columns[DIRECTION].quantity == "u":
+        values[:, DIRECTION:] = np.transpose(direction_and_speed(*values[:, DIRECTION:].T))
+    return values
+
+
+def _refuse_a_second_sounding(
+    pressure_hpa: Floats, rows: Sequence[Row], headings: list[str]
+) -> None:
+    """Sorted into one, two soundings' levels would make a plausible profile."""
+    labels = [
+        place
+        for place, found in enumerate(map(heading_of, headings))
+        if found and found.quantity in ("time", "station")
+    ]
+    with np.errstate(invalid="ignore"):
+        leaps = np.flatnonzero(np.abs(np.diff(pressure_hpa)) > _ANOTHER_SOUNDING_HPA)
+    for row in leaps.tolist():
+        (_, before), (line, after) = rows[row], rows[row + 1]
+        if any(before[place] != after[place] for place in labels):
+            raise unreadable(line, "starts another sounding; repeat the header above each one")

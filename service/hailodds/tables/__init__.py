@@ -1,1 +1,0 @@
-"""Tables in and out: text, xlsx, Parquet and Arrow, through one reader."""

@@ -1,0 +1,83 @@
+"""Scoring chunks, here or on a Dask cluster, and merging them as they come."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from hailodds.errors import InputError, count_of, quote, require_extra
+from hailodds.limits import Limits
+from hailodds.verification.engine import finish
+from hailodds.verification.results import Report
+from hailodds.verification.statistics import Statistics, merge
+
+_MERGED_AT_ONCE = 4
+_NOTES_KEPT = 20
+_CONNECT_TIMEOUT_S = 10
+
+
+class Chunk(NamedTuple):
+    statistics: Statistics
+    notes: list[str]
+
+
+Task = Callable[[], Chunk]
+
+
+class InputNotes:
+    """The first few of any number of notes."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, None] = {}
+        self._others = 0
+
+    def add(self, notes: Iterable[str]) -> None:
+        for note in notes:
+            if len(self._kept) < _NOTES_KEPT:
+                self._kept[note] = None
+            else:
+                self._others += note not in self._kept
+
+    def listed(self) -> list[str]:
+        rest = f"and {count_of(self._others, 'more note')} on the input"
+        return [*self._kept, *[rest] * bool(self._others)]
+
+
+def report_of(
+    tasks: Iterable[Task], notes: InputNotes, limits: Limits, scheduler: str | None
+) -> Report:
+    """Merge in the tasks' order, so that a cluster gives the same digits as one process."""
+    chunks = (task() for task in tasks) if scheduler is None else _on_cluster(tasks, scheduler)
+    held: list[Statistics] = []
+    for statistics, found in chunks:
+        notes.add(found)
+        held.append(statistics)
+        if len(held) > _MERGED_AT_ONCE:
+            held = [merge(*held)]
+    try:
+        if not held:
+            raise InputError("there is nothing to score")
+        report = finish(merge(*held) if len(held) > 1 else held[0], limits)
+    except InputError as error:  # the notes may well hold the reason
+        causes = InputError("; ".join(notes.listed())).problems if notes.listed() else []
+        raise type(error)([*error.problems, *causes]) from None
+    report.warnings.extend(notes.listed())
+    return report
+
+
+def _on_cluster(tasks: Iterable[Task], address: str) -> Iterator[Chunk]:
+    require_extra("dask", "--scheduler")
+    import distributed
+
+    connect: Any = distributed.Client
+    try:
+        client = connect(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"no Dask scheduler answers at {quote(address)}", "scheduler") from None
+    with client:
+        futures = (client.submit(task, pure=False) for task in tasks)
+        # Only so many run ahead, or their results would pile up.
+        running = deque(islice(futures, 2 * max(sum(client.nthreads().values()), 1)))
+        while running:
+            yield running.popleft().result()
+            running.extend(islice(futures, 1))

@@ -1,0 +1,371 @@
+"""Gridded forecasts, scored against observed fields or hail reports."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import PurePath
+from typing import Any, Protocol
+
+import numpy as np
+import xarray as xr
+from scipy.spatial import KDTree
+
+from hailodds.arrays import Flags, Floats, without_sentinels
+from hailodds.errors import InputError, count_of, listing, refuse_rows
+from hailodds.io.detect import NoRowsError
+from hailodds.io.hail_reports import daily_reports, hail_section
+from hailodds.io.netcdf import names_in, reading_netcdf, unit_notes, variable
+from hailodds.io.table import Table, Times
+from hailodds.limits import Limits
+from hailodds.models.screening import Status
+from hailodds.times import utc_time
+from hailodds.units import base_unit
+from hailodds.verification.files import labelled
+from hailodds.verification.files.chunks import Chunk, InputNotes, Task
+from hailodds.verification.files.columns import GROUPINGS, Column, find_columns, has, sources_of
+from hailodds.verification.files.sources import Input
+from hailodds.verification.inputs import as_number
+from hailodds.verification.kinds import Data
+from hailodds.verification.schemas import TableVerifyOptions
+from hailodds.verification.statistics import accumulate
+
+
+def valid_times(array: xr.DataArray, on: list[str] | None) -> list[str] | None:
+    """The time of each of an array's fields, as ISO text."""
+    name = next(
+        (each for each in (*(on or ()), "valid_time", "time") if each in array.coords), None
+    )
+    if name is None:
+        return None
+    times = labelled.stacked(array, array[name], per_time=True)
+    return list(map(str, times.astype("datetime64[s]") if times.dtype.kind == "M" else times))
+
+
+class ObservedFields:
+    def __init__(self, inputs: Sequence[Input], options: TableVerifyOptions) -> None:
+        self._options, self._name = options, (options.observations or [])[0]
+        self._places: dict[str | None, tuple[Input, int]] = {}
+        for source in inputs:
+            with source.named(), source.dataset() as dataset:
+                times = valid_times(variable(dataset, self._name), options.on)
+                for place, time in enumerate(times or [None]):
+                    if time in self._places:
+                        when = time or "a time that no coordinate gives"
+                        raise InputError(f"is observed twice at {when}", self._name)
+                    self._places[time] = source, place
+
+    def fields_for(self, forecast: xr.DataArray) -> tuple[Any, list[str]]:
+        times = valid_times(forecast, self._options.on)
+        if None in self._places or times is None:
+            return self._by_position(forecast)
+        grid = labelled.horizontal_dims(forecast, "forecasts")
+        model = _field(forecast, 0)
+        fields = np.full((len(times), *(forecast.sizes[dim] for dim in grid)), np.nan)
+        notes: list[str] = []
+        for at, time in enumerate(times):
+            if time in self._places:
+                source, place = self._places[time]
+                with source.dataset() as dataset:
+                    observed = _field(variable(dataset, self._name), place)
+                    fields[at], notes = self._matched(model, observed)
+        if absent := [time for time in times if time not in self._places]:
+            notes.append(f"no observation at {count_of(len(absent), 'time')}: {listing(absent)}")
+        return fields, notes
+
+    def _by_position(self, forecast: xr.DataArray) -> tuple[Any, list[str]]:
+        sources = {id(source): source for source, _ in self._places.values()}
+        if len(sources) > 1:
+            raise InputError("several files are matched by a coordinate valid_time or time", "on")
+        with next(iter(sources.values())).dataset() as dataset:
+            fields, notes = self._matched(forecast, variable(dataset, self._name))
+        return fields, [*notes, "fields were matched by position, for want of a time coordinate"]
+
+    def _matched(self, model: xr.DataArray, observed: xr.DataArray) -> tuple[Any, list[str]]:
+        fields = labelled.stacked(model, labelled.on_grid_of(model, observed, "observations"))
+        return fields, [] if self._options.units else unit_notes(model, observed)
+
+
+def _field(array: xr.DataArray, place: int) -> xr.DataArray:
+    grid = labelled.horizontal_dims(array, str(array.name))
+    times = {dim: size for dim, size in array.sizes.items() if dim not in grid}
+    indices = np.unravel_index(place, list(times.values())) if times else ()
+    return array.isel(dict(zip(times, indices, strict=True)))
+
+
+_TIMES = ("time", "valid_time", "date")
+_RANGES = ((0, 1000), (-90, 90), (-180, 360))  # of a size, a latitude and a longitude
+_MOST_INCHES, _FEWEST_HUNDREDTHS = 9, 75
+_WITHIN_HOURS = 3
+_HOUR_S, _DAY_S = 3600, 86_400
+
+
+class HailReports:
+    def __init__(
+        self,
+        inputs: Sequence[Input],
+        options: TableVerifyOptions,
+        limits: Limits,
+        notes: InputNotes,
+    ) -> None:
+        self._options = options
+        files = [np.empty((0, 5))]
+        for source in inputs:
+            with suppress(NoRowsError), source.named():  # a day with no hail
+                reports, found = _read(source, options, limits)
+                files.append(reports)
+                notes.add(map(source.about, found))
+        self._size, latitude, longitude, self._from_s, self._to_s = np.concatenate(files).T
+        self._points = _on_sphere(latitude, longitude)
+        if 0 < self._size.max(initial=0) < _MOST_INCHES and not options.unit_of("observations"):
+            notes.add(["the reports' sizes look like inches; if so, pass units=observations:in"])
+        notes.add(["a cell with no report counts as no hail, though hail goes unreported"])
+
+    def fields_for(self, forecast: xr.DataArray) -> tuple[Any, list[str]]:
+        place = labelled.position(forecast)
+        if place is None or place[0].ndim != 2:
+            raise InputError("needs coordinates named latitude and longitude", "forecasts")
+        unit = str(forecast.attrs.get("units", "mm"))
+        if base_unit(unit) == "fraction":
+            raise InputError("must be a size, to which the thresholds apply too", "forecasts")
+        cells, is_inside = self._nearest(place[0].to_numpy(), place[1].to_numpy())
+        count = forecast.size // place[0].size
+        fields, used = np.zeros((count, place[0].size)), np.zeros(len(cells), dtype=bool)
+        for field, in_time in zip(fields, self._in_time(forecast, count), strict=True):
+            chosen = in_time & is_inside
+            np.maximum.at(field, cells[chosen], self._size[chosen])
+            used |= in_time
+        notes = [
+            f"used {np.count_nonzero(used & is_inside):,} of {count_of(len(cells), 'report')}: "
+            f"left {np.count_nonzero(~used):,} of other times and "
+            f"{np.count_nonzero(used & ~is_inside):,} outside the grid"
+        ]
+        if "conditional_on" in forecast.attrs or str(forecast.name).endswith("_mm"):
+            notes.append("sizes that hold only if hail falls cover more ground than reports do")
+        return fields.reshape(count, *place[0].shape), notes
+
+    def _nearest(self, latitude: Floats, longitude: Floats) -> tuple[Any, Flags]:
+        """Each report's cell. One farther from its centre than a corner is, lies outside."""
+        centres = _on_sphere(latitude, longitude)
+        if not np.isfinite(centres).all() or min(latitude.shape) < 2:
+            raise InputError("needs a position for each cell of at least 2 × 2", "forecasts")
+        diagonal = np.sqrt(
+            sum((step**2).sum(axis=-1) for step in np.gradient(centres, axis=(0, 1)))
+        )
+        distances, cells = KDTree(centres.reshape(-1, 3)).query(self._points)
+        return cells, distances <= 0.51 * diagonal.ravel()[cells]
+
+    def _in_time(self, forecast: xr.DataArray, count: int) -> list[Flags]:
+        times = valid_times(forecast, None)
+        is_undated = np.isinf(self._from_s)
+        if is_undated.all() and len(set(times or range(count))) == 1:
+            return [is_undated] * count
+        seconds = [time.timestamp() for time in map(utc_time, times or ()) if time]
+        if len(seconds) < count or is_undated.any():
+            raise InputError(
+                f"reports are matched by time: the table needs a column {listing(_TIMES)} (or one "
+                "named by on), and the forecasts a coordinate valid_time or time"
+            )
+        return [(self._from_s <= second) & (second <= self._to_s) for second in seconds]
+
+
+def _read(source: Input, options: TableVerifyOptions, limits: Limits) -> tuple[Floats, list[str]]:
+    """Rows of size, latitude, longitude, and the first and last valid time that each counts for."""
+    daily = None
+    if source.is_file and not options.on:
+        with source.stream() as stream:
+            daily = hail_section(stream, limits)
+    table = daily or source.table(options.observations or [], options, limits)
+    names = [
+        (options.observations or [])[0],
+        _first(table, labelled.LATITUDES),
+        _first(table, labelled.LONGITUDES),
+    ]
+    notes = [*table.notes, *table.gaps(names, options.missing)]
+    if daily:
+        if options.unit_of("observations") not in (None, "mm"):
+            raise InputError("SPC's sizes are converted to mm, so need no other unit", "units")
+        spc = daily_reports(table, PurePath(source.name).name)
+        values = np.column_stack([spc.size_mm, spc.latitude, spc.longitude])
+        spans_s = _around(spc.times, options)
+        notes.append("SPC's sizes were converted from hundredths of an inch to mm")
+    else:
+        values = without_sentinels(table.numbers(names), options.missing)
+        spans_s, found = _spans_s(table, options)
+        notes += found
+        if len(table) > 1 and np.all(values[:, 0] >= _FEWEST_HUNDREDTHS):
+            notes.append("the reports' sizes look like hundredths of an inch; if so, convert them")
+    with table.located():
+        for name, numbers, (low, high) in zip(names, values.T, _RANGES, strict=True):
+            _check_range(numbers, name, low, high)
+    reports = np.column_stack([values, spans_s])
+    return reports[~np.isnan(reports).any(axis=1)], notes
+
+
+def _spans_s(table: Table, options: TableVerifyOptions) -> tuple[Floats, list[str]]:
+    column = options.on[0] if options.on else next(filter(table.has, _TIMES), None)
+    if column is None:
+        return np.tile([-np.inf, np.inf], (len(table), 1)), []
+    times, notes = table.times(column), table.gaps([column])
+    if options.within_hours or np.nansum(_seconds(times) % _DAY_S):
+        return _around(times, options), notes
+    notes.append(
+        f"{column} has no time but midnight, so a report counts for its whole UTC day; "
+        "if midnight is meant, give within_hours"
+    )
+    return np.add.outer(_seconds(times), [0, _DAY_S - 1]), notes
+
+
+def _around(times: Times, options: TableVerifyOptions) -> Floats:
+    within_s = _HOUR_S * (options.within_hours or _WITHIN_HOURS)
+    return np.add.outer(_seconds(times), [-within_s, within_s])
+
+
+def _seconds(times: Times) -> Floats:
+    return np.where(np.isnat(times), np.nan, times.astype(np.int64))
+
+
+def _check_range(numbers: Floats, name: str, low: float, high: float) -> None:
+    refuse_rows((numbers < low) | (numbers > high), name, lambda _: f"must be from {low} to {high}")
+
+
+def _first(table: Table, names: tuple[str, ...]) -> str:
+    return next(filter(table.has, names), names[0])
+
+
+def _on_sphere(latitude: Floats, longitude: Floats) -> Floats:
+    north, east = np.radians(latitude, dtype=float), np.radians(longitude, dtype=float)
+    return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], -1)
+
+
+_CHUNK_CELLS = 2_000_000
+_AREA_WEIGHTS = "cos_latitude"
+
+
+class Observations(Protocol):
+    """Observations that are not in the forecasts' file."""
+
+    def fields_for(self, forecast: Any) -> tuple[Any, list[str]]:
+        """As (times, rows, columns) on the forecast's grid, with notes."""
+
+
+def field_tasks(
+    inputs: Sequence[Input],
+    observed: Sequence[Input],
+    options: TableVerifyOptions,
+    limits: Limits,
+    notes: InputNotes,
+) -> Iterator[Task]:
+    if options.systems and options.forecasts:
+        raise InputError(
+            "for fields, name one variable for each system, and no forecasts", "systems"
+        )
+    observations = _observations(observed, options, limits, notes)
+    for source in inputs:
+        with source.named():
+            if not source.is_dataset:
+                raise InputError(f"kind {options.kind} needs NetCDF or JSON arrays, not a table")
+            with source.dataset() as dataset:
+                columns = find_columns(names_in(dataset), options)
+                spans = _spans(variable(dataset, columns[0].name), len(columns), limits)
+        for span in spans:
+            yield partial(_score, source, span, columns, observations, options, limits)
+
+
+def _observations(
+    observed: Sequence[Input], options: TableVerifyOptions, limits: Limits, notes: InputNotes
+) -> Observations | None:
+    are_reports = any(not each.is_dataset for each in observed)
+    if options.within_hours and not are_reports:
+        raise InputError("applies only to a table of hail reports", "within_hours")
+    if are_reports:
+        return HailReports(observed, options, limits, notes)
+    return ObservedFields(observed, options) if observed else None
+
+
+def _spans(forecast: Any, variables: int, limits: Limits) -> list[dict[Any, slice]]:
+    """Slices along the first dimension that is not the grid's."""
+    limits.check("max_cells", forecast.size * variables, "cells")
+    grid = labelled.horizontal_dims(forecast, forecast.name)
+    if not forecast.size:
+        raise InputError("has no cells", forecast.name)
+    dim = next((each for each in forecast.dims if each not in grid), None)
+    if dim is None:
+        return [{}]
+    step = math.ceil(_CHUNK_CELLS * forecast.sizes[dim] / forecast.size)
+    return [{dim: slice(start, start + step)} for start in range(0, forecast.sizes[dim], step)]
+
+
+def _score(
+    source: Input,
+    span: dict[Any, slice],
+    columns: list[Column],
+    observations: Observations | None,
+    options: TableVerifyOptions,
+    limits: Limits,
+) -> Chunk:
+    with source.named(), source.dataset() as whole:
+        numbered = {dim: np.arange(whole.sizes[dim]) for dim in span if dim not in whole.coords}
+        dataset = whole.assign_coords(numbered).isel(span)
+        with reading_netcdf():
+            fields, notes = _fields(dataset, columns, observations, options)
+        data = Data(**fields, sources=sources_of(columns))
+        return Chunk(accumulate(data, options, limits), list(map(source.about, notes)))
+
+
+def _fields(
+    dataset: Any,
+    columns: list[Column],
+    observations: Observations | None,
+    options: TableVerifyOptions,
+) -> tuple[dict[str, Any], list[str]]:
+    model = variable(dataset, columns[0].name)
+    if "valid_time" in dataset.data_vars:
+        model = model.assign_coords(valid_time=dataset["valid_time"])
+    fields: dict[str, Any] = {}
+    notes: list[str] = []
+    for column in [*columns, *[Column("mask", options.mask or "")] * bool(options.mask)]:
+        if column.field == "observations" and observations:
+            fields[column.field], notes = observations.fields_for(model)
+        elif column.field in GROUPINGS:
+            labels = labelled.labels_per_time(model, variable(dataset, column.name), column.field)
+            fields.setdefault(column.field, {})[column.name] = labels
+        else:
+            array = _array(dataset, column, model)
+            if column.field == "observations":
+                notes += [] if options.units else unit_notes(model, array)
+            values = labelled.stacked(model, labelled.on_grid_of(model, array, column.role))
+            if column.system is None:
+                fields[column.field] = values
+            else:
+                fields.setdefault("systems", {})[column.system] = values
+    if options.reference and "reference" not in fields:
+        if (fixed := as_number(",".join(options.reference))) is None:
+            raise InputError(f"no variable is named {listing(options.reference)}", "reference")
+        fields["reference"] = np.full_like(fields["observations"], fixed, dtype=float)
+    if _is_guidance(dataset, columns[0].name):
+        stable = count_of((dataset["status"] == Status.STABLE).sum(), "stable cell")
+        notes.append(f"{stable} counted as a forecast of 0")
+    return fields, notes
+
+
+def _array(dataset: Any, column: Column, model: Any) -> Any:
+    is_area = column[:2] == ("weights", _AREA_WEIGHTS) and not has(names_in(dataset), column.name)
+    if is_area:
+        if (place := labelled.position(model)) is None:
+            raise InputError("needs coordinates named latitude and longitude", "weights")
+        return np.cos(np.radians(place[0].astype(float))).clip(min=0)
+    array = variable(dataset, column.name)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{column.name} does not hold numbers", column.role)
+    if column.field == "mask":
+        return array.fillna(0) != 0
+    if column.field != "weights" and _is_guidance(dataset, column.name):
+        return array.where(dataset["status"] != Status.STABLE, 0)
+    return array
+
+
+def _is_guidance(dataset: Any, name: str) -> bool:
+    """`hailodds grid` leaves a stable column empty, and means by it that no hail is expected."""
+    is_ours = "bundle_sha256" in dataset.attrs and "status" in dataset
+    return is_ours and (name.startswith("p_") or name.endswith("_mm"))

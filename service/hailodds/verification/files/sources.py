@@ -1,0 +1,141 @@
+"""One input of a verification: a file, an upload, a data frame or an xarray dataset."""
+
+import gzip
+import shutil
+import tempfile
+import zlib
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from hailodds.errors import InputError, Problem, require_extra
+from hailodds.io.detect import TableFormat, is_netcdf, recognise
+from hailodds.io.netcdf import names_in, open_netcdf, station_table
+from hailodds.io.read import from_frame, joined, read_batches
+from hailodds.io.table import Table
+from hailodds.limits import Limits
+from hailodds.verification.schemas import TableVerifyOptions
+
+_GZIP_RATIO = 5
+
+
+@dataclass(frozen=True)
+class Input:
+    content: Any  # a Path, a binary stream, a frame or a dataset
+    name: str = ""
+    one_of_many: bool = False  # so that what is said of it must name it
+
+    @property
+    def is_file(self) -> bool:
+        return isinstance(self.content, Path) or hasattr(type(self.content), "seek")
+
+    @property
+    def is_dataset(self) -> bool:
+        return hasattr(self.content, "data_vars") or is_netcdf(self._start())
+
+    @property
+    def is_plain_file(self) -> bool:
+        return isinstance(self.content, Path) and not (self.is_dataset or self._is_gzip())
+
+    @property
+    def size_bytes(self) -> int:
+        """Roughly, once unpacked. What is in memory already counts for nothing."""
+        if not isinstance(self.content, Path):
+            return 0
+        return self.content.stat().st_size * (_GZIP_RATIO if self._is_gzip() else 1)
+
+    def _start(self) -> bytes:
+        if not isinstance(self.content, Path):
+            return b""
+        with self.content.open("rb") as file:
+            return file.read(8)
+
+    def _is_gzip(self) -> bool:
+        return self._start().startswith(b"\x1f\x8b")
+
+    @contextmanager
+    def dataset(self) -> Iterator[Any]:
+        if not isinstance(self.content, Path):
+            yield self.content
+            return
+        require_extra("grid", "reading NetCDF")
+        with open_netcdf(self.content) as dataset:
+            yield dataset
+
+    @contextmanager
+    def stream(self) -> Iterator[BinaryIO]:
+        if not isinstance(self.content, Path):
+            self.content.seek(0)
+            yield self.content
+        elif not self._is_gzip():
+            with self.content.open("rb") as file:
+                yield file
+        else:
+            with gzip.open(self.content) as packed, tempfile.TemporaryFile() as file:
+                try:
+                    shutil.copyfileobj(packed, file)
+                except (EOFError, zlib.error, gzip.BadGzipFile):
+                    raise InputError("the gzip file is cut short or damaged") from None
+                file.seek(0)
+                yield file
+
+    def batches(
+        self, wanted: Sequence[str], options: TableVerifyOptions, limits: Limits
+    ) -> Generator[Table, None, None]:
+        if self.is_dataset:
+            with self.dataset() as dataset:
+                yield station_table(dataset, wanted, limits)
+        elif self.is_file:
+            with self.stream() as stream:
+                is_workbook = recognise(stream.read(8)) is TableFormat.XLSX
+                stream.seek(0)
+                sheet = options.sheet if is_workbook or not self.one_of_many else None
+                yield from read_batches(stream, wanted, limits, sheet=sheet)
+        else:
+            yield from_frame(_with_named_index(self.content))
+
+    def table(self, wanted: Sequence[str], options: TableVerifyOptions, limits: Limits) -> Table:
+        return joined(list(self.batches(wanted, options, limits)))
+
+    def headings(
+        self, wanted: Sequence[str], options: TableVerifyOptions, limits: Limits
+    ) -> list[str]:
+        with self.named():
+            if self.is_dataset:
+                with self.dataset() as dataset:
+                    return names_in(dataset)
+            with closing(self.batches(wanted, options, limits)) as batches:
+                return next(batches).headings
+
+    def about(self, text: object) -> str:
+        return f"{self.name}: {text}" if self.one_of_many else str(text)
+
+    def place(self, problem: Problem) -> Problem:
+        return Problem(self.about(problem)) if self.one_of_many else problem
+
+    @contextmanager
+    def named(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise type(error)(map(self.place, error.problems)) from None
+
+
+def _with_named_index(frame: Any) -> Any:
+    """The named levels of a pandas index, such as date and station, serve as columns."""
+    levels = getattr(getattr(frame, "index", None), "names", ())
+    named = [name for name in levels if name is not None and name not in frame.columns]
+    return frame.reset_index(named) if named else frame
+
+
+def named_apart(inputs: Sequence[Input]) -> list[Input]:
+    """Mark several inputs as such. A file that is given twice would count its cases twice."""
+    seen: set[Path] = set()
+    for each in inputs:
+        if isinstance(each.content, Path):
+            if (path := each.content.resolve()) in seen:
+                raise InputError(f"{each.name} is given twice")
+            seen.add(path)
+    return [replace(each, one_of_many=len(inputs) > 1) for each in inputs]

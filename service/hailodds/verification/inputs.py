@@ -1,0 +1,557 @@
+"""Reading a request's data as numbers, probabilities or labels."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, SupportsInt
+
+import numpy as np
+
+from hailodds.arrays import Flags, Floats, Integers, Labels, rounding_allowance, without_sentinels
+from hailodds.errors import (
+    InputError,
+    Problem,
+    TooLargeError,
+    count_of,
+    listing,
+    quote,
+    refuse_rows,
+)
+from hailodds.limits import Limits
+from hailodds.units import base_unit, convert
+from hailodds.verification.cases import FORECASTS, Cases, Design, Forecast, role_of, system_field
+from hailodds.verification.results import Sources
+
+if TYPE_CHECKING:
+    from hailodds.verification.options import VerifyOptions
+
+
+def is_list(raw: Any) -> bool:
+    """Whether `raw` is a list, or an array such as numpy, pandas, polars and xarray have."""
+    return isinstance(raw, list | tuple | range) or bool(getattr(raw, "shape", ()))
+
+
+def as_list(raw: Any, field: str) -> Any:
+    if not is_list(raw):
+        raise InputError("is required, as a list with one entry per case", field)
+    if isinstance(raw, np.ma.MaskedArray):
+        return raw.tolist()  # masked entries become None
+    return raw if isinstance(raw, list | tuple) else np.asarray(raw)
+
+
+def length_of(raw: Any, field: str) -> int:
+    if isinstance(raw, Forecast):
+        return len(next(iter(raw.arrays().values())))
+    if not is_list(raw):
+        raise InputError("is required, as a list with one entry per case", field)
+    return len(raw.codes if isinstance(raw, Labels) else raw)
+
+
+def check_length(raw: Any, field: str, size: int, other: str) -> None:
+    if (length := length_of(raw, field)) != size:
+        message = f"has {length:,} entries but {other} has {size:,}, so this row has no partner"
+        raise InputError([Problem(message, field, min(length, size))])
+
+
+def width_of(raw: Any, field: str) -> int | None:
+    """The length of the first row; None if the entries are not rows."""
+    items = as_list(raw, field)
+    if isinstance(items, np.ndarray) and items.dtype != object:
+        return items.shape[1] if items.ndim > 1 else None
+    return next((len(row) for row in items if is_list(row)), None)
+
+
+def to_floats(
+    raw: Any, field: str, width: int | None, refused: tuple[type, ...], per: str
+) -> Floats:
+    """numpy would read "12" and true as numbers, so the `refused` types are looked for first."""
+    items = as_list(raw, field)
+    shape = (len(items),) if width is None else (len(items), width)
+    with suppress(TypeError, ValueError, OverflowError):
+        if isinstance(items, np.ndarray):
+            kinds = set(map(type, items.flat)) if items.dtype == object else set()
+            clean = items.dtype.kind in "biufO" and kinds.isdisjoint(refused)
+        else:
+            if width is not None:
+                items = [[None] * width if row is None else row for row in items]
+            cells = items if width is None else chain.from_iterable(items)
+            clean = set(map(type, cells)).isdisjoint(refused)
+        if clean and (values := np.asarray(items, dtype=np.float64)).shape == shape:
+            return values
+
+    def fits(item: Any, width: int | None) -> bool:
+        if width is None:
+            return item is None or (isinstance(item, Real) and not isinstance(item, refused))
+        return is_list(item) and len(item) == width and all(fits(cell, None) for cell in item)
+
+    expected = "a number" if width is None else f"a row of {width} numbers, one per {per}"
+    error = InputError(
+        Problem(f"expected {expected}", field, row)
+        for row, item in enumerate(items)
+        if not fits(item, width)
+    )
+    raise error if error.problems else InputError(f"each entry must be {expected}", field)
+
+
+_MISSING_OBJECTS = ("nan", "NaT", "<NA>")
+
+
+def as_number(text: str) -> float | None:
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    return number if np.isfinite(number) else None
+
+
+def loose_spelling(label: str) -> str:
+    number = as_number(label)
+    return " ".join(label.casefold().split()) if number is None else _spell(number)
+
+
+def natural_order(labels: Iterable[str]) -> list[tuple[bool, float, str]]:
+    """A sort key that puts numbers first, by value."""
+    return [((number := as_number(label)) is None, number or 0, label) for label in labels]
+
+
+def check_column_order(headings: Sequence[object], classes: Sequence[str], field: str) -> None:
+    """Refuse columns that are named after the classes, as rain or p_rain, in another order."""
+    named = [loose_spelling(str(heading).removeprefix("p_")) for heading in headings]
+    expected = list(map(loose_spelling, classes))
+    if named != expected and sorted(named) == sorted(expected):
+        raise InputError(f"its columns are not in the order {listing(classes)}", field)
+
+
+def _spell(label: object) -> str:
+    """A label as text; empty if it is missing."""
+    if isinstance(label, bool | np.bool_):
+        return str(label).lower()
+    if label is None or (not isinstance(label, str) and str(label) in _MISSING_OBJECTS):
+        return ""
+    text = f"{label + 0:.15g}" if isinstance(label, float) else str(label).strip()  # −0 is 0
+    return text.encode(errors="backslashreplace").decode()  # no reply can hold a lone surrogate
+
+
+def factorize(raw: Any, field: str) -> Labels:
+    items = as_list(raw, field)
+    if isinstance(items, np.ndarray) and items.ndim == 1 and items.dtype.kind in "biuf":
+        distinct, codes = np.unique(items, return_inverse=True)
+        return Labels(codes, [_spell(label) for label in distinct.tolist()])
+    seen: dict[object, int] = {}
+    try:
+        found = [seen.setdefault(label, len(seen)) for label in items]
+    except TypeError:
+        raise InputError("must hold one label per case, not rows", field) from None
+    return Labels(np.array(found, dtype=np.intp), [_spell(label) for label in seen])
+
+
+def joined(columns: Sequence[Labels]) -> tuple[Labels, dict[str, list[str]]]:
+    """One label for each row of several columns, and the parts of each label."""
+    codes = np.zeros(len(columns[0].codes), dtype=np.intp)
+    for column in columns:
+        combined = codes * (len(column.names) + 1) + column.codes + 1
+        _, examples, codes = np.unique(combined, return_index=True, return_inverse=True)
+    rows = np.column_stack([column.codes[examples] for column in columns]).tolist()
+    parts: dict[str, list[str]] = {}
+    names = []
+    for row in rows:
+        own = [c.names[code] for c, code in zip(columns, row, strict=True) if code >= 0]
+        name = " ".join(own) if len(own) == len(columns) else None
+        if name is not None and parts.setdefault(name, own) != own:
+            raise InputError(f"two different sets of labels join as {listing([name])}")
+        names.append(name)
+    places: dict[str | None, int] = {name: place for place, name in enumerate(parts)}
+    return Labels(np.array([places.get(name, -1) for name in names])[codes], list(parts)), parts
+
+
+_LIKELY_SENTINELS = np.array([99, 99.9, 99.99, 999, 999.9, 9999, 9999.9, 99999, 32767, 32768])
+_FILL_VALUE_FROM = 1e20
+_MOST_SENTINELS = 3  # at each end of a column's range
+
+
+def extremes(values: Floats) -> tuple[float, float]:
+    """The lowest and the highest of the values and 0."""
+    return np.fmin.reduce(values, None, initial=0), np.fmax.reduce(values, None, initial=0)
+
+
+def suspects(values: Floats, ends: tuple[float, float]) -> Iterator[float]:
+    """Only the extremes are suspects: 999 among pressures from 980 to 1030 is a reading."""
+    for _ in range(_MOST_SENTINELS):
+        if not (found := sorted(filter(_is_likely_sentinel, set(ends)))):
+            return
+        yield from found
+        values = values[~np.isin(values, found)]
+        ends = extremes(values)
+
+
+def sentinel_advice(value: float | None) -> str:
+    if value is None or not _is_likely_sentinel(value):
+        return ""
+    return f"; if that marks a missing value, pass missing={value:.8g}"
+
+
+def _is_likely_sentinel(value: float) -> bool:
+    listed = np.isclose(abs(value), _LIKELY_SENTINELS, rtol=1e-7).any()
+    return bool(_FILL_VALUE_FROM <= abs(value) < np.inf or (listed and not 0 < value < 100))
+
+
+_MOST_EXAMPLES = 5
+
+
+class _Sentence(NamedTuple):
+    before: str
+    noun: str | None
+    after: str
+
+
+@dataclass
+class Notes:
+    _counts: dict[_Sentence, tuple[int, list[str]]] = dataclasses.field(default_factory=dict)
+
+    def say(self, text: str) -> None:
+        self._add(_Sentence(text, None, ""), 0, ())
+
+    def count(
+        self,
+        before: str,
+        number: SupportsInt,
+        after: str = "",
+        *,
+        noun: str = "row",
+        examples: Iterable[str] = (),
+    ) -> None:
+        """Note `before`, so many rows, and `after`, unless there are none."""
+        if int(number):
+            self._add(_Sentence(before, noun, after), int(number), examples)
+
+    def _add(self, sentence: _Sentence, number: int, examples: Iterable[str]) -> None:
+        so_far, first = self._counts.get(sentence, (0, []))
+        self._counts[sentence] = so_far + number, [*first, *examples][:_MOST_EXAMPLES]
+
+    @classmethod
+    def merged(cls, parts: Iterable["Notes"]) -> "Notes":
+        whole = cls()
+        for part in parts:
+            for sentence, (number, examples) in part._counts.items():
+                whole._add(sentence, number, examples)
+        return whole
+
+    def texts(self) -> list[str]:
+        texts = []
+        for (before, noun, after), (number, examples) in self._counts.items():
+            more = ", …" if number > len(examples) else ""
+            named = f" ({', '.join(examples)}{more})" if examples else ""
+            texts.append(before + (count_of(number, noun) if noun else "") + named + after)
+        return texts
+
+
+MAX_LABEL_CHARACTERS = 200
+MAX_TOTAL_WEIGHT = 1e15  # whole numbers up to here are exact
+_LARGEST_VALUE = 1e60  # products of squares stay finite
+_NOISE = 1e-6
+_YES = {"1", "true", "yes", "y", "t"}
+_NO = {"0", "false", "no", "n", "f"}
+
+
+class ColumnReader:
+    """Reads the columns of one request, and takes notes about them."""
+
+    def __init__(self, options: "VerifyOptions") -> None:
+        self.options = options
+        self.notes = Notes()
+        self._given: dict[str, list[Floats | Labels]] = {}
+        self._converted: set[str] = set()
+        self._base_unit_of: dict[str, str | None] = {}
+
+    def given(self, field: str) -> list[Floats | Labels]:
+        """What was read for a field, before sentinels became gaps."""
+        return self._given.get(field, [])
+
+    def numbers(
+        self,
+        raw: Any,
+        field: str,
+        *,
+        width: int | None = None,
+        per: str = "class",
+        booleans: bool = False,
+    ) -> Floats:
+        """One number per case or, with `width`, a row of them."""
+        values = to_floats(raw, field, width, (str,) if booleans else (str, bool), per)
+        self._given.setdefault(field, []).append(values)
+        return without_sentinels(values, self.options.missing)
+
+    def values(self, raw: Any, field: str, *, width: int | None = None, per: str = "") -> Floats:
+        values = self.numbers(raw, field, width=width, per=per)
+        ends = extremes(values)
+        if max(map(abs, ends)) > _LARGEST_VALUE:
+            too_large = (np.abs(values) > _LARGEST_VALUE).reshape(len(values), -1).any(axis=1)
+            refuse_rows(np.asarray(too_large), field, lambda _: "is infinite or too large")
+        self._note_sentinels(values, field, ends)
+        unit = self.options.unit_of(field)
+        self._base_unit_of[role_of(field)] = base = base_unit(unit) if unit else None
+        return self._convert(values, field, base or "mm")
+
+    def weights(self, raw: Any, *, width: int | None = None) -> Floats:
+        weights = self.numbers(raw, "weights", width=width, per="cell")
+        rows = weights.reshape(len(weights), -1)
+        least, most = np.fmin.reduce(rows, axis=1), np.fmax.reduce(rows, axis=1)
+        refuse_rows(least < 0, "weights", lambda row: negative("weight", least[row]))
+        refuse_rows(most > MAX_TOTAL_WEIGHT, "weights", lambda _: "is infinite or too large")
+        self._note_sentinels(weights, "weights", extremes(weights))
+        if self.options.weighting == "counts":
+            refuse_rows(weights % 1 > 0, "weights", lambda _: "a count must be a whole number")
+        return weights
+
+    def _note_sentinels(self, values: Floats, field: str, ends: tuple[float, float]) -> None:
+        for suspect in suspects(values, ends):
+            self.notes.count(
+                f"{field} is {suspect:.8g} in ",
+                np.count_nonzero((values == suspect).reshape(len(values), -1).any(axis=1)),
+                f", which were scored as they are{sentinel_advice(suspect)}",
+            )
+
+    def _convert(self, values: Floats, field: str, wanted: str) -> Floats:
+        if (unit := self.options.unit_of(field)) is None:
+            return values
+        self._converted.add(role_of(field))
+        return convert(values, given=unit, wanted=wanted, field=field)
+
+    def common_unit(self, fixed: str | None) -> str | None:
+        """Once every column is read: the unit that their values are now in, if one is known."""
+        if unused := sorted((self.options.units or {}).keys() - self._converted):
+            raise InputError(f"{unused[0]} has no unit in this request", "units")
+        units = set(filter(None, [*self._base_unit_of.values(), fixed]))
+        if len(units) > 1:
+            raise InputError(f"{' and '.join(sorted(units))} do not compare", "units")
+        unit = next(iter(units), None)
+        for field, base in self._base_unit_of.items():
+            if unit and not fixed and base is None:
+                self.notes.say(f"{field} has no stated unit, and was taken to be in {unit}")
+        return unit
+
+    def probabilities(
+        self, raw: Any, field: str, *, width: int | None = None, per: str = "class"
+    ) -> Floats:
+        """Always a matrix, with one column if there is no `width`."""
+        values = self.numbers(raw, field, width=width, per=per).reshape(-1, width or 1)
+        values = self._convert(values, field, "fraction")
+        if (values < 0).any() or (values > 1).any():
+            outside = (values < -_NOISE) | (values > 1 + _NOISE)
+            refuse_rows(
+                np.any(outside, axis=1),
+                field,
+                lambda row: _not_a_probability(values[row][outside[row]][0], field),
+            )
+            values = values.clip(0, 1)
+        return values
+
+    def distributions(self, raw: Any, field: str, *, width: int) -> Floats:
+        """Rows of probabilities that sum to 1, to within rounding at two decimals."""
+        values = self.probabilities(raw, field, width=width)
+        totals = values @ np.ones(width)
+        refuse_rows(
+            np.abs(totals - 1) > rounding_allowance(width),
+            field,
+            lambda row: f"the probabilities sum to {totals[row]:.4g}, not 1",
+        )
+        return values
+
+    def labels(self, raw: Any, field: str) -> Labels:
+        codes, names = raw if isinstance(raw, Labels) else factorize(raw, field)
+        self._given.setdefault(field, []).append(Labels(codes, names))
+        if max(map(len, names), default=0) > MAX_LABEL_CHARACTERS:
+            too_long = np.array([*(len(name) > MAX_LABEL_CHARACTERS for name in names), False])
+            complaint = f"is longer than a label may be, {MAX_LABEL_CHARACTERS} characters"
+            refuse_rows(
+                too_long[codes], field, lambda row: f"{quote(names[codes[row]])} {complaint}"
+            )
+        sentinels = set(self.options.missing or ())
+        spelled = [None if sentinels and as_number(name) in sentinels else name for name in names]
+        distinct = {name: code for code, name in enumerate(dict.fromkeys(filter(None, spelled)))}
+        recoded = np.array([*(distinct.get(name or "", -1) for name in spelled), -1])
+        return Labels(recoded[codes], list(distinct))
+
+    def class_codes(self, labels: Labels, field: str, classes: Sequence[str]) -> Integers:
+        """Each label's place in `classes`. Letter case matters only where it tells two apart."""
+        exact = {name: code for code, name in enumerate(classes)}
+        loose = {loose_spelling(name): code for name, code in exact.items()}
+        if len(loose) < len(exact):
+            loose = {}
+        places = [exact.get(name, loose.get(loose_spelling(name), -2)) for name in labels.names]
+        return _look_up(labels, places, field, f"is not one of the classes {listing(classes)}")
+
+    def outcomes(self, raw: Any, field: str) -> Integers:
+        """1 for yes and 0 for no, however they are spelled."""
+        labels = self.labels(raw, field)
+        spellings = map(loose_spelling, labels.names)
+        places = [1 if name in _YES else 0 if name in _NO else -2 for name in spellings]
+        return _look_up(
+            labels, places, field, "is not 0/1, yes/no or true/false; for values, give a threshold"
+        )
+
+
+def negative(what: str, value: float) -> str:
+    return f"a {what} cannot be {value:g}; if that marks a missing value, name it with missing"
+
+
+def _not_a_probability(value: float, field: str) -> str:
+    advice = sentinel_advice(value)
+    if 1 < value <= 100:
+        advice = f"; for percentages, pass units={role_of(field)}:percent"
+    return f"{value:g} is not a probability from 0 to 1{advice}"
+
+
+def _look_up(labels: Labels, places: list[int], field: str, complaint: str) -> Integers:
+    codes: Integers = np.array([*places, -1])[labels.codes]
+
+    def explain(row: int) -> str:
+        label = labels.names[labels.codes[row]]
+        return f"{quote(label)} {complaint}{sentinel_advice(as_number(label))}"
+
+    refuse_rows(codes == -2, field, explain)
+    return codes
+
+
+_EMPTY = "has no value"
+
+
+def causes_of(gaps: dict[str, Flags], reader: ColumnReader, sources: Sources) -> Notes:
+    causes = Notes()
+    for field, rows in gaps.items():
+        names = sources.columns.get(field, [])
+        unexplained = np.ones(np.count_nonzero(rows), dtype=bool)
+        found: dict[str, list[Flags]] = {}
+        for given in reader.given(field):
+            for cause, cells in _causes(given, rows, reader.options.missing or []):
+                found.setdefault(cause, []).append(cells.reshape(len(unexplained), -1))
+        for cause, parts in found.items():
+            cells = np.hstack(parts)
+            columns = names
+            if len(names) == cells.shape[1]:
+                columns = [names[place] for place in np.flatnonzero(cells.any(axis=0))]
+            causes.count(f"{_place(field, columns)} {cause} in ", cells.any(axis=1).sum())
+            unexplained &= ~cells.any(axis=1)
+        causes.count(f"{_place(field, names)} {_EMPTY} in ", unexplained.sum())
+    return causes
+
+
+def _place(field: str, columns: list[str]) -> str:
+    plural = "s" if len(columns) > 1 else ""
+    return f"{field} (column{plural} {listing(columns)})" if columns else field
+
+
+def _causes(
+    given: Floats | Labels, rows: Flags, sentinels: list[float]
+) -> Iterator[tuple[str, Flags]]:
+    """Each cause, with the cells of those rows that it applies to."""
+    if len(given.codes if isinstance(given, Labels) else given) != len(rows):
+        return  # one fixed forecast
+    if isinstance(given, Labels):
+        codes = given.codes[rows]
+        empty = np.array([*(not name for name in given.names), True])[codes]
+        values = np.array([*map(as_number, given.names), None], dtype=np.float64)[codes]
+    else:
+        values = given[rows]
+        empty = np.isnan(values)
+    yield _EMPTY, empty
+    for sentinel in sentinels:
+        marked = np.isnan(without_sentinels(values, [sentinel])) & ~np.isnan(values)
+        yield f"is {sentinel:.8g}, which stands for missing,", marked
+
+
+MAX_SYSTEMS = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Data:
+    """The arrays of a request, as the caller gave them."""
+
+    forecasts: Any = None
+    systems: Any = None
+    observations: Any = None
+    counts: Any = None
+    weights: Any = None
+    mask: Any = None
+    reference: Any = None
+    by: Any = None
+    blocks: Any = None
+    sources: Sources = dataclasses.field(default_factory=Sources)
+    all_labels: Sequence[str] | None = None  # of every chunk, where labels name the classes
+
+    def forecasts_by_field(self) -> dict[str, Any]:
+        if self.systems is None:
+            return {FORECASTS: self.forecasts}
+        if self.forecasts is not None:
+            raise InputError("give forecasts or systems, not both", "systems")
+        if not isinstance(self.systems, Mapping) or not self.systems:
+            raise InputError("must map each system's name to its forecasts", "systems")
+        if len(self.systems) > MAX_SYSTEMS:
+            raise TooLargeError(f"has {len(self.systems):,}; the limit is {MAX_SYSTEMS}", "systems")
+        for name in self.systems:
+            if not (isinstance(name, str) and 0 < len(name) <= MAX_LABEL_CHARACTERS):
+                rule = f"a name is text of 1 to {MAX_LABEL_CHARACTERS} characters"
+                raise InputError(f"{quote(name)} cannot name a system: {rule}", "systems")
+        return {system_field(name): forecasts for name, forecasts in self.systems.items()}
+
+    def common_length(self, limits: Limits) -> int:
+        forecasts = self.forecasts_by_field()
+        first = next(iter(forecasts))
+        size = length_of(forecasts[first], first)
+        limits.check("max_cases", size, "cases")
+        columns = [*forecasts.items(), ("observations", self.observations)]
+        for name in ("weights", "by", "blocks"):
+            if (raw := getattr(self, name)) is not None:
+                columns += [(name, part) for part in _parts(raw, name)]
+        for name, raw in columns:
+            check_length(raw, name, size, first)
+        if not size:
+            raise InputError("there are no cases", first)
+        return size
+
+
+class Classes(NamedTuple):
+    names: list[str] | None
+    order_is_known: bool = True
+
+
+class Request(NamedTuple):
+    """A request once read. `cases` still holds the rows that have a missing value."""
+
+    cases: Cases
+    classes: Classes
+    weights_of: Literal["cases", "cells"] | None
+    reference_is_fixed: bool = False
+    strata: Mapping[str, list[str]] | None = None  # in the order of their codes, with their parts
+    blocks: Sequence[str] = ()
+
+
+def _parts(raw: Any, field: str) -> list[Any]:
+    """The columns of a field that may have several."""
+    return list(raw.values()) if isinstance(raw, Mapping) and raw and field != "weights" else [raw]
+
+
+def read_design(
+    data: Data, reader: ColumnReader, size: int, limits: Limits
+) -> tuple[Design, dict[str, list[str]] | None, list[str]]:
+    """The design, the strata and the names of the blocks."""
+
+    def labels(field: str) -> tuple[Labels, dict[str, list[str]]]:
+        columns = [reader.labels(part, field) for part in _parts(getattr(data, field), field)]
+        if len(columns) > 1:
+            return joined(columns)
+        return columns[0], {name: [name] for name in columns[0].names if field == "by"}
+
+    strata, parts = (None, None) if data.by is None else labels("by")
+    limits.check("max_strata", len(parts or ()), "strata")
+    weights = np.ones(size) if data.weights is None else reader.weights(data.weights)
+    blocks = None if data.blocks is None else labels("blocks")[0]
+    design = Design(
+        weights=weights,
+        strata=strata.codes if strata else None,
+        blocks=blocks.codes if blocks else None,
+    )
+    return design, parts, blocks.names if blocks else []

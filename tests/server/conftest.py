@@ -1,0 +1,11 @@
+import pytest
+from starlette.testclient import TestClient
+
+from hailodds.server.app import create_app
+from hailodds.server.settings import Settings
+
+
+@pytest.fixture(scope="module")
+def client():
+    with TestClient(create_app(Settings(access_log=False))) as client:
+        yield client

@@ -1,0 +1,47 @@
+import pytest
+import xarray as xr
+
+from hailodds import errors as extras
+from hailodds.grids.api import predict_grid
+
+
+@pytest.fixture(scope="module")
+def example(client, tmp_path_factory):
+    path = tmp_path_factory.mktemp("grid") / "example.nc"
+    path.write_bytes(client.get("/examples/grid.nc").raise_for_status().content)
+    return path
+
+
+def test_the_reply_is_the_netcdf_that_python_gives(client, example):
+    declared = {"Content-Type": "application/x-netcdf"}
+    reply = client.post("/predict/grid", content=example.read_bytes(), headers=declared)
+    assert reply.headers["content-type"] == "application/x-netcdf"
+    example.with_name("reply.nc").write_bytes(reply.content)
+    with xr.open_dataset(example.with_name("reply.nc")) as given:
+        expected = predict_grid(example)
+        xr.testing.assert_allclose(given.expected_size_mm, expected.expected_size_mm)
+
+
+@pytest.mark.parametrize(
+    ("query", "accept", "media_type", "mark"),
+    [
+        ("", "image/png", "image/png", b"\x89PNG"),
+        ("?at=37,-99", "*/*", "application/json", b'"distance_km"'),
+    ],
+)
+def test_a_map_and_a_point(client, example, query, accept, media_type, mark):
+    body = example.read_bytes()
+    reply = client.post(f"/predict/grid{query}", content=body, headers={"Accept": accept})
+    assert reply.headers["content-type"] == media_type
+    assert mark in reply.content
+
+
+def test_a_file_cut_short_is_refused(client, example):
+    assert client.post("/predict/grid", content=example.read_bytes()[:9000]).status_code == 422
+
+
+def test_without_the_extra_it_says_what_to_install(client, monkeypatch):
+    monkeypatch.setattr(extras, "find_spec", lambda _: None)
+    for reply in (client.post("/predict/grid", content=b"GRIB"), client.get("/examples/grid.nc")):
+        assert reply.status_code == 501
+        assert "[grid]" in reply.json()["detail"]

@@ -1,0 +1,147 @@
+"""Reloading bundles, and metrics over several workers."""
+
+import hashlib
+import json
+import shutil
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from importlib.resources import files
+
+import httpx2
+import polars as pl
+import psutil
+import pytest
+from starlette.testclient import TestClient
+
+import hailodds
+from hailodds.server.app import create_app
+from hailodds.server.settings import Settings
+from tests.cases import DODGE_CITY
+from tests.server.helpers import metric_values
+from tests.servers import running_service, wait_until
+
+VERSIONS = ("sars-lda", "sars-qda")
+ONE_CASE = {"cases": [DODGE_CITY]}
+
+
+def install(name, folder):
+    """Make a shipped bundle the one called `mine`, and return its checksum."""
+    shutil.copytree(str(files("hailodds_models") / name), folder / "mine", dirs_exist_ok=True)
+    return hashlib.sha256((folder / "mine/manifest.json").read_bytes()).hexdigest()
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("service")
+    install(VERSIONS[0], folder / "bundles")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def service(folder):
+    env = {"HAILODDS_DEFAULT_MODEL": "mine", "TMPDIR": str(folder)}
+    with running_service("--workers", 2, "--models", folder / "bundles", env=env) as service:
+        wait_until(lambda: service.log().count("startup complete") == 2)
+        yield service
+
+
+def reload(service, workers=2):
+    before = service.log().count("models reloaded")
+    service.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: service.log().count("models reloaded") == before + workers)
+
+
+def each_worker(service):
+    """Stop each worker in turn, so that the other must answer."""
+    children = psutil.Process(service.process.pid).children()
+    workers = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+    assert len(workers) == 2
+    return map(suspended, workers)
+
+
+@contextmanager
+def suspended(process):
+    process.suspend()
+    try:
+        yield
+    finally:
+        process.resume()
+
+
+def metrics(service):
+    return metric_values(httpx2.get(f"{service.url}/metrics").raise_for_status().text)
+
+
+def test_metrics_add_up_over_workers_also_once_their_folder_was_removed(service, folder):
+    body = {"model": "sars-mlp", "cases": [DODGE_CITY, DODGE_CITY | {"mucape": 0}]}
+    shutil.rmtree(next(folder.glob("hailodds-metrics-*")))
+    metrics(service)
+    wait_until(lambda: len(list(folder.glob("hailodds-metrics-*/*"))) == 4)
+    for turn in each_worker(service):
+        with turn:
+            httpx2.post(f"{service.url}/predict", json=body).raise_for_status()
+            metrics(service)
+    values = metrics(service)
+    assert values["requests_total", "/predict", "200"] == 2
+    assert values["request_duration_seconds_count", "/predict"] == 2
+    assert values["cases_total", "sars-mlp", "/predict"] == 4
+    assert values["out_of_range_predictors_total", "sars-mlp", "mucape"] == 2
+
+
+def test_a_damaged_bundle_is_logged_and_every_worker_keeps_the_old_one(service, folder):
+    checksum = install(VERSIONS[1], folder / "bundles")
+    reload(service)
+    (folder / "bundles/mine/model.onnx").write_bytes(b"half")
+    reload(service)
+    assert service.log().count("not reloaded: bundle mine: model.onnx does not match") == 2
+    assert metrics(service)["reloads_total", "failed"] == 2
+    for turn in each_worker(service):
+        with turn:
+            reply = httpx2.post(f"{service.url}/predict", json=ONE_CASE).json()
+        assert (reply["model"], reply["bundle_sha256"]) == ("mine", checksum)
+
+
+def test_no_request_fails_or_mixes_bundles_across_twenty_reloads(service, folder):
+    replies = [hailodds.predict([DODGE_CITY], model=name) for name in VERSIONS]
+    sizes_mm = {each["bundle_sha256"]: each["forecasts"][0]["expected_size_mm"] for each in replies}
+    done = threading.Event()
+
+    def load(body):
+        seen = set()
+        with httpx2.Client(timeout=60, headers={"Accept": "application/json"}) as client:
+            while not done.wait(0.03):
+                reply = client.post(f"{service.url}/predict", content=body).raise_for_status()
+                seen.add(checksum := reply.json()["bundle_sha256"])
+                given_mm = [each["expected_size_mm"] for each in reply.json()["forecasts"]]
+                assert max(abs(size - sizes_mm[checksum]) for size in given_mm) < 1e-3
+        return seen
+
+    on_the_loop, in_a_thread = json.dumps(ONE_CASE), json.dumps({"cases": [DODGE_CITY] * 120})
+    in_a_helper = pl.DataFrame([DODGE_CITY]).write_ipc_stream(None).getvalue()
+    with ThreadPoolExecutor() as callers:
+        loads = [callers.submit(load, body) for body in (on_the_loop, in_a_thread, in_a_helper)]
+        try:
+            for turn in range(20):
+                install(VERSIONS[turn % 2], folder / "bundles")
+                reload(service)
+        finally:
+            done.set()
+    assert [each.result() for each in loads] == [set(sizes_mm)] * 3
+
+
+def test_sighup_reloads_a_single_worker(tmp_path):
+    with running_service("--models", tmp_path) as service:
+        checksum = install(VERSIONS[0], tmp_path)
+        reload(service, workers=1)
+        assert httpx2.get(f"{service.url}/models/mine").json()["bundle_sha256"] == checksum
+
+
+def test_a_watched_folder_is_reloaded_as_it_changes(tmp_path):
+    with TestClient(create_app(Settings(models=tmp_path, watch_models=True))) as client:
+        for name in VERSIONS:
+            checksum = install(name, tmp_path)
+            wait_until(lambda new=checksum: new in client.get("/models/mine").text)
+        shutil.rmtree(tmp_path / "mine")
+        wait_until(lambda: client.get("/models/mine").status_code == 404)

@@ -1,0 +1,209 @@
+"""A fitted model's manifest and priors, and writing its bundle."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from hailodds.arrays import Floats
+from hailodds.errors import InputError, quote, refuse_rows
+from hailodds.io.files import check_writable, staged
+from hailodds.io.table import as_text
+from hailodds.models.bundle import GRAPH_FILE, MANIFEST_FILE, Bundle, open_bundle, read_bundle
+from hailodds.models.drift import training_deciles
+from hailodds.models.manifest import (
+    FORMAT_VERSION,
+    RESERVED_PRIORS,
+    Manifest,
+    NamedPriors,
+    Predictor,
+    ReferenceCases,
+    manifest_text,
+)
+from hailodds.models.model import Model
+from hailodds.models.priors import checked_shares
+from hailodds.options import Name, explained
+from hailodds.soundings.predictors import PREDICTORS
+from hailodds.times import iso_text, utc_time
+from hailodds_training.dataset import Dataset, open_table
+from hailodds_training.features import filled, typical_values
+from hailodds_training.model import FittedModel
+from hailodds_training.options import REFERENCE_CASES, BundleOptions
+from hailodds_training.sizes import SizeAlone, Sizes
+
+_MOST_REFERENCE_VALUES = 100_000  # a wide table keeps fewer cases, so that its bundle opens fast
+
+
+def as_served(manifest: Manifest, graph: bytes) -> Model:
+    return open_bundle(Bundle(manifest.name, manifest_text(manifest).encode(), graph))
+
+
+def with_cases(
+    manifest: Manifest, graph: bytes, data: Dataset, *, most: int = REFERENCE_CASES
+) -> Manifest:
+    """Add the deciles of `data` and of its forecasts, and at `most` so many of its cases.
+
+    The forecasts are under the default priors, so set those first. A reference case's id, station
+    and time come from `data.tags`.
+    """
+    model = as_served(manifest, graph)
+    data = data.with_predictors(model.predictor_names)
+    count = min(most, len(data), _MOST_REFERENCE_VALUES // len(data.predictors))
+    kept = np.sort(np.random.default_rng(manifest.seed).choice(len(data), count, replace=False))
+    references = _reference_cases(data.take(kept)) if count else None
+    deciles = training_deciles(model, data.values)
+    return manifest.model_copy(update={**deciles, "reference_cases": references})
+
+
+def _reference_cases(data: Dataset) -> ReferenceCases:
+    tags = {name: column.tolist() for name, column in data.tags.items()}
+    written = tags.get("time") or tags.get("date") or []
+    times = [iso_text(utc_time(text or "")) for text in written]
+    return ReferenceCases(
+        values=np.where(np.isnan(data.values), np.array(None), data.values).tolist(),
+        ids=tags.get("id"),
+        times=times if any(times) else None,
+        stations=tags.get("station"),
+        sizes_mm=None if data.sizes_mm is None else data.sizes_mm.tolist(),
+        labels=[data.classes[label] for label in data.labels] if data.task == "classes" else None,
+    )
+
+
+def check_bundle_writable(folder: Path, *, overwrite: bool) -> None:
+    """Only a bundle is ever replaced, so that a slip such as `--output .` deletes nothing."""
+    if folder.exists() and not (
+        folder.is_dir() and {each.name for each in folder.iterdir()} <= {MANIFEST_FILE, GRAPH_FILE}
+    ):
+        raise InputError(f"{folder} is not a bundle, or holds other files too; name a new folder")
+    check_writable(folder, overwrite=overwrite)
+
+
+def save_bundle(manifest: Manifest, graph: bytes, folder: Path, *, overwrite: bool) -> None:
+    """The folder appears whole, and only once the service's own checks have passed."""
+    check_bundle_writable(folder, overwrite=overwrite)
+    with staged(folder.resolve(), overwrite=overwrite) as draft:
+        draft.mkdir()
+        (draft / MANIFEST_FILE).write_bytes(manifest_text(manifest).encode())
+        (draft / GRAPH_FILE).write_bytes(graph)
+        open_bundle(read_bundle(draft))
+
+
+_BY_NAME = TypeAdapter(dict[Name, dict[Name, float]])
+GIVEN = "given at training"
+
+
+def default_priors(data: Dataset, options: BundleOptions) -> Floats:
+    if isinstance(options.priors, dict):
+        return checked(options.priors, data, "priors")
+    return data.frequencies
+
+
+def checked(shares: Mapping[str, float], data: Dataset, field: str) -> Floats:
+    try:
+        in_order = checked_shares(shares, data.classes, exclusive=data.task == "classes")
+    except InputError as error:
+        raise InputError(error.problems[0].message, field) from None
+    return np.array(list(in_order.values()))
+
+
+def named_priors(data: Dataset, options: BundleOptions) -> dict[str, NamedPriors]:
+    """From a table or, in Python, a mapping of names to shares."""
+    if (given := options.named_priors) is None:
+        return {}
+    named: dict[str, NamedPriors] = {}
+    try:
+        for name, shares, source in _entries(given, data.classes):
+            if name in (*RESERVED_PRIORS, *named) or {",", ":"} & set(name):
+                rule = "differ from training, local and the others, and have no comma or colon"
+                raise InputError(f"the name {quote(name)} must {rule}")
+            in_order = zip(data.classes, checked(shares, data, quote(name)).tolist(), strict=True)
+            named[name] = NamedPriors(shares=dict(in_order), source=source or GIVEN)
+    except InputError as error:
+        raise InputError(str(error), "--named-priors") from None
+    return named
+
+
+def _entries(given: Any, classes: list[str]) -> Iterator[tuple[str, dict[str, float], str | None]]:
+    if isinstance(given, Mapping):
+        with explained():
+            mapping = _BY_NAME.validate_python(given)
+        yield from ((name, shares, None) for name, shares in mapping.items())
+        return
+    table = open_table(given, ["name", *classes])
+    names = [(name or "").strip() for name in as_text(table.columns(["name"])[0])]
+    with table.located():
+        refuse_rows(np.array([not name for name in names]), "name", lambda _: "is missing")
+    has_sources = table.has("source")
+    sources = as_text(table.columns(["source"])[0]) if has_sources else [None] * len(table)
+    for name, row, source in zip(names, table.numbers(classes).tolist(), sources, strict=True):
+        yield name, dict(zip(classes, row, strict=True)), source and source.strip()
+
+
+_LIBRARIES = ("hailodds", "numpy", "onnx", "onnxruntime", "scikit-learn", "sharplib", "skl2onnx")
+
+
+def describe(
+    model: FittedModel, graph: bytes, data: Dataset, options: BundleOptions, **fields: Any
+) -> Manifest:
+    """`fields` are the rest of the manifest: how the model was made, and how it scored."""
+    inputs = data.with_predictors(model.features.predictors)
+
+    def by_class(rows: Floats) -> dict[str, Any]:
+        return dict(zip(data.classes, rows.tolist(), strict=True))
+
+    sizes = model.sizes
+    if isinstance(sizes, SizeAlone):
+        fields["residual_quantiles_mm"] = sizes.residuals_mm.round(4).tolist()
+        fields["smallest_size_mm"] = sizes.smallest_mm
+    source = GIVEN if isinstance(options.priors, dict) else "the training sample"
+    with explained():
+        manifest = Manifest(
+            format_version=FORMAT_VERSION,
+            task=data.task,
+            predictors=[_predictor(inputs, name) for name in inputs.predictors],
+            classes=data.classes,
+            training_frequencies=by_class(data.frequencies),
+            fitted_frequencies=by_class(model.fitted_frequencies),
+            default_priors=by_class(default_priors(data, options)),
+            priors_source=options.priors_source or source,
+            conditional_on=options.conditional_on or "a case like those in the training table",
+            use_when=options.use_when,
+            size_quantiles_mm=by_class(sizes.quantiles_mm) if isinstance(sizes, Sizes) else None,
+            cases=len(data),
+            example=_example(inputs, real=options.reference_cases > 0),
+            credit=options.credit or "",
+            libraries={library: version(library) for library in _LIBRARIES},
+            graph_sha256=hashlib.sha256(graph).hexdigest(),
+            **fields,
+        )
+    return with_cases(manifest, graph, data, most=options.reference_cases)
+
+
+def _predictor(data: Dataset, name: str) -> Predictor:
+    """A predictor is a sounding's only if its unit was stated: a name alone proves nothing."""
+    known = PREDICTORS.get(name) if name in data.units else None
+    categories = data.categories.get(name)
+    values = np.arange(len(categories)) if categories else data.columns([name])
+    return Predictor(
+        name=name,
+        unit=data.units.get(name),
+        description=known.description if known else name,
+        minimum=known.minimum if known else None,
+        maximum=known.maximum if known else None,
+        training_minimum=np.nanmin(values),
+        training_maximum=np.nanmax(values),
+        categories=categories,
+        fills_missing=data.keeps_gaps,
+    )
+
+
+def _example(data: Dataset, *, real: bool) -> dict[str, float | str]:
+    values = filled(data).values[0] if real else typical_values(data)
+    return {
+        name: data.categories[name][int(value)] if name in data.categories else value
+        for name, value in zip(data.predictors, values.tolist(), strict=True)
+    }

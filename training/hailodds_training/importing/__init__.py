@@ -1,1 +1,0 @@
-"""Wrapping a classifier that was fitted elsewhere as a bundle."""

@@ -1,0 +1,119 @@
+"""Fitting one model. All that learns from cases happens here, and so inside the folds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hailodds.arrays import Floats, Integers
+from hailodds.errors import InputError, count_of, listing
+from hailodds.models.manifest import Task
+from hailodds.models.priors import correct, correct_labels
+from hailodds_training.dataset import Dataset
+from hailodds_training.dataset.cases import constant_predictors, outlying, redundant_predictors
+from hailodds_training.families import fit_classifier
+from hailodds_training.families.base import UNCONVERGED, Classifier, Examples, require_cases
+from hailodds_training.features import Features, check_features, filled, fit_features
+from hailodds_training.options import FamilyName, Preparation, Recipe
+from hailodds_training.sizes import SizeAlone, Sizes, fit_sizes
+
+FEWEST_CASES = 3
+_TOO_FEW = "add cases or merge classes; for sizes, check --edges and --units"
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    features: Features
+    classifier: Classifier | None
+    sizes: Sizes | SizeAlone | None
+    fitted_frequencies: Floats
+    notes: list[str]
+    task: Task = "classes"
+
+    @property
+    def converged(self) -> bool:
+        return not any(note.startswith(UNCONVERGED) for note in self.notes)
+
+    def outputs(self, values: Floats) -> list[Floats]:
+        """What the graph must give for these values of `features.predictors`."""
+        features = self.features.of(values)
+        outputs = [self.classifier.posteriors(features)] if self.classifier else []
+        return [*outputs, self.sizes.regression.of(features)] if self.sizes else outputs
+
+    def forecast(self, data: Dataset, priors: Floats) -> Floats:
+        """As the service forecasts: a column for each class, then for each of `SIZE_FIELDS`."""
+        outputs = self.outputs(data.columns(self.features.predictors))
+        probabilities = corrected(outputs[0], priors, self.fitted_frequencies, self.task)
+        if self.sizes is None:
+            return probabilities.T
+        sizes = self.sizes.distribution().describe(probabilities, outputs[-1])
+        return np.vstack([probabilities, sizes]).T
+
+
+def corrected(posteriors: Floats, priors: Floats, fitted: Floats, task: Task) -> Floats:
+    """From a row per case under the `fitted` frequencies, to a row per class under `priors`."""
+    if task == "classes":
+        return correct(posteriors, (priors / fitted)[:, np.newaxis])
+    if task == "multilabel":
+        return correct_labels(posteriors, priors[:, np.newaxis], fitted[:, np.newaxis])
+    return np.empty((0, len(posteriors)))
+
+
+def check_fittable(data: Dataset, options: Preparation) -> None:
+    _require_enough(data, _TOO_FEW if data.task == "classes" else "add cases")
+    check_features(data, options)
+
+
+def _require_enough(data: Dataset, remedy: str) -> None:
+    if data.task == "classes":
+        require_cases(data.labels, data.classes, FEWEST_CASES, remedy)
+    elif data.task == "multilabel":
+        for name, column in zip(data.classes, data.labels.T, strict=True):
+            require_cases(column, [f"not {name}", name], FEWEST_CASES, remedy)
+    elif len(data) < FEWEST_CASES:
+        raise InputError(f"a regression needs {FEWEST_CASES} cases to fit on; {remedy}")
+
+
+def fit_model(data: Dataset, family: FamilyName, recipe: Recipe) -> FittedModel:
+    check_fittable(data, recipe)
+    notes: list[str] = []
+    if data.keeps_gaps and (gaps := np.isnan(data.values).sum()):
+        notes.append(f"filled in {count_of(gaps, 'missing value')}")
+    data = filled(data)
+    if recipe.drop_outliers:
+        outliers = outlying(data).max(axis=1)
+        notes.append(f"removed {count_of(outliers.sum(), 'outlying case')}")
+        data = data.take(~outliers)
+        _require_enough(data, "do without --drop-outliers")
+    features = fit_features(data, _useful_predictors(data, recipe, notes), recipe)
+    sizes = fit_sizes(data, _examples(data, features, notes), recipe)
+    if recipe.balance and data.classes:
+        data = data.take(_balanced_rows(data, recipe.seed))
+        notes.append(f"balanced the classes at {count_of(data.counts[0], 'case')} each")
+    examples = _examples(data, features, notes)
+    classifier = fit_classifier(family, examples, recipe) if data.classes else None
+    notes = list(dict.fromkeys(notes))
+    return FittedModel(features, classifier, sizes, data.frequencies, notes, data.task)
+
+
+def _examples(data: Dataset, features: Features, notes: list[str]) -> Examples:
+    z_scores = features.of(data.columns(features.predictors))
+    return Examples(z_scores, data.labels, features.names, data.classes, notes)
+
+
+def _useful_predictors(data: Dataset, options: Preparation, notes: list[str]) -> list[str]:
+    constant = constant_predictors(data)
+    if len(constant) == len(data.predictors):
+        raise InputError(f"no predictor varies: {listing(constant)}")
+    redundant = redundant_predictors(data, options.collinearity) if options.drop_collinear else {}
+    notes += (f"removed {name}, which is constant" for name in constant)
+    notes += (f"removed {name}, which is collinear with {kept}" for name, kept in redundant.items())
+    if options.drop_collinear and not redundant:
+        notes.append("no pair of predictors is collinear in every class")
+    return [name for name in data.predictors if name not in (*constant, *redundant)]
+
+
+def _balanced_rows(data: Dataset, seed: int) -> Integers:
+    generator = np.random.default_rng(seed)
+    members = (np.flatnonzero(data.labels == label) for label in range(len(data.classes)))
+    kept = [generator.choice(rows, data.counts.min(), replace=False) for rows in members]
+    return np.sort(np.concatenate(kept))

@@ -1,0 +1,99 @@
+"""What `compare` shows."""
+
+import numpy as np
+
+from hailodds.plots.style import COLOURS, GUIDE
+from hailodds.render.html import Picture, Section, TextTable
+from hailodds.verification.results import Score
+from hailodds_training.comparison import Comparison
+from hailodds_training.render.style import panels, picture
+
+_HEADLINES = {
+    "rpss": "RPSS",
+    "log_score": "Log score",
+    "size_rmse_mm": "Size RMSE, mm",
+    "significant_brier": "Brier, ≥ 2 in",
+}
+_PER_CASE = {"misclassification_rate": "Misclassified", "size_bias_mm": "Size bias, mm"}
+
+
+def sections(comparison: Comparison, *, draw: bool) -> list[Section]:
+    best = comparison.methods[comparison.best]
+    unused = "log_score" if comparison.ranked_by == "rps" else "rpss"
+    headlines = {k: v for k, v in _HEADLINES.items() if k in best.scores and k != unused}
+    areas = {f"auc_{name}": f"AUC {name}" for name in comparison.classes}
+    averages = [
+        _table(
+            comparison,
+            f"{over.capitalize()} averages of the most likely class",
+            {f"{score.lower()}_{over}": score for score in ("Precision", "Recall", "F1")},
+        )
+        for over in ("macro", "micro")
+    ]
+    every = areas | _PER_CASE | {"f1_macro": "F1 macro"}
+    return [
+        Section(
+            "Skill",
+            f"{comparison.cases:,} cases, by {comparison.validation}, with 95 % intervals. "
+            f"The best is {comparison.best}. A paired interval that holds 0 shows no difference.",
+            comparison.notes,
+            [
+                _table(comparison, "Scores", headlines),
+                _table(comparison, f"Paired: minus {comparison.best}", headlines, paired=True),
+            ],
+            [_dots(comparison, *each) for each in headlines.items() if draw],
+        ),
+        Section(
+            "Detail",
+            tables=[
+                _table(comparison, "Each class against the rest", areas),
+                _table(comparison, "Errors", _PER_CASE),
+                *averages,
+                _table(
+                    comparison, f"Paired: minus {comparison.best}", every, paired=True, fold=True
+                ),
+            ],
+        ),
+    ]
+
+
+def _cell(name: str, score: Score | None) -> str:
+    if score is None:
+        return "–"
+    if score.value is None:
+        return "undefined"
+    style = "z.1f" if name.endswith("_mm") else "z.3f"
+    bounded = score.low is not None and score.high is not None
+    return f"{score.value:{style}}" + (
+        f" ({score.low:{style}} to {score.high:{style}})" if bounded else ""
+    )
+
+
+def _table(
+    comparison: Comparison,
+    title: str,
+    columns: dict[str, str],
+    *,
+    paired: bool = False,
+    fold: bool = False,
+) -> TextTable:
+    names = [name for name in columns if name in comparison.methods[comparison.best].scores]
+    rows = []
+    for method, skill in comparison.methods.items():
+        scores = skill.differences if paired else skill.scores
+        if scores.keys() & set(names):
+            rows.append([method, *(_cell(name, scores.get(name)) for name in names)])
+    return TextTable(title, ["Method", *(columns[name] for name in names)], rows, fold)
+
+
+def _dots(comparison: Comparison, name: str, label: str) -> Picture:
+    scores = {m: each.scores[name] for m, each in comparison.methods.items() if name in each.scores}
+    value, low, high = np.array([(s.value, s.low, s.high) for s in scores.values()], dtype=float).T
+    figure, (axes,) = panels()
+    axes.axvline(value[0], color=GUIDE, linewidth=0.8)
+    axes.hlines(range(len(scores)), low, high, color=COLOURS[0])
+    axes.plot(value, range(len(scores)), "o", color=COLOURS[0])
+    axes.set_yticks(range(len(scores)), list(scores))
+    axes.invert_yaxis()
+    axes.set_xlabel(label)
+    return picture(label, figure, "95 % intervals. Judge differences by the paired table.")
