@@ -56,13 +56,13 @@ def seconds(work, cores):
 
 
 def compare(name, air):
-    contenders = [
+    systems = [
         (sharplib_loop(air), 1, PEER_COLUMNS),
         (lambda: predict_grid(air), 1, COLUMNS),
         (lambda: predict_grid(air), 2, COLUMNS),
     ]
     # Taking turns spreads any disturbance over all three.
-    rates = [[count / seconds(work, n) for work, n, count in contenders] for _ in range(RUNS)]
+    rates = [[count / seconds(work, n) for work, n, count in systems] for _ in range(RUNS)]
     peer, one, two = np.max(rates, axis=0)
     print_row(name, peer, one, one / peer, two, two / one)
 

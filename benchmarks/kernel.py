@@ -95,7 +95,7 @@ def main():
     swell = np.random.default_rng(1).uniform(0.98, 1.02, (COLUMNS, 1)).astype(np.float32)
     on_model_levels = air._replace(pressure_hpa=air.pressure_hpa * swell)
     wobus = parcel.lifter_wobus()
-    contenders = {
+    systems = {
         BASELINE: sharplib_loop(air, wobus),
         "The same with sharplib's look-up table": sharplib_loop(
             air, parcel.lifter_lut(parcel.lut_data(wobus))
@@ -107,9 +107,9 @@ def main():
     }
     ok, stable, *unanswered = np.bincount(column_predictors(air).status, minlength=4)
     print(f"{ok:,} columns unstable, {stable:,} stable and {sum(unanswered):,} not answered")
-    rates = {name: [] for name in contenders}
+    rates = {name: [] for name in systems}
     for _ in range(ROUNDS):  # in turn, so that a slow spell of the machine falls on all alike
-        for name, (columns, work) in contenders.items():
+        for name, (columns, work) in systems.items():
             rates[name].append(columns / seconds_for(work, time.process_time))
     print_header("Work", "Columns a second of one core", "÷ the sharplib loop")
     for name, each in rates.items():

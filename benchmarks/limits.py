@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import polars as pl
 
-from benchmarks import contenders, workloads
+from benchmarks import systems, workloads
 from benchmarks.measuring import peak_mb, print_header, print_row, request
 from benchmarks.workloads import JSON, as_arrow, as_csv, as_json, as_parquet
 
@@ -48,13 +48,13 @@ def largest_requests():
 def peaks():
     print_header("Request", "Body, MiB", "Status", "Time, s", "Peak, MB")
     for name, path, body, accept in largest_requests():
-        with contenders.start_hailodds() as server:
+        with systems.start_hailodds() as server:
             status, seconds = request(server, path, body, accept=accept)
             print_row(name, len(body) / 2**20, status, seconds, peak_mb(server))
 
 
 def health():
-    """Six callers keep threads and helper processes busy, all on the server's one core."""
+    """Six callers keep threads and worker processes busy, all on the server's one core."""
     loads = [
         ("/predict", as_json(workloads.cases(390_000))),
         (VERIFY, as_arrow(workloads.scored_cases(MILLION))),
@@ -69,7 +69,7 @@ def health():
         turns = itertools.takewhile(lambda _: not done.is_set(), itertools.count())
         return Counter(request(server, path, body)[0] for _ in turns)
 
-    with contenders.start_hailodds() as server, ThreadPoolExecutor(len(loads)) as callers:
+    with systems.start_hailodds() as server, ThreadPoolExecutor(len(loads)) as callers:
         asking = [callers.submit(keep_asking, *load) for load in loads]
         deadline, latencies_ms = time.monotonic() + LOAD_S, []
         while time.monotonic() < deadline:
@@ -83,6 +83,6 @@ def health():
 
 
 if __name__ == "__main__":
-    os.sched_setaffinity(0, {contenders.CLIENT_CORE})
+    os.sched_setaffinity(0, {systems.CLIENT_CORE})
     peaks()
     health()

@@ -53,12 +53,12 @@ def _family(server):
 
 
 def resident_mb(server):
-    """The memory of the server and its helper processes together."""
+    """The memory of the server and its worker processes together."""
     return sum(each.memory_info().rss for each in _family(server)) / 1e6
 
 
 def processor_s(server):
-    """The processor time that the server and its helper processes have used."""
+    """The processor time that the server and its worker processes have used."""
     return sum(sum(each.cpu_times()[:4]) for each in _family(server))
 
 

@@ -6,7 +6,7 @@ from statistics import median
 
 import polars as pl
 
-from benchmarks import contenders, workloads
+from benchmarks import systems, workloads
 from benchmarks.measuring import (
     peak_mb,
     print_header,
@@ -49,7 +49,7 @@ WORKS = {
 
 def cost(path, body):
     """The median time of a warm server, and how far memory rose above its level at rest."""
-    with contenders.start_hailodds() as server:
+    with systems.start_hailodds() as server:
         at_rest_mb = resident_mb(server)
         reset_peak(server)
         repeats = 1 if seconds_for(server, path, body) > 5 else 5
@@ -58,7 +58,7 @@ def cost(path, body):
 
 
 def main():
-    os.sched_setaffinity(0, {contenders.CLIENT_CORE})
+    os.sched_setaffinity(0, {systems.CLIENT_CORE})
     print_header("Cases", *(f"{size:,}" for size in SIZES))
     for name, (path, make_body) in WORKS.items():
         bodies = map(make_body, SIZES)

@@ -8,7 +8,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
-from benchmarks import contenders, workloads
+from benchmarks import systems, workloads
 from benchmarks.measuring import print_header, print_row, request, resident_mb
 from benchmarks.workloads import as_arrow, as_csv, as_json, as_parquet, cases, scored_cases
 
@@ -45,7 +45,7 @@ def main(minutes=10):
         turns = itertools.takewhile(lambda _: not done.is_set(), itertools.cycle(requests))
         return Counter(request(server, path, body)[0] == status for path, body, status in turns)
 
-    with contenders.start_hailodds(pin=False) as server, ThreadPoolExecutor(len(mixes)) as pool:
+    with systems.start_hailodds(pin=False) as server, ThreadPoolExecutor(len(mixes)) as pool:
         asking = [pool.submit(keep_asking, requests) for requests in mixes]
         print_header("Minute", "Median resident, MB", "Most, MB")
         try:

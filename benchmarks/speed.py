@@ -12,7 +12,7 @@ from statistics import median
 import numpy as np
 import polars as pl
 
-from benchmarks import contenders, workloads
+from benchmarks import systems, workloads
 from benchmarks.measuring import (
     print_header,
     print_row,
@@ -27,10 +27,10 @@ from tests.cases import ROOT
 OURS, NO_DRIFT, EARLIER = "hailodds", "hailodds without drift metrics", "earlier release"
 EMPTY, TEXTBOOK, MLSERVER = "empty route", "textbook app", "MLServer"
 SERVERS = {
-    OURS: contenders.start_hailodds,
-    EMPTY: partial(contenders.start_fastapi_app, "empty_app"),
-    TEXTBOOK: partial(contenders.start_fastapi_app, "textbook_app"),
-    MLSERVER: contenders.start_mlserver,
+    OURS: systems.start_hailodds,
+    EMPTY: partial(systems.start_fastapi_app, "empty_app"),
+    TEXTBOOK: partial(systems.start_fastapi_app, "textbook_app"),
+    MLSERVER: systems.start_mlserver,
 }
 INFER = "/v2/models/hail/infer"
 ONE, SOUNDING = "One case, JSON", "One sounding of 100 levels"
@@ -72,7 +72,7 @@ def _loads():
 
 
 def _measure(server, path, media_type, bodies, connections):
-    seconds_for(server, path, bodies[0], media_type)  # starts a helper process, if it takes one
+    seconds_for(server, path, bodies[0], media_type)  # starts a worker process, if it takes one
     before_s = processor_s(server)
     load = {"connections": connections, "seconds": LOAD_S}
     result = under_load(server.url + path, media_type, bodies, **load)
@@ -81,7 +81,7 @@ def _measure(server, path, media_type, bodies, connections):
 
 
 def serving(starts, rounds):
-    start = partial(contenders.start_hailodds, models=workloads.bundles_folder())
+    start = partial(systems.start_hailodds, models=workloads.bundles_folder())
     starts = starts | {OURS: start, NO_DRIFT: partial(start, drift_metrics=False)}
     loads = {key: load for key, load in _loads().items() if key[1] in starts}
     results = defaultdict(list)
@@ -123,7 +123,7 @@ def verifying(starts, rounds):
             timed = min(resamples, PEER_RESAMPLES)
             seconds = [
                 [seconds_for(server, *request) for request in requests.values()]
-                + [contenders.verifier_seconds("scikit-learn", file, timed)]
+                + [systems.verifier_seconds("scikit-learn", file, timed)]
                 for _ in range(min(rounds, 3))
             ]
             *ours, theirs = np.median(seconds, axis=0)
@@ -131,7 +131,7 @@ def verifying(starts, rounds):
             for labels, each in zip(requests, ours, strict=True):
                 print_row(count, labels, resamples, each, theirs, theirs / each)
             if not resamples:
-                print_row(count, "text, starting the helper", 0, first_s, theirs, theirs / first_s)
+                print_row(count, "text, starting the worker", 0, first_s, theirs, theirs / first_s)
 
 
 def explaining(starts, rounds):
@@ -172,11 +172,11 @@ def main():
     workloads.network_file()
     compileall.compile_dir(ROOT / "service", quiet=1)  # as pip has done for the peers
     for environment in ("fastapi", "mlserver", "verifiers"):
-        contenders.programs_of(environment)
+        systems.programs_of(environment)
     starts = dict(SERVERS)
     if flags.earlier:
-        starts[EARLIER] = partial(contenders.start_hailodds, program=flags.earlier)
-    os.sched_setaffinity(0, {contenders.CLIENT_CORE})
+        starts[EARLIER] = partial(systems.start_hailodds, program=flags.earlier)
+    os.sched_setaffinity(0, {systems.CLIENT_CORE})
     for name in [flags.only] if flags.only else parts:
         parts[name](starts, flags.rounds)
 

@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import contenders
+from benchmarks import systems
 from benchmarks.measuring import print_header, print_row
 from benchmarks.verify_jobs import MEMBERS, PEER_RESAMPLES, SIDE, THRESHOLDS, WINDOWS
 from tests.cases import ROOT
@@ -38,7 +38,7 @@ def beside(title, ours, others):
 
 
 def peer(arguments, job, library, size, rounds=3):
-    python = arguments.peers or contenders.programs_of("scorers") / "python"
+    python = arguments.peers or systems.programs_of("scorers") / "python"
     return run(job, library, size, python=python, rounds=rounds)
 
 

@@ -1,4 +1,4 @@
-"""Clients that stall, never read or leave, and helpers that die, against one real service."""
+"""Clients that stall, never read or leave, and workers that die, against one real service."""
 
 import io
 import json
@@ -52,7 +52,7 @@ def shared_service(folder):
 
 @pytest.fixture
 def service(shared_service, folder):
-    """After each test nothing is held, the log is still JSON, and a helper answers again."""
+    """After each test nothing is held, the log is still JSON, and a worker answers again."""
     yield shared_service
     wait_until(lambda: not list(folder.glob("hailodds-*")), 15)
     assert post(shared_service, ARROW).status_code == 200
@@ -78,10 +78,10 @@ def received(link):
     return int(head.split()[1]), json.loads(body)
 
 
-def busy_helper(service, folder):
+def busy_worker(service, folder):
     wait_until(lambda: list(folder.glob("*/reply")))
-    (helper,) = psutil.Process(service.process.pid).children()
-    return helper
+    (worker,) = psutil.Process(service.process.pid).children()
+    return worker
 
 
 def test_an_upload_counts_against_the_queue_until_it_stalls(service, folder):
@@ -103,24 +103,24 @@ def test_an_unread_reply_counts_against_the_queue_until_it_stalls(service, folde
 
 def test_work_stops_when_its_client_leaves(service, folder):
     with send(service, "/verify/report", SLOW):
-        (helper := busy_helper(service, folder)).suspend()
-    wait_until(lambda: not helper.is_running(), 10)
+        (worker := busy_worker(service, folder)).suspend()
+    wait_until(lambda: not worker.is_running(), 10)
 
 
-def test_a_killed_helper_gives_503_with_the_cause(service, folder):
+def test_a_killed_worker_gives_503_with_the_cause(service, folder):
     with send(service, "/verify/report", SLOW) as link:
-        busy_helper(service, folder).kill()
+        busy_worker(service, folder).kill()
         status, problem = received(link)
     assert status == 503
     assert "killed" in problem["detail"]
 
 
-def test_a_helper_is_under_the_memory_limit_and_its_abort_gives_413(service, folder):
+def test_a_worker_is_under_the_memory_limit_and_its_abort_gives_413(service, folder):
     with send(service, "/verify/report", SLOW) as link:
-        helper = busy_helper(service, folder)
-        assert helper.rlimit(resource.RLIMIT_DATA)[0] == 2**30
-        assert Path(f"/proc/{helper.pid}/fd/2").readlink() == Path("/dev/null")
-        helper.send_signal(signal.SIGABRT)
+        worker = busy_worker(service, folder)
+        assert worker.rlimit(resource.RLIMIT_DATA)[0] == 2**30
+        assert Path(f"/proc/{worker.pid}/fd/2").readlink() == Path("/dev/null")
+        worker.send_signal(signal.SIGABRT)
         status, problem = received(link)
     assert status == 413
     assert "HAILODDS_HELPER_MEMORY_BYTES" in problem["detail"]
@@ -133,22 +133,22 @@ def test_a_small_file_that_unpacks_to_gigabytes_gives_413(service):
     assert post(service, body, Accept="text/csv").status_code == 413
 
 
-def test_a_helper_outlasts_a_signal_to_the_whole_group(service):
+def test_a_worker_outlasts_a_signal_to_the_whole_group(service):
     post(service, ARROW)
-    (helper,) = psutil.Process(service.process.pid).children()
+    (worker,) = psutil.Process(service.process.pid).children()
     for each in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        helper.send_signal(each)
+        worker.send_signal(each)
     post(service, ARROW)
-    assert psutil.Process(service.process.pid).children() == [helper]
+    assert psutil.Process(service.process.pid).children() == [worker]
 
 
-def test_an_xlsx_reply_is_written_by_the_helper(service, folder):
+def test_an_xlsx_reply_is_written_by_the_worker(service, folder):
     with send(service, "/predict", as_csv([DODGE_CITY] * 3000).encode(), f"Accept: {XLSX}") as link:
-        busy_helper(service, folder)
+        busy_worker(service, folder)
         assert link.recv(12) == b"HTTP/1.1 200"
 
 
-@pytest.mark.parametrize("writer", ["server", "helper"])
+@pytest.mark.parametrize("writer", ["server", "worker"])
 def test_a_full_temporary_folder_gives_503_with_the_cause(service, writer):
     """A limit on the size of files stands in for a full disk."""
     post(service, ARROW)
@@ -170,7 +170,7 @@ def test_sigterm_finishes_what_it_can_and_leaves_nothing(tmp_path):
         stalled = links.enter_context(send(service, "/predict", b"{", length=100))
         in_flight = links.enter_context(send(service, "/predict", body[:-1], length=len(body)))
         endless = links.enter_context(send(service, "/verify/report", SLOW))
-        (helper := busy_helper(service, tmp_path)).suspend()
+        (worker := busy_worker(service, tmp_path)).suspend()
         service.process.terminate()
         wait_until(lambda: "Shutting down" in service.log())
         in_flight.sendall(body[-1:])
@@ -179,5 +179,5 @@ def test_sigterm_finishes_what_it_can_and_leaves_nothing(tmp_path):
             status, problem = received(link)
             assert (status, problem["detail"]) == (503, "the service is shutting down")
         assert service.process.wait(15) == 0
-    assert not helper.is_running()
+    assert not worker.is_running()
     assert not list(tmp_path.glob("hailodds-*"))

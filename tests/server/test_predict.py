@@ -31,7 +31,7 @@ def test_no_cases_give_no_forecasts(client):
     assert client.post("/predict", json={"cases": []}).json()["forecasts"] == []
 
 
-@pytest.mark.parametrize("count", [200, 25_000], ids=["thread", "helper process"])
+@pytest.mark.parametrize("count", [200, 25_000], ids=["thread", "worker process"])
 def test_a_batch_is_answered_as_its_cases_are_alone(client, count):
     cases = [DODGE_CITY | {"id": row, "mucape": 500 + row / 10} for row in range(count)]
     reply = client.post("/predict", json={"cases": cases}).json()

@@ -248,7 +248,7 @@ def _condition(conditional_on: str) -> str:
 
 File = str | PathLike[str]
 
-_UPLOAD_THREADS = 2  # each takes memory, and a helper process has a fixed allowance
+_UPLOAD_THREADS = 2  # each takes memory, and a worker process has a fixed allowance
 
 
 @contextmanager

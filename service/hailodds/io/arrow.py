@@ -82,7 +82,7 @@ def _arrow(stream: BinaryIO, format_: TableFormat, limits: Limits) -> Iterator[p
 
 
 def _try_in_child(file: BinaryIO, reader: str) -> None:
-    """Some damage makes arro3 abort, and a command has no helper process to take the fall."""
+    """Some damage makes arro3 abort, and a command has no worker process to take the fall."""
     script = f"import sys, arro3.io\nfor _ in arro3.io.{reader}(sys.stdin.buffer): pass"
     position = os.lseek(file.fileno(), 0, os.SEEK_CUR)  # the child shares it
     os.lseek(file.fileno(), 0, os.SEEK_SET)

@@ -22,7 +22,7 @@ class Catalogue:
         self._bundles, self.default = bundles, default
 
     def __reduce__(self) -> tuple[type["Catalogue"], tuple[dict[str, Bundle], str]]:
-        """Send a helper process the bytes that were read, not the sessions."""
+        """Send a worker process the bytes that were read, not the sessions."""
         return Catalogue, (self._bundles, self.default)
 
     @classmethod

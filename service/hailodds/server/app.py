@@ -19,7 +19,7 @@ from hailodds.models.registry import Catalogue
 from hailodds.server.errors import explain_error, problem_response
 from hailodds.server.logs import LOGGING, write_log
 from hailodds.server.metrics import FOLDER_VARIABLE
-from hailodds.server.middleware import Observer
+from hailodds.server.middleware import LoggingMiddleware
 from hailodds.server.openapi import DocumentedApp
 from hailodds.server.routes import grid as grids
 from hailodds.server.routes import information
@@ -27,30 +27,32 @@ from hailodds.server.routes import predict as forecasting
 from hailodds.server.routes import verify as verifying
 from hailodds.server.routes.pages import add_pages
 from hailodds.server.settings import Settings
-from hailodds.server.state import Workshop
+from hailodds.server.state import AppState
 from hailodds.server.workers import keep_freed_memory
 from hailodds.version import __version__
 
 
-def create_app(settings: Settings | None = None, catalogue: Catalogue | None = None) -> Observer:
+def create_app(
+    settings: Settings | None = None, catalogue: Catalogue | None = None
+) -> LoggingMiddleware:
     """Load and check every bundle, and return the app that serves them."""
     settings = settings or Settings.from_environment()
     catalogue = catalogue or Catalogue.load(settings.models, settings.default_model)
-    workshop = Workshop(settings, catalogue)
-    app = _with_shortcut(_site(workshop))
+    state = AppState(settings, catalogue)
+    app = _with_shortcut(_site(state))
     if origins := settings.cors_origins.replace(",", " ").split():
         app = CORSMiddleware(
             app, origins, allow_methods=["GET", "POST"], allow_headers=["*"], expose_headers=["*"]
         )
-    return Observer(app, workshop)
+    return LoggingMiddleware(app, state)
 
 
-def _site(workshop: Workshop) -> FastAPI:
+def _site(state: AppState) -> FastAPI:
     site = DocumentedApp(
         title="hailodds",
         version=__version__,
         summary="Hail-size guidance and forecast verification.",
-        lifespan=workshop.running,
+        lifespan=state.running,
         exception_handlers=dict.fromkeys((InputError, HTTPException, Exception), explain_error),
         generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
@@ -90,19 +92,19 @@ def _with_shortcut(site: FastAPI) -> ASGIApp:
 
 
 _KEEP_ALIVE_S = 75  # longer than a proxy's, so that the proxy is the one to close a connection
-_WORKER_START_S = 60
+_PROCESS_START_S = 60
 
 
 def serve(flags: dict[str, object]) -> None:
-    """Flags become settings through the environment, which is all that a worker inherits."""
+    """Flags become settings through the environment, which is all a server process inherits."""
     os.environ.update({f"HAILODDS_{name.upper()}": str(value) for name, value in flags.items()})
-    # In a helper, each of OpenBLAS's threads would take a buffer out of the memory limit.
+    # In a worker, each of OpenBLAS's threads would take a buffer out of the memory limit.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     settings = Settings.from_environment()
     # A damaged bundle stops the start here, with one message.
     Catalogue.load(settings.models, settings.default_model)
     config = uvicorn.Config(
-        f"{__name__}:worker_app",
+        f"{__name__}:process_app",
         factory=True,
         host=settings.host,
         port=settings.port,
@@ -116,7 +118,7 @@ def serve(flags: dict[str, object]) -> None:
         timeout_graceful_shutdown=settings.shutdown_timeout_s,
     )
     if settings.workers == 1:
-        # uvicorn raises the signal again at its end. As an exception, it lets the helpers be ended.
+        # uvicorn raises the signal again at its end. As an exception, it lets the workers be ended.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run()
@@ -125,16 +127,16 @@ def serve(flags: dict[str, object]) -> None:
         _Supervisor(config, [config.bind_socket()]).run()
 
 
-def worker_app() -> ASGIApp:
+def process_app() -> ASGIApp:
     settings = Settings.from_environment()
-    # A worker that replaces a dead one must start even if a bundle has been damaged since.
+    # A process that replaces a dead one must start even if a bundle has been damaged since.
     catalogue, faults = Catalogue({}, settings.default_model).reloaded(settings.models)
     for fault in faults:
         write_log("error", message=f"not loaded: {fault}")
     catalogue.get(None)
     app = create_app(settings, catalogue)
     if hasattr(signal, "SIGHUP"):
-        signal.signal(signal.SIGHUP, app.workshop.want_reload)
+        signal.signal(signal.SIGHUP, app.state.want_reload)
     keep_freed_memory()
     gc.freeze()  # what is loaded by now lasts, so the collector need not walk it again
     return app
@@ -142,7 +144,7 @@ def worker_app() -> ASGIApp:
 
 class _Supervisor(Multiprocess):
     def handle_hup(self) -> None:
-        """Pass the signal on. uvicorn would replace each worker, closing its connections."""
-        for worker in self.processes:
-            if worker.wait_until_ready(_WORKER_START_S, self.should_exit) and worker.pid:
-                os.kill(worker.pid, signal.SIGHUP)
+        """Pass the signal on. uvicorn would replace each process, closing its connections."""
+        for process in self.processes:
+            if process.wait_until_ready(_PROCESS_START_S, self.should_exit) and process.pid:
+                os.kill(process.pid, signal.SIGHUP)

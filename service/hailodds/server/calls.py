@@ -39,7 +39,7 @@ class Call(NamedTuple):
     catalogue: Catalogue  # a reload during the request does not change it
     limits: Limits
     declared_json: bool = False  # by Content-Type, and not only by its look
-    file: Path | None = None  # in a helper process, the body on disk
+    file: Path | None = None  # in a worker process, the body on disk
 
     def options(self, model: type[OptionsT]) -> OptionsT:
         """The options that came beside a file."""

@@ -24,8 +24,8 @@ from hailodds.io.json import looks_like_json
 from hailodds.server.calls import Call, Handler, Reply
 from hailodds.server.errors import UnavailableError
 from hailodds.server.settings import Settings
-from hailodds.server.state import Workshop
-from hailodds.server.workers import REPLY, REQUEST, run_in_helper
+from hailodds.server.state import AppState
+from hailodds.server.workers import REPLY, REQUEST, run_in_worker
 
 KEY_HEADER = "X-API-Key"
 
@@ -153,11 +153,11 @@ class Download(Response):
 # The way from a request to its handler and back, for every route that computes.
 #
 # Where a handler runs depends on how long it could hold the interpreter, and so the health check:
-# a few cases are answered at once, a few megabytes of text in a thread, and the rest in a helper
+# a few cases are answered at once, a few megabytes of text in a thread, and the rest in a worker
 # process, where a file that unpacks to too much can do no harm.
 
 
-_LIGHT_BYTES = 16 * 2**10
+_INLINE_BYTES = 16 * 2**10
 _THREAD_BYTES = 4 * 2**20
 _XLSX = TableFormat.XLSX.value
 
@@ -166,15 +166,15 @@ async def dispatch(
     request: Request,
     handler: Handler,
     *,
-    is_light: Callable[[Call], bool] | None = None,
-    always_in_helper: bool = False,
+    runs_inline: Callable[[Call], bool] | None = None,
+    always_in_worker: bool = False,
 ) -> Response:
-    """Answer with `handler`. A short request that `is_light` is answered on the event loop."""
+    """Answer with `handler`. A short request that `runs_inline` is answered on the event loop."""
     scope = request.scope
-    workshop: Workshop = scope["workshop"]
-    declared = admit(scope, workshop.settings)
-    upload = Upload(request.receive, workshop.settings)
-    start = await upload.read_past(_LIGHT_BYTES)
+    state: AppState = scope["hailodds"]
+    declared = admit(scope, state.settings)
+    upload = Upload(request.receive, state.settings)
+    start = await upload.read_past(_INLINE_BYTES)
     if not start:
         raise InputError("the body is empty")
     parameters = request.query_params.multi_items() if scope["query_string"] else ()
@@ -184,29 +184,29 @@ async def dispatch(
         is_json,
         declared.accept,
         parameters,
-        workshop.catalogue,
-        workshop.settings,
+        state.catalogue,
+        state.settings,
         declared.is_json,
     )
 
     response: Response
-    in_helper = always_in_helper or _needs_helper(call)
-    if len(start) <= _LIGHT_BYTES and not in_helper and is_light and is_light(call):
+    in_worker = always_in_worker or _needs_worker(call)
+    if len(start) <= _INLINE_BYTES and not in_worker and runs_inline and runs_inline(call):
         reply = handler(call, sink := io.BytesIO())
         response = Response(sink.getvalue(), 200, reply.headers, reply.media_type)
     else:
         size = len(start) if upload.is_complete else declared.size
-        run = _in_thread if 0 < size <= _THREAD_BYTES and not in_helper else _in_helper
+        run = _in_thread if 0 < size <= _THREAD_BYTES and not in_worker else _in_worker
         with ExitStack() as held:
-            reply, content = await run(handler, call, upload, workshop, held)
-            response = Download(reply, content, workshop.settings, held.pop_all())
+            reply, content = await run(handler, call, upload, state, held)
+            response = Download(reply, content, state.settings, held.pop_all())
     response.raw_headers.append((b"vary", b"Accept"))
     if reply.usage:
-        workshop.metrics.count_cases(scope["route"].path, reply.usage, call.catalogue)
+        state.metrics.count_cases(scope["route"].path, reply.usage, call.catalogue)
     return response
 
 
-def _needs_helper(call: Call) -> bool:
+def _needs_worker(call: Call) -> bool:
     if _XLSX in call.accept.lower():
         return True  # openpyxl never releases the interpreter
     start = call.body
@@ -214,19 +214,19 @@ def _needs_helper(call: Call) -> bool:
 
 
 async def _in_thread(
-    handler: Handler, call: Call, upload: Upload, workshop: Workshop, held: ExitStack
+    handler: Handler, call: Call, upload: Upload, state: AppState, held: ExitStack
 ) -> tuple[Reply, BinaryIO]:
-    held.enter_context(workshop.threads.place())
+    held.enter_context(state.threads.place())
     call = call._replace(body=b"".join([call.body, *[piece async for piece in upload.rest()]]))
     sink = io.BytesIO()
-    return await upload.while_connected(workshop.threads.run(handler, call, sink)), sink
+    return await upload.while_connected(state.threads.run(handler, call, sink)), sink
 
 
-async def _in_helper(
-    handler: Handler, call: Call, upload: Upload, workshop: Workshop, held: ExitStack
+async def _in_worker(
+    handler: Handler, call: Call, upload: Upload, state: AppState, held: ExitStack
 ) -> tuple[Reply, BinaryIO]:
     """The body and the reply pass as files, so the server never holds them."""
-    held.enter_context(workshop.helpers.place())
+    held.enter_context(state.workers.place())
     try:
         temporary = TemporaryDirectory(prefix="hailodds-", ignore_cleanup_errors=True)
         folder = Path(held.enter_context(temporary))
@@ -234,7 +234,7 @@ async def _in_helper(
             file.write(call.body)
             async for piece in upload.rest():
                 file.write(piece)
-        work = run_in_helper(workshop, handler, call._replace(body=b""), folder)
+        work = run_in_worker(state, handler, call._replace(body=b""), folder)
         return await upload.while_connected(work), held.enter_context((folder / REPLY).open("rb"))
     except OSError as error:
         cause = f"the service cannot write to its temporary folder: {error.strerror or error}"

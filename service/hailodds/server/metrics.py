@@ -94,7 +94,10 @@ class Metrics:
             registry=registry,
         )
         reloads = Counter(
-            "hailodds_reloads", "Reloads of the bundles by a worker.", ["result"], registry=registry
+            "hailodds_reloads",
+            "Reloads of the bundles by a server process.",
+            ["result"],
+            registry=registry,
         )
         self._reloads = {False: reloads.labels("ok"), True: reloads.labels("failed")}
         self._drift = Drift(registry)

@@ -1,4 +1,4 @@
-"""The middleware that gives each request its id and workshop, and then logs and counts it."""
+"""The middleware that gives each request its id and state, and then logs and counts it."""
 
 import random
 import re
@@ -11,16 +11,16 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hailodds.server.errors import UnavailableError, problem_response
 from hailodds.server.logs import write_log
-from hailodds.server.state import Workshop
+from hailodds.server.state import AppState
 
 _USABLE_ID = re.compile(rb"[\w.:-]{1,128}")
 _NO_SNIFFING = (b"x-content-type-options", b"nosniff")
 _CLIENT_LEFT = 499  # as nginx logs it
 
 
-class Observer:
-    def __init__(self, app: ASGIApp, workshop: Workshop) -> None:
-        self._app, self.workshop = app, workshop
+class LoggingMiddleware:
+    def __init__(self, app: ASGIApp, state: AppState) -> None:
+        self._app, self.state = app, state
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -30,7 +30,7 @@ class Observer:
         method = scope["method"]
         if method == "HEAD":
             scope = {**scope, "method": "GET"}  # the server leaves out the body
-        scope["workshop"] = self.workshop
+        scope["hailodds"] = self.state
         scope["request_id"] = request_id = _request_id(scope)
         status = 0
 
@@ -57,8 +57,8 @@ class Observer:
         duration_s = perf_counter() - started
         # The route's pattern, never the path, so that callers cannot make new series.
         route = getattr(scope.get("route"), "path", "other")
-        self.workshop.metrics.count_request(route, status, duration_s)
-        if self.workshop.settings.access_log:
+        self.state.metrics.count_request(route, status, duration_s)
+        if self.state.settings.access_log:
             write_log(
                 "info",
                 request_id=request_id,

@@ -42,7 +42,7 @@ class Pool:
         try:
             result: ResultT = await self._runner(work, *arguments, limiter=self._limiter)
         except anyio.BrokenWorkerProcess:
-            cause = "the helper process was killed, by a signal or for lack of memory; try again"
+            cause = "the worker process was killed, by a signal or for lack of memory; try again"
             raise UnavailableError(cause) from None
         return result
 
@@ -50,13 +50,13 @@ class Pool:
 _UPKEEP_INTERVAL_S = 0.25
 
 
-class Workshop:
+class AppState:
     def __init__(self, settings: Settings, catalogue: Catalogue) -> None:
         self.settings, self.catalogue = settings, catalogue
         self.metrics = Metrics(drift=settings.drift_metrics)
         sizes = settings.pool_size, settings.queue_size
         self.threads = Pool(to_thread.run_sync, *sizes)
-        self.helpers = Pool(partial(to_process.run_sync, cancellable=True), *sizes)
+        self.workers = Pool(partial(to_process.run_sync, cancellable=True), *sizes)
         self._reload_wanted = False
         self._watched = settings.models if settings.watch_models else None
         self._last_seen = _state_of(self._watched)
@@ -71,8 +71,8 @@ class Workshop:
         upkeep = asyncio.create_task(self._keep_up())
         yield
         upkeep.cancel()
-        # Requests that the shutdown has cancelled still have helpers to end and files to remove.
-        while self.threads.taken or self.helpers.taken:
+        # Requests that the shutdown has cancelled still have workers to end and files to remove.
+        while self.threads.taken or self.workers.taken:
             await asyncio.sleep(0.01)
 
     async def _keep_up(self) -> None:

@@ -1,4 +1,4 @@
-"""Running a handler in a helper process, under a memory limit, and saying why one ended."""
+"""Running a handler in a worker process, under a memory limit, and saying why one ended."""
 
 import faulthandler
 import os
@@ -14,20 +14,20 @@ from hailodds.models.registry import Catalogue
 from hailodds.server.calls import Call, Handler, Reply
 from hailodds.server.errors import UnavailableError
 from hailodds.server.logs import write_log
-from hailodds.server.state import Workshop
+from hailodds.server.state import AppState
 
 REQUEST, REPLY, _CRASH = "request", "reply", "crash"  # the files in a request's folder
 
 _NO_BUNDLES = Catalogue({})
-_latest: dict[tuple[str, ...], Catalogue] = {}  # in a helper: the one that it was last sent
+_latest: dict[tuple[str, ...], Catalogue] = {}  # in a worker: the one that it was last sent
 
 
-async def run_in_helper(workshop: Workshop, handler: Handler, call: Call, folder: Path) -> Reply:
-    memory_bytes = workshop.settings.helper_memory_bytes
+async def run_in_worker(state: AppState, handler: Handler, call: Call, folder: Path) -> Reply:
+    memory_bytes = state.settings.helper_memory_bytes
     bundles = tuple(f"{name} {model.sha256}" for name, model in call.catalogue.models.items())
-    run = partial(workshop.helpers.run, partial(_handle, handler, folder, memory_bytes, bundles))
+    run = partial(state.workers.run, partial(_handle, handler, folder, memory_bytes, bundles))
     try:
-        # Bundles take as long to send as 10,000 cases, so only a helper that lacks them gets them.
+        # Bundles take as long to send as 10,000 cases, so only a worker that lacks them gets them.
         reply = await run(call._replace(catalogue=_NO_BUNDLES)) or await run(call)
         assert reply
         return reply
@@ -38,7 +38,7 @@ async def run_in_helper(workshop: Workshop, handler: Handler, call: Call, folder
         crash = folder / _CRASH
         if not (crash.exists() and crash.stat().st_size):
             raise
-        write_log("warning", message="a helper crashed", traceback=crash.read_text("latin-1"))
+        write_log("warning", message="a worker crashed", traceback=crash.read_text("latin-1"))
     raise TooLargeError(
         f"the body is damaged, or needs more than {memory_bytes:,} bytes of memory "
         "(HAILODDS_HELPER_MEMORY_BYTES)"
@@ -89,7 +89,7 @@ def _confine(memory_bytes: int) -> None:
     keep_freed_memory()
     # The log is JSON, and what compiled code prints is in its exception too.
     os.dup2(sys.stderr.fileno(), 2)  # anyio has opened sys.stderr on the null device
-    # A signal to the whole process group must not cut a request short. The server ends helpers.
+    # A signal to the whole process group must not cut a request short. The server ends workers.
     for name in {"SIGINT", "SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
         signal.signal(signal.Signals[name], signal.SIG_IGN)
     if sys.platform == "linux":

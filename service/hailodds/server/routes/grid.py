@@ -10,7 +10,7 @@ from hailodds.plots.names import MEDIA_TYPES
 from hailodds.server.calls import ANY_FILE, JSON, NOTHING_RUNS, Call, Reply, Usage, preferred
 from hailodds.server.dispatch import dispatch
 from hailodds.server.openapi import described
-from hailodds.server.state import Workshop
+from hailodds.server.state import AppState
 
 _NETCDF = "application/x-netcdf"
 _REPLIES: dict[str, Literal["netcdf", "png", "svg", "json"]] = {
@@ -38,18 +38,18 @@ async def predict_grid(request: Request) -> Response:
     and times, and the forecasts for the column nearest `at`; with `at`, JSON is the default.
     """
     require_extra("grid", "forecasting from a grid")
-    return await dispatch(request, _predict_grid, always_in_helper=True)
+    return await dispatch(request, _predict_grid, always_in_worker=True)
 
 
 @router.get("/examples/grid.nc", include_in_schema=False)
 async def example_grid(request: Request) -> Response:
     require_extra("grid", "forecasting from a grid")
-    state = request.app.state
-    if not hasattr(state, "example_grid"):
-        workshop: Workshop = request.scope["workshop"]
-        with workshop.helpers.place():
-            state.example_grid = await workshop.helpers.run(_example_file)
-    return Response(state.example_grid, media_type=_NETCDF)
+    cached = request.app.state
+    if not hasattr(cached, "example_grid"):
+        state: AppState = request.scope["hailodds"]
+        with state.workers.place():
+            cached.example_grid = await state.workers.run(_example_file)
+    return Response(cached.example_grid, media_type=_NETCDF)
 
 
 def _example_file() -> bytes:

@@ -11,18 +11,18 @@ from hailodds.models.model import Model
 from hailodds.models.priors import prior_names
 from hailodds.server.openapi import errors
 from hailodds.server.schemas import ModelCard, ModelList, Status
-from hailodds.server.state import Workshop
+from hailodds.server.state import AppState
 from hailodds.version import __version__
 
 router = APIRouter()
 
 
-async def _workshop(request: Request) -> Workshop:
-    workshop: Workshop = request.scope["workshop"]
-    return workshop
+async def _app_state(request: Request) -> AppState:
+    state: AppState = request.scope["hailodds"]
+    return state
 
 
-Shared = Annotated[Workshop, Depends(_workshop)]
+Shared = Annotated[AppState, Depends(_app_state)]
 
 
 @router.get("/health", tags=["service"])
@@ -38,22 +38,22 @@ async def ready() -> Status:
 
 
 @router.get("/models", tags=["models"])
-def list_models(workshop: Shared) -> ModelList:
+def list_models(state: Shared) -> ModelList:
     """The card of every model."""
-    catalogue = workshop.catalogue
+    catalogue = state.catalogue
     return ModelList(default=catalogue.default, models=list(map(_card, catalogue.models.values())))
 
 
 @router.get("/models/{name}", tags=["models"], responses=errors(404, 422))
-def get_model(name: str, workshop: Shared) -> ModelCard:
+def get_model(name: str, state: Shared) -> ModelCard:
     """A model's predictors, classes, priors, out-of-sample scores and credit."""
-    return _card(workshop.catalogue.get(name))
+    return _card(state.catalogue.get(name))
 
 
 @router.get("/metrics", tags=["service"], response_class=PlainTextResponse)
-async def metrics(workshop: Shared) -> Response:
+async def metrics(state: Shared) -> Response:
     """Requests, latency, cases and drift, for Prometheus."""
-    text = workshop.metrics.exposition(workshop.catalogue)
+    text = state.metrics.exposition(state.catalogue)
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 

@@ -60,7 +60,7 @@ async def predict(request: Request) -> Response:
     in the same format unless Accept says otherwise: its own columns, then the forecast's, with the
     model, checksum and priors in Hailodds-* headers.
     """
-    return await dispatch(request, _predict, is_light=_is_plain_json)
+    return await dispatch(request, _predict, runs_inline=_is_plain_json)
 
 
 @router.post(
@@ -71,7 +71,7 @@ async def predict(request: Request) -> Response:
 )
 async def predict_columns(request: Request) -> Response:
     """The quickest JSON for many cases. The reply has a list for each field of a forecast."""
-    return await dispatch(request, _predict_columns, is_light=_is_plain_json)
+    return await dispatch(request, _predict_columns, runs_inline=_is_plain_json)
 
 
 @router.post(
@@ -86,7 +86,7 @@ async def predict_sounding(request: Request) -> Response:
     Send JSON arrays, or a file as the whole body: SPC/SHARPpy, University of Wyoming, BUFKIT,
     IGRA2, CM1, Vaisala MW41 or any table of levels. It may be gzipped or zipped.
     """
-    return await dispatch(request, _predict_sounding, is_light=_is_plain)
+    return await dispatch(request, _predict_sounding, runs_inline=_is_plain)
 
 
 @router.post(
@@ -105,7 +105,7 @@ async def sounding_diagram(request: Request) -> Response:
 
     Of several profiles it draws the one with the largest hail, unless `profile` chooses.
     """
-    return await dispatch(request, _sounding_diagram, always_in_helper=True)
+    return await dispatch(request, _sounding_diagram, always_in_worker=True)
 
 
 def _is_plain(call: Call) -> bool:

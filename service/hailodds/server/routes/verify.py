@@ -60,7 +60,7 @@ async def verify(request: Request) -> Response:
 )
 async def verify_report(request: Request) -> Response:
     """Takes whatever /verify takes."""
-    return await dispatch(request, _verify_report, always_in_helper=True)
+    return await dispatch(request, _verify_report, always_in_worker=True)
 
 
 @router.post(
@@ -78,7 +78,7 @@ async def verify_report(request: Request) -> Response:
 async def verify_diagram(request: Request) -> Response:
     """Takes whatever /verify takes."""
     name = diagram_named(request.path_params["name"])
-    return await dispatch(request, partial(_verify_diagram, name), always_in_helper=True)
+    return await dispatch(request, partial(_verify_diagram, name), always_in_worker=True)
 
 
 @router.get("/verify/catalogue")

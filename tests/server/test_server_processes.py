@@ -1,4 +1,4 @@
-"""Reloading bundles, and metrics over several workers."""
+"""Reloading bundles, and metrics over several server processes."""
 
 import hashlib
 import json
@@ -47,18 +47,18 @@ def service(folder):
         yield service
 
 
-def reload(service, workers=2):
+def reload(service, processes=2):
     before = service.log().count("models reloaded")
     service.process.send_signal(signal.SIGHUP)
-    wait_until(lambda: service.log().count("models reloaded") == before + workers)
+    wait_until(lambda: service.log().count("models reloaded") == before + processes)
 
 
-def each_worker(service):
-    """Stop each worker in turn, so that the other must answer."""
+def each_process(service):
+    """Stop each server process in turn, so that the other must answer."""
     children = psutil.Process(service.process.pid).children()
-    workers = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
-    assert len(workers) == 2
-    return map(suspended, workers)
+    processes = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+    assert len(processes) == 2
+    return map(suspended, processes)
 
 
 @contextmanager
@@ -74,12 +74,12 @@ def metrics(service):
     return metric_values(httpx2.get(f"{service.url}/metrics").raise_for_status().text)
 
 
-def test_metrics_add_up_over_workers_also_once_their_folder_was_removed(service, folder):
+def test_metrics_add_up_over_processes_also_once_their_folder_was_removed(service, folder):
     body = {"model": "sars-mlp", "cases": [DODGE_CITY, DODGE_CITY | {"mucape": 0}]}
     shutil.rmtree(next(folder.glob("hailodds-metrics-*")))
     metrics(service)
     wait_until(lambda: len(list(folder.glob("hailodds-metrics-*/*"))) == 4)
-    for turn in each_worker(service):
+    for turn in each_process(service):
         with turn:
             httpx2.post(f"{service.url}/predict", json=body).raise_for_status()
             metrics(service)
@@ -90,14 +90,14 @@ def test_metrics_add_up_over_workers_also_once_their_folder_was_removed(service,
     assert values["out_of_range_predictors_total", "sars-mlp", "mucape"] == 2
 
 
-def test_a_damaged_bundle_is_logged_and_every_worker_keeps_the_old_one(service, folder):
+def test_a_damaged_bundle_is_logged_and_every_process_keeps_the_old_one(service, folder):
     checksum = install(VERSIONS[1], folder / "bundles")
     reload(service)
     (folder / "bundles/mine/model.onnx").write_bytes(b"half")
     reload(service)
     assert service.log().count("not reloaded: bundle mine: model.onnx does not match") == 2
     assert metrics(service)["reloads_total", "failed"] == 2
-    for turn in each_worker(service):
+    for turn in each_process(service):
         with turn:
             reply = httpx2.post(f"{service.url}/predict", json=ONE_CASE).json()
         assert (reply["model"], reply["bundle_sha256"]) == ("mine", checksum)
@@ -119,9 +119,9 @@ def test_no_request_fails_or_mixes_bundles_across_twenty_reloads(service, folder
         return seen
 
     on_the_loop, in_a_thread = json.dumps(ONE_CASE), json.dumps({"cases": [DODGE_CITY] * 120})
-    in_a_helper = pl.DataFrame([DODGE_CITY]).write_ipc_stream(None).getvalue()
+    in_a_worker = pl.DataFrame([DODGE_CITY]).write_ipc_stream(None).getvalue()
     with ThreadPoolExecutor() as callers:
-        loads = [callers.submit(load, body) for body in (on_the_loop, in_a_thread, in_a_helper)]
+        loads = [callers.submit(load, body) for body in (on_the_loop, in_a_thread, in_a_worker)]
         try:
             for turn in range(20):
                 install(VERSIONS[turn % 2], folder / "bundles")
@@ -131,10 +131,10 @@ def test_no_request_fails_or_mixes_bundles_across_twenty_reloads(service, folder
     assert [each.result() for each in loads] == [set(sizes_mm)] * 3
 
 
-def test_sighup_reloads_a_single_worker(tmp_path):
+def test_sighup_reloads_a_single_process(tmp_path):
     with running_service("--models", tmp_path) as service:
         checksum = install(VERSIONS[0], tmp_path)
-        reload(service, workers=1)
+        reload(service, processes=1)
         assert httpx2.get(f"{service.url}/models/mine").json()["bundle_sha256"] == checksum
 
 
