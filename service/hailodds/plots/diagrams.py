@@ -13,6 +13,7 @@ from hailodds.plots import systems as rival_diagrams
 from hailodds.plots import systems as strata_diagrams
 from hailodds.plots.names import DiagramName, FigureOptions, ImageFormat, diagram_named
 from hailodds.plots.style import figure_bytes, plain
+from hailodds.render.html import Picture
 from hailodds.render.numbers import forecasts_of
 from hailodds.render.score_tables import scorecard_of
 from hailodds.verification.results import Performance, Report
@@ -198,6 +199,11 @@ def render_diagram(
     options: FigureOptions | None = None,
 ) -> bytes:
     return figure_bytes(draw_diagram(name, report, options), format)
+
+
+def picture_of(name: DiagramName, report: Report) -> Picture:
+    """A diagram for a page, with how to read it."""
+    return Picture(DIAGRAMS[name].title, render_diagram(name, report), DIAGRAMS[name].reading)
 
 
 def diagram(report: Report | Mapping[str, Any], name: str, **options: Any) -> "Figure":

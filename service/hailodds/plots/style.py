@@ -65,4 +65,8 @@ def unit_square(axes: Axes) -> None:
     ticks = (0, 0.2, 0.4, 0.6, 0.8, 1)
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=ticks, yticks=ticks)
     axes.tick_params(labelsize=9)
+    open_frame(axes)
+
+
+def open_frame(axes: Axes) -> None:
     axes.spines[["top", "right"]].set_visible(False)

@@ -9,13 +9,13 @@ from hailodds.verification.results import Event, Performance, Report, Score, Sco
 from hailodds.verification.tidy import scored_parts
 
 
-def number(value: float | None, decimals: int = 3) -> str:
-    """Fixed decimals, except where they would hide a small value or bloat a large one."""
+def number(value: float | None, decimals: int = 3, *, fixed: bool = False) -> str:
+    """Unless `fixed`, the decimals give way where they would hide a small value or bloat one."""
     if value is None:
         return "–"
     size = abs(value)
-    if size < 1e-15:  # rounding noise, and −0
-        return f"{0:.{decimals}f}"
+    if fixed or size < 1e-15:  # that is rounding noise
+        return f"{value:z.{decimals}f}"
     if size >= 1e7 or size < 10.0 ** (1 - decimals):
         return f"{value:#.{max(decimals - 1, 2) if size < 1 else 4}g}"
     return f"{value:.{decimals if size < 100 else 1}f}"
@@ -26,18 +26,20 @@ def amount(count: float) -> str:
     return f"{count:,.0f}" if count == round(count) and count < 1e12 else number(count, 2)
 
 
-def interval(score: Score, decimals: int = 3) -> str:
+def interval(score: Score, decimals: int = 3, *, fixed: bool = False) -> str:
     if score.low is None or score.high is None:
         return "–"
-    return f"{number(score.low, decimals)} to {number(score.high, decimals)}"
+    return " to ".join(number(end, decimals, fixed=fixed) for end in (score.low, score.high))
 
 
-def estimate(score: Score, decimals: int = 3) -> str:
-    """The value, then its interval if it has one."""
+def estimate(score: Score | None, decimals: int = 3, *, fixed: bool = False) -> str:
+    """The value, then its interval if it has one: 0.412 (0.371 to 0.455)."""
+    if score is None:
+        return "–"
     if score.value is None:
         return "undefined"
-    value = number(score.value, decimals)
-    return value if score.low is None else f"{value} ({interval(score, decimals)})"
+    value = number(score.value, decimals, fixed=fixed)
+    return value if score.low is None else f"{value} ({interval(score, decimals, fixed=fixed)})"
 
 
 def interval_name(report: Report) -> str:

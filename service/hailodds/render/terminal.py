@@ -4,20 +4,24 @@ import io
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from rich import box
 from rich.console import Console
-from rich.progress import wrap_file
+from rich.progress import Progress
 from rich.table import Table
 
-from hailodds.render.html import TextTable
+from hailodds.render.html import Section, TextTable
+
+Advance = Callable[..., None]  # call it after each step, or with the number of steps just taken
 
 _PROGRESS_FROM_BYTES = 2**21
-_UNWRAPPED_COLUMNS = 240
+_LOGGED_STEPS = 10
+_PIPE_WIDTH = 240
+_UNFOLDED_WIDTH = 10_000  # a number cut or folded to fit would be misread
 
 
 def printable(text: str) -> str:
@@ -26,15 +30,58 @@ def printable(text: str) -> str:
 
 
 def print_table(table: TextTable) -> None:
-    width = None if sys.stdout.isatty() else _UNWRAPPED_COLUMNS
-    console = Console(markup=False, emoji=False, highlight=False, width=width)
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for heading in table.header:
-        grid.add_column(printable(heading), overflow="fold")
+    """A table with words in its cells, which are folded to fit the terminal."""
+    console = _console(None if sys.stdout.isatty() else _PIPE_WIDTH)
+    console.print(printable(table.title), style="bold")
+    console.print(_grid(table, numeric=False), "")
+
+
+def print_sections(sections: Sequence[Section]) -> None:
+    """A page whose tables hold numbers. Pictures and folded tables are left to the HTML."""
+    console = _console(_UNFOLDED_WIDTH)
+    for section in sections:
+        tables = [table for table in section.tables if not table.folded]
+        if not (tables or section.text or section.warnings):
+            continue
+        console.print(printable(section.title), style="bold")
+        if section.text:
+            console.print(printable(section.text), width=100)
+        for warning in section.warnings:
+            console.print(f"note: {printable(warning)}")
+        for table in tables:
+            console.print(f"\n{printable(table.title)}" if table.title else "")
+            console.print(_grid(table, numeric=True))
+        console.print()
+
+
+def _console(width: int | None) -> Console:
+    return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+def _grid(table: TextTable, *, numeric: bool) -> Table:
+    padding = (0, 0 if numeric else 1, 0, 1)
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=padding)
+    for place, heading in enumerate(map(printable, table.header)):
+        grid.add_column(heading, justify="right" if numeric and place else "left", overflow="fold")
     for row in table.rows:
         grid.add_row(*map(printable, row))
-    console.print(printable(table.title), style="bold")
-    console.print(grid, "")
+    return grid
+
+
+@contextmanager
+def progress(task: str, steps: int, *, log: bool = True) -> Iterator[Advance]:
+    """A bar on standard error. Where that is a `log`, a slow job writes a line now and then."""
+    with _bar() as bar:
+        ticket = bar.add_task(task, total=steps)
+
+        def advance(taken: int = 1) -> None:
+            bar.advance(ticket, taken)
+            state = bar.tasks[0]
+            is_due = state.completed % max(steps // _LOGGED_STEPS, 1) < taken
+            if log and bar.disable and is_due and (state.elapsed or 0) > 2:
+                bar.console.print(f"{task}: {state.completed:.0f} of {steps}")
+
+        yield advance
 
 
 @contextmanager
@@ -46,9 +93,13 @@ def reading(path: Path, *, progress: bool) -> Iterator[BinaryIO]:
         source = file if file.seekable() else copy
         size = source.seek(0, io.SEEK_END)
         source.seek(0)
-        console = Console(stderr=True)
-        if not (progress and size >= _PROGRESS_FROM_BYTES and console.is_terminal):
+        if not progress or size < _PROGRESS_FROM_BYTES or (bar := _bar()).disable:
             yield source
             return
-        with wrap_file(source, size, description="Reading", console=console) as watched:
-            yield watched
+        with bar:
+            yield bar.wrap_file(source, size, description="Reading")
+
+
+def _bar() -> Progress:
+    console = Console(stderr=True, highlight=False)
+    return Progress(console=console, transient=True, disable=not console.is_terminal)
