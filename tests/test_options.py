@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from hailodds import InputError
 from hailodds.forecasting.schemas import PredictOptions
+from hailodds.grids.schemas import GridOptions
 from hailodds.limits import local_limits
 from hailodds.server.settings import Settings
 from hailodds.verification.schemas import TableVerifyOptions
@@ -14,7 +17,7 @@ def test_text_spells_the_same_options_as_values():
         "units": {"shear_0_6km": "kt"},
         "missing": [-999, 999],
     }
-    assert PredictOptions.from_text(texts) == PredictOptions.from_values(values)
+    assert PredictOptions.from_values(texts) == PredictOptions.from_values(values)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +31,7 @@ def test_text_spells_the_same_options_as_values():
     ],
 )
 def test_text_takes_the_shape_of_its_option(name, text, value):
-    options = TableVerifyOptions.from_text({"kind": "multiclass", name: text})
+    options = TableVerifyOptions.from_values({"kind": "multiclass", name: text})
     assert getattr(options, name) == value
 
 
@@ -44,12 +47,25 @@ def test_text_takes_the_shape_of_its_option(name, text, value):
 )
 def test_bad_text_names_its_option(pairs, message):
     with pytest.raises(InputError, match=message):
-        PredictOptions.from_text(PredictOptions.joined(pairs))
+        PredictOptions.from_pairs(pairs)
 
 
 def test_a_repeated_mapping_is_joined():
-    texts = PredictOptions.joined([("units", "t500:K"), ("units", "shear_0_6km:kt")])
-    assert PredictOptions.from_text(texts).units == {"t500": "K", "shear_0_6km": "kt"}
+    pairs = [("units", "t500:K"), ("units", "shear_0_6km:kt")]
+    assert PredictOptions.from_pairs(pairs).units == {"t500": "K", "shear_0_6km": "kt"}
+
+
+def test_python_takes_text_a_path_a_lone_number_and_none():
+    keywords = {"at": "35,-97", "model": Path("mine"), "exceed_mm": 30, "explain": None}
+    assert GridOptions.from_values(keywords) == GridOptions(
+        at=[35, -97], model="mine", exceed_mm=[30]
+    )
+
+
+@pytest.mark.parametrize("values", [{"missing": "-999"}, {"missing": -999}, {"missing": [True]}])
+def test_json_must_have_the_options_own_type(values):
+    with pytest.raises(InputError, match="missing: Input should be a valid"):
+        PredictOptions.from_json(values)
 
 
 def test_a_bad_setting_names_its_variable(monkeypatch):

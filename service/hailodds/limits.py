@@ -7,7 +7,7 @@ from pydantic import PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from hailodds.errors import InputError, Problem, TooLargeError
-from hailodds.options import explained
+from hailodds.options import as_input_error
 
 
 class Limits(BaseSettings):
@@ -30,7 +30,7 @@ class Limits(BaseSettings):
     @classmethod
     def from_environment(cls) -> Self:
         try:
-            with explained():
+            with as_input_error():
                 return cls()
         except InputError as error:
             raise InputError(

@@ -1,14 +1,16 @@
 """One set of options for JSON fields, query parameters, flags and keyword arguments.
 
 An option is a field of an `Options` model. As text, a list is comma-separated and a mapping is
-`key:value` pairs; `from_text` turns that spelling into the same model.
+`key:value` pairs. Python takes that spelling too; JSON has its own lists and objects.
 """
 
 import csv
 import difflib
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import pairwise
+from numbers import Real
 from types import UnionType
 from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
@@ -47,24 +49,21 @@ class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, defer_build=True)
 
     @classmethod
-    def from_values(cls, values: Mapping[str, Any], *, strict: bool = False) -> Self:
-        """Validate typed values. With `strict`, neither true nor "12" passes for a number."""
+    def from_values(cls, values: Mapping[str, Any]) -> Self:
+        """Validate keyword arguments, each typed or spelled as text. None leaves one unset."""
         cls.refuse_unknown(values)
-        with explained():
-            return cls.model_validate(values, strict=strict)
-
-    @classmethod
-    def from_text(cls, texts: Mapping[str, str]) -> Self:
-        """Validate options that were spelled as query parameters or flags."""
-        cls.refuse_unknown(texts)
         fields = cls.model_fields
-        return cls.from_values(
-            {name: _structure(name, text, fields[name].annotation) for name, text in texts.items()}
-        )
+        shaped = {
+            name: _shaped(name, value, fields[name].annotation)
+            for name, value in values.items()
+            if value is not None
+        }
+        with as_input_error():
+            return cls.model_validate(shaped)
 
     @classmethod
-    def joined(cls, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-        """Gather options that were spelled one by one. Only a list or a mapping may repeat."""
+    def from_pairs(cls, pairs: Iterable[tuple[str, str]]) -> Self:
+        """Validate query parameters or flags. Only a list or a mapping may repeat."""
         texts: dict[str, str] = {}
         for name, text in pairs:
             if name in texts and name in cls.model_fields:
@@ -72,7 +71,14 @@ class Options(BaseModel):
                     raise InputError("is given more than once", name)
                 text = f"{texts[name]},{text}"
             texts[name] = text
-        return texts
+        return cls.from_values(texts)
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> Self:
+        """Validate the fields of a JSON body, where neither true nor "12" passes for a number."""
+        cls.refuse_unknown(values)
+        with as_input_error():
+            return cls.model_validate(values, strict=True)
 
     @classmethod
     def refuse_unknown(cls, values: Mapping[str, Any]) -> None:
@@ -90,7 +96,7 @@ def suggestion(name: str, known: list[str]) -> str:
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def as_input_error() -> Iterator[None]:
     """Turn pydantic's complaints into ours: one per field, without the input."""
     try:
         yield
@@ -128,10 +134,19 @@ def description_of(field: FieldInfo) -> str:
     return (field.description or "") + (f" One of {listing(choices)}." if choices else "")
 
 
-def _structure(name: str, text: str, annotation: Any) -> Any:
+def _shaped(name: str, value: Any, annotation: Any) -> Any:
+    """A path is text, and where only a list will do, one number is a list of one."""
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
     shapes = _shapes(annotation) - {type(None)}
-    if not shapes & {list, dict}:
-        return text
+    if isinstance(value, Real) and shapes == {list}:
+        return [str(value)]
+    if isinstance(value, str) and shapes & {list, dict}:
+        return _collection(name, value, shapes)
+    return value
+
+
+def _collection(name: str, text: str, shapes: set[Any]) -> Any:
     try:
         items = [item.strip() for item in next(csv.reader([text], skipinitialspace=True))]
     except csv.Error:

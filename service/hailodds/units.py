@@ -1,18 +1,10 @@
-"""The units that callers may use, and conversion between them."""
+"""The units that callers and their files may use, and conversion between them."""
 
+import re
 from typing import Literal, NamedTuple
 
 from hailodds.arrays import Floats
 from hailodds.errors import InputError, listing, quote
-
-
-class _Unit(NamedTuple):
-    """A value in this unit, times `scale` plus `offset`, is in the `base` unit."""
-
-    base: str
-    scale: float
-    offset: float = 0.0
-
 
 Display = Literal["metric", "us"]  # mm and m/s, or inches and knots
 
@@ -21,50 +13,91 @@ INCH_MM = 25.4
 ZERO_CELSIUS_K = 273.15
 SIGNIFICANT_SIZE_MM = 2 * INCH_MM
 
-_SPELLINGS = {
-    ("m/s", "mps", "ms-1", "m s-1"): _Unit("m/s", 1),
-    ("kt", "kts", "kn", "knot", "knots"): _Unit("m/s", KNOT_M_S),
-    ("km/h", "kmh", "kph"): _Unit("m/s", 1 / 3.6),
-    ("mph",): _Unit("m/s", 0.44704),
-    ("°c", "c", "degc", "celsius"): _Unit("°C", 1),
-    ("k", "kelvin"): _Unit("°C", 1, -ZERO_CELSIUS_K),
-    ("°f", "f", "degf", "fahrenheit"): _Unit("°C", 5 / 9, -32 * 5 / 9),
-    ("mm",): _Unit("mm", 1),
-    ("cm",): _Unit("mm", 10),
-    ("in", "inch", "inches"): _Unit("mm", INCH_MM),
-    ("m",): _Unit("mm", 1e3),
-    ("km",): _Unit("mm", 1e6),
-    ("ft", "feet"): _Unit("mm", 12 * INCH_MM),
-    ("fraction", "1"): _Unit("fraction", 1),
-    ("percent", "%"): _Unit("fraction", 0.01),
-    ("g/kg",): _Unit("g/kg", 1),
-    ("kg/kg",): _Unit("g/kg", 1e3),
-    ("k/km", "c/km", "°c/km"): _Unit("K/km", 1),
-    ("m²/s²", "m2/s2", "m^2/s^2", "j/kg"): _Unit("J/kg", 1),
-}
-_UNITS = {spelling: unit for spellings, unit in _SPELLINGS.items() for spelling in spellings}
+
+class Conversion(NamedTuple):
+    """A value, times `scale` plus `offset`, is in the unit that is wanted."""
+
+    scale: float = 1.0
+    offset: float = 0.0
+
+    def apply(self, values: Floats) -> Floats:
+        return values * self.scale + self.offset
+
+
+class _Unit(NamedTuple):
+    """A value in this unit, times `scale` plus `offset`, is in the `base` unit."""
+
+    spellings: str  # the usual one first
+    base: str
+    scale: float = 1.0
+    offset: float = 0.0
+
+
+_TABLE = [
+    _Unit("m/s mps ms-1 m/sec meter/second meters/second", "m/s"),
+    _Unit("kt kts kn knot knots", "m/s", KNOT_M_S),
+    _Unit("km/h kmh kph", "m/s", 1 / 3.6),
+    _Unit("mph", "m/s", 0.44704),
+    _Unit("°C degC celsius degree_C degrees_C degree_Celsius degrees_Celsius", "°C"),
+    _Unit("K degK kelvin degree_K degrees_K", "°C", 1, -ZERO_CELSIUS_K),
+    _Unit("°F degF fahrenheit", "°C", 5 / 9, -32 * 5 / 9),
+    _Unit("mm", "mm"),
+    _Unit("cm", "mm", 10),
+    _Unit("in inch inches", "mm", INCH_MM),
+    _Unit("m gpm meter meters metre metres", "mm", 1e3),
+    _Unit("dam", "mm", 1e4),
+    _Unit("km", "mm", 1e6),
+    _Unit("ft feet", "mm", 304.8),
+    _Unit("hPa hectopascal hectopascals mb mbar millibar millibars", "hPa"),
+    _Unit("Pa pascal pascals", "hPa", 0.01),
+    _Unit("kPa", "hPa", 10),
+    _Unit("fraction 1 0-1 dimensionless", "fraction"),
+    _Unit("percent % pct", "fraction", 0.01),
+    _Unit("g/kg gkg-1", "g/kg"),
+    _Unit("kg/kg kgkg-1 g/g", "g/kg", 1e3),
+    _Unit("K/km °C/km", "K/km"),
+    _Unit("m²/s² m2/s2 m2s-2 J/kg Jkg-1", "J/kg"),
+]
+_ORNAMENTS = re.compile(r"[\s*^_.()+°]")  # so that m**2 s**-2 is m2s-2
+
+
+def _plain(name: str) -> str:
+    return _ORNAMENTS.sub("", name.lower())
+
+
+_UNITS = {_plain(name): unit for unit in _TABLE for name in unit.spellings.split()}
+
+
+def spellings(name: str) -> list[str]:
+    """Every spelling of a known unit."""
+    return _UNITS[_plain(name)].spellings.split()
 
 
 def base_unit(name: str) -> str | None:
     """The standard unit of the same quantity (mm for inches), or None for an unknown unit."""
-    unit = _UNITS.get(name.strip().lower())
+    unit = _UNITS.get(_plain(name))
     return unit.base if unit else None
 
 
+def conversion(given: str, wanted: str) -> Conversion | None:
+    """None if either unit is unknown, or if they measure different things."""
+    source, target = _UNITS.get(_plain(given)), _UNITS.get(_plain(wanted))
+    if source is None or target is None or source.base != target.base:
+        return None
+    return Conversion(source.scale / target.scale, (source.offset - target.offset) / target.scale)
+
+
 def is_percent(name: str | None) -> bool:
-    return name is not None and _UNITS.get(name.strip().lower()) == _UNITS["percent"]
+    return conversion(name or "", "percent") == Conversion()
 
 
 def convert(values: Floats, *, given: str, wanted: str | None, field: str) -> Floats:
     """Convert the values of `field` from the unit they were given in."""
     if given == wanted:
         return values
-    source = _UNITS.get(given.strip().lower())
-    target = _UNITS.get((wanted or "").lower())
-    if source is None or target is None or source.base != target.base:
-        fitting = [
-            names[0] for names, unit in _SPELLINGS.items() if target and unit.base == target.base
-        ]
-        advice = f"use one of {listing(fitting)}" if fitting else "it has no other unit"
-        raise InputError(f"{field} cannot be given in {quote(given)}; {advice}", "units")
-    return (values * source.scale + source.offset - target.offset) / target.scale
+    if found := conversion(given, wanted or ""):
+        return found.apply(values)
+    base = base_unit(wanted or "")
+    fitting = [unit.spellings.split()[0] for unit in _TABLE if unit.base == base]
+    advice = f"use one of {listing(fitting)}" if fitting else "it has no other unit"
+    raise InputError(f"{field} cannot be given in {quote(given)}; {advice}", "units")

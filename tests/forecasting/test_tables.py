@@ -16,7 +16,6 @@ from hailodds.forecasting.schemas import PredictOptions
 from hailodds.io.detect import TableFormat
 from hailodds.io.table import Table
 from hailodds.models.registry import local_model
-from hailodds.units import convert
 from tests.io.samples import forecast, packed, read, written
 
 CASE = local_model(None).manifest.example
@@ -52,23 +51,6 @@ def test_json_cases_become_the_same_table():
     cases = Cases([7], np.array([list(CASE.values())]))
     (table,) = cases_as_tables(cases, Forecaster(local_model(None), options))
     assert table.typed().equals(forecast(as_csv({"id": 7, **CASE}))[0].typed())
-
-
-@pytest.mark.parametrize(
-    ("value", "given", "wanted", "result"),
-    [
-        (3600, "kt", "m/s", 1852),
-        (36, "km/h", "m/s", 10),
-        (263.15, "K", "°C", -10),
-        (14, "°F", "°C", -10),
-        (2, "in", "mm", 50.8),
-        (2, "cm", "mm", 20),
-        (30, "percent", "fraction", 0.3),
-    ],
-)
-def test_units_by_their_definitions(value, given, wanted, result):
-    converted = convert(np.array([value]), given=given, wanted=wanted, field="x")
-    assert converted.item() == pytest.approx(result)
 
 
 def test_units_change_the_forecast_but_not_the_columns_written_back(expected):

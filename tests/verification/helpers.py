@@ -47,7 +47,7 @@ def from_json(request, **limits):
 
 def from_file(content, **flags):
     stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
-    options = TableVerifyOptions.from_text({"resamples": "0"} | flags)
+    options = TableVerifyOptions.from_values({"resamples": "0"} | flags)
     return verify_table(stream, options, local_model, Limits())
 
 

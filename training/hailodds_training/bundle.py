@@ -26,7 +26,7 @@ from hailodds.models.manifest import (
 )
 from hailodds.models.model import Model
 from hailodds.models.priors import checked_shares
-from hailodds.options import Name, explained
+from hailodds.options import Name, as_input_error
 from hailodds.soundings.predictors import PREDICTORS
 from hailodds.times import iso_text, utc_time
 from hailodds_training.dataset import Dataset, open_table
@@ -129,7 +129,7 @@ def named_priors(data: Dataset, options: BundleOptions) -> dict[str, NamedPriors
 
 def _entries(given: Any, classes: list[str]) -> Iterator[tuple[str, dict[str, float], str | None]]:
     if isinstance(given, Mapping):
-        with explained():
+        with as_input_error():
             mapping = _BY_NAME.validate_python(given)
         yield from ((name, shares, None) for name, shares in mapping.items())
         return
@@ -160,7 +160,7 @@ def describe(
         fields["residual_quantiles_mm"] = sizes.residuals_mm.round(4).tolist()
         fields["smallest_size_mm"] = sizes.smallest_mm
     source = GIVEN if isinstance(options.priors, dict) else "the training sample"
-    with explained():
+    with as_input_error():
         manifest = Manifest(
             format_version=FORMAT_VERSION,
             task=data.task,

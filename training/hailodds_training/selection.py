@@ -14,7 +14,8 @@ import sklearn
 from threadpoolctl import threadpool_limits
 
 from hailodds.arrays import Floats, Integers
-from hailodds.errors import InputError, require_extra
+from hailodds.cluster import connected
+from hailodds.errors import InputError
 from hailodds.io.files import write_text
 from hailodds.verification.results import Event, Report
 from hailodds.version import __version__
@@ -29,7 +30,6 @@ from hailodds_training.progress import Advance
 FALSE_ALARM_RATES = (0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
 
 _DRAWS = 200
-_CONNECT_SECONDS = 10
 # A Dask worker has several threads, but caught warnings and thread limits are the whole process's.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -154,14 +154,7 @@ class Runner:
         if self.scheduler is None:
             yield
             return
-        require_extra("dask", "--scheduler")
-        from distributed import Client
-
-        try:
-            client = Client(self.scheduler, timeout=_CONNECT_SECONDS)
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot be reached: {error}", "--scheduler") from None
-        with client, joblib.parallel_config(backend="dask"):
+        with connected(self.scheduler), joblib.parallel_config(backend="dask"):
             yield
 
 

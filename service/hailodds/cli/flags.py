@@ -75,7 +75,7 @@ def with_options(model: type[Options]) -> Callable[[Command], Command]:
         def run(**arguments: Any) -> None:
             with unwinding_on_sigterm(), reporting_errors():
                 flags = {name: arguments.pop(name) for name in model.model_fields}
-                command(options=model.from_text(_texts(flags, model)), **arguments)
+                command(options=model.from_pairs(_pairs(flags)), **arguments)
 
         own = [
             parameter.replace(kind=parameter.KEYWORD_ONLY)
@@ -110,8 +110,8 @@ def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
     )
 
 
-def _texts(flags: Mapping[str, list[str] | bool | None], model: type[Options]) -> dict[str, str]:
-    return model.joined(
+def _pairs(flags: Mapping[str, list[str] | bool | None]) -> Iterator[tuple[str, str]]:
+    return (
         (name, str(text))
         for name, given in flags.items()
         if given is not None

@@ -5,7 +5,7 @@ import math
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -17,7 +17,8 @@ import xarray as xr
 from dask.system import CPU_COUNT
 
 from hailodds.arrays import Floats
-from hailodds.errors import InputError, quote, require_extra
+from hailodds.cluster import connected
+from hailodds.errors import InputError
 from hailodds.grids.chunks import SHELF_TASK, SHELVED_ARRAY, Singles
 from hailodds.grids.coordinates import LEVEL, VALID_TIME
 from hailodds.grids.grid import Grid, Reading
@@ -173,7 +174,6 @@ def dewpoint_c(quantity: Quantity, humidity: Singles, temperature_c: Any, pressu
 Region = tuple[slice, ...]
 Sink = Callable[[Region, Singles], None]  # takes a block's place in the grid, and its fields
 
-_CONNECT_TIMEOUT_S = 10
 _MOST_THREADS = 8  # unless more are asked for, since each holds blocks in memory
 _STAGE_BLOCKS = 32
 # The graph carries every column's position, which for HRRR is 30 MB.
@@ -262,23 +262,13 @@ def _run_in_threads(stage: _Stage, deliver: Sink, pool: ThreadPoolExecutor) -> N
 
 def _run_on_cluster(stages: Iterator[_Stage], deliver: Sink, address: str) -> None:
     """Workers only read and compute, so that losing one costs its blocks and harms no file."""
-    require_extra("dask", "running on a cluster")
-    import distributed
+    with connected(address) as client, dask.config.set(_QUIET_ABOUT_SIZE):
+        import distributed  # an extra, which connecting has asked for
 
-    try:
-        client: Any = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
-    except (OSError, ValueError):
-        raise InputError(f"no Dask scheduler answers at {quote(address)}", "scheduler") from None
-    try:
-        with client, client.as_current(), dask.config.set(_QUIET_ABOUT_SIZE):
-            for stage in stages:
-                submit = partial(client.get, stage.graph, sync=False)
-                shelves = submit(stage.shelves) if stage.shelves else []
-                distributed.wait(shelves)
-                # A worker frees a block when the last reference to its future is dropped.
-                for future in distributed.as_completed(submit(list(stage.regions))):
-                    deliver(stage.regions[future.key], future.result())
-    except distributed.KilledWorker:
-        raise InputError("workers keep dying; have they memory enough?", "scheduler") from None
-    except CancelledError:
-        raise InputError("the cluster stopped before the end", "scheduler") from None
+        for stage in stages:
+            submit = partial(client.get, stage.graph, sync=False)
+            shelves = submit(stage.shelves) if stage.shelves else []
+            distributed.wait(shelves)
+            # A worker frees a block when the last reference to its future is dropped.
+            for future in distributed.as_completed(submit(list(stage.regions))):
+                deliver(stage.regions[future.key], future.result())

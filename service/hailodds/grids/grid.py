@@ -21,10 +21,11 @@ from hailodds.grids.coordinates import (
     valid_time_of,
 )
 from hailodds.grids.projections import grid_mapping_of
-from hailodds.grids.quantities import Conversion, Quantity
+from hailodds.grids.quantities import Quantity
 from hailodds.grids.variables import Find, check_keys, find_variables
 from hailodds.grids.wrf import from_wrf, is_wrf
 from hailodds.limits import Limits
+from hailodds.units import Conversion
 
 
 def joined(pieces: Sequence[Find], positions: Positions) -> xr.DataArray:

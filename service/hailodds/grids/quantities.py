@@ -1,76 +1,35 @@
 """The quantities that make a column: the names that files give them, and their units."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
-from hailodds.units import KNOT_M_S, ZERO_CELSIUS_K
+from hailodds.units import Conversion, conversion
 
 GRAVITY_M_S2 = 9.80665
 
 
-class Conversion(NamedTuple):
-    scale: float
-    offset: float = 0.0
-
-
 class Measure(NamedTuple):
-    """The units that a file may use, and what is possible in the unit that they convert to."""
+    """The unit that the kernel takes, and the values that are possible in it."""
 
-    units: Mapping[str, Conversion]
+    unit: str
     least: float
     most: float
 
-    def conversion(self, unit: str) -> Conversion | None:
-        spelled = "".join(letter for letter in unit.lower() if letter not in " *^_.()")
-        return self.units.get(spelled)
+    def conversion(self, given: str) -> Conversion | None:
+        """A height may come as geopotential, and a ratio of masses as a bare number."""
+        if self.unit == "m" and conversion(given, "J/kg"):
+            return Conversion(1 / GRAVITY_M_S2)
+        if self.unit == "kg/kg" and conversion(given, "1") == Conversion():
+            return Conversion()
+        return conversion(given, self.unit)
 
 
-def _measure(least: float, most: float, units: Mapping[str, Conversion]) -> Measure:
-    spellings = {name: each for names, each in units.items() for name in names.split()}
-    return Measure(spellings, least, most)
-
-
-_SAME = Conversion(1)
-PRESSURE_HPA = _measure(
-    0,
-    1100,
-    {
-        "pa pascal pascals": Conversion(0.01),
-        "hpa hectopascal hectopascals mb mbar millibar millibars": _SAME,
-        "kpa": Conversion(10),
-    },
-)
-_HEIGHT_M = _measure(
-    -1500,
-    150_000,
-    {
-        "m gpm meter meters metre metres": _SAME,
-        "dam": Conversion(10),
-        "km": Conversion(1000),
-        "m2s-2 m2/s2 m+2s-2 m²/s² j/kg jkg-1": Conversion(1 / GRAVITY_M_S2),
-    },
-)
-_TEMPERATURE_C = _measure(
-    -150,
-    65,
-    {
-        "k kelvin degk degreek degreesk": Conversion(1, -ZERO_CELSIUS_K),
-        "c °c degc celsius degreec degreesc degreecelsius degreescelsius": _SAME,
-    },
-)
-_SPEED_M_S = _measure(
-    -250,
-    250,
-    {
-        "m/s ms-1 m/sec meter/second meters/second": _SAME,
-        "kt kts knot knots": Conversion(KNOT_M_S),
-    },
-)
+PRESSURE_HPA = Measure("hPa", 0, 1100)
+_HEIGHT_M = Measure("m", -1500, 150_000)
+_TEMPERATURE_C = Measure("°C", -150, 65)
+_SPEED_M_S = Measure("m/s", -250, 250)
 # Models overshoot: humidity over ice passes 100 %, and spectral noise dips under zero.
-_SATURATION = _measure(-0.2, 2, {"% percent": Conversion(0.01), "1 0-1 fraction": _SAME})
-_VAPOUR_KG_KG = _measure(
-    -0.001, 0.05, {"kg/kg kgkg-1 g/g 1 dimensionless": _SAME, "g/kg gkg-1": Conversion(0.001)}
-)
+_SATURATION = Measure("fraction", -0.2, 2)
+_VAPOUR_KG_KG = Measure("kg/kg", -0.001, 0.05)
 
 
 class Quantity(NamedTuple):

@@ -50,7 +50,7 @@ def split_body(
         if len(raw := fields.pop(name)) > _MAX_OPTION_BYTES:
             raise TooLargeError(f"is past the limit of {_MAX_OPTION_BYTES:,} bytes", name)
         given[name] = decode(raw, Any, name)
-    return options.from_values(given, strict=True), fields
+    return options.from_json(given), fields
 
 
 @cache

@@ -12,7 +12,7 @@ from hailodds.errors import BundleError, InputError
 from hailodds.models.graph import Graph
 from hailodds.models.manifest import FORMAT_VERSION, Manifest
 from hailodds.models.model import Model
-from hailodds.options import explained
+from hailodds.options import as_input_error
 
 MANIFEST_FILE = "manifest.json"
 GRAPH_FILE = "model.onnx"
@@ -61,7 +61,7 @@ def _manifest(content: bytes) -> Manifest:
             )
         if version < 1:
             raise InputError(f"there is no format version {version}")
-        with explained():
+        with as_input_error():
             return Manifest.model_validate_json(content)
     except (msgspec.DecodeError, ValueError) as error:
         raise InputError(f"{MANIFEST_FILE} cannot be used: {error}") from None

@@ -43,7 +43,7 @@ class Call(NamedTuple):
 
     def options(self, model: type[OptionsT]) -> OptionsT:
         """The options that came beside a file."""
-        return model.from_text(model.joined(self.parameters))
+        return model.from_pairs(self.parameters)
 
     def take(self, model: type[OptionsT]) -> tuple[OptionsT, "Call"]:
         """The options of `model`, and the call with the remaining parameters."""

@@ -10,7 +10,7 @@ import numpy as np
 from hailodds.errors import InputError
 from hailodds.io.files import check_writable, write_text
 from hailodds.models.manifest import FORMAT_VERSION, Manifest
-from hailodds.options import explained
+from hailodds.options import as_input_error
 from hailodds.render.html import Section, render_page
 from hailodds.verification.results import Scores
 from hailodds_training.assessment import results
@@ -93,7 +93,7 @@ def calibrate_table(
     graph = recalibrator.graph(fit)
     changes = _changes(trial, options, fit, found.scores) | _kept_priors(trial, options, by_place)
     changes |= {"name": found.model, "graph_sha256": hashlib.sha256(graph).hexdigest()}
-    with explained():
+    with as_input_error():
         manifest = Manifest.model_validate(dict(model.manifest) | changes)
     manifest = with_cases(manifest, graph, data, most=options.reference_cases)
     sections = results.calibration_sections(found, trial.unit)

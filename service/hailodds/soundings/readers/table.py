@@ -32,65 +32,56 @@ from hailodds.soundings.levels import (
     unreadable,
 )
 from hailodds.times import utc_time
-from hailodds.units import KNOT_M_S, ZERO_CELSIUS_K
+from hailodds.units import KNOT_M_S, Conversion, conversion, spellings
+
+_NOT_SPELLING = re.compile(r"[^a-z0-9%]")
 
 
-class Unit(NamedTuple):
-    """A value, times `scale` plus `offset`, is in our own unit."""
-
-    scale: float = 1.0
-    offset: float = 0.0
+def spelled(text: str) -> str:
+    """Names and units are compared in lower case, with nothing but letters, digits and %."""
+    return _NOT_SPELLING.sub("", text.lower())
 
 
 class Heading(NamedTuple):
     quantity: str
-    unit: Unit | None
+    unit: Conversion | None
 
 
 class Column(NamedTuple):
     place: int
     name: str
     quantity: str
-    unit: Unit | None
+    unit: Conversion | None
 
     def converted(self, values: Floats) -> Floats:
         """With no unit stated, pascals and kelvin are told by their size."""
         unit = self.unit
         if unit is None:
-            least, large = _UNMISTAKABLE.get(self.quantity, (np.inf, Unit()))
+            least, large = _UNMISTAKABLE.get(self.quantity, (np.inf, Conversion()))
             unit = (
                 large
                 if np.count_nonzero(values > least) > np.count_nonzero(values <= least)
-                else Unit()
+                else Conversion()
             )
         with np.errstate(over="ignore"):
-            return values * unit.scale + unit.offset
+            return unit.apply(values)
 
 
-def _each(spellings: dict[str, Unit]) -> dict[str, Unit]:
-    return {name: unit for names, unit in spellings.items() for name in names.split()}
-
-
-_PRESSURES = _each({"hpa mb mbar": Unit(), "pa": Unit(0.01), "kpa": Unit(10)})
-_HEIGHTS = _each({"m gpm meters metres": Unit(), "km": Unit(1000), "ft feet": Unit(0.3048)})
-_TEMPERATURES = _each(
-    {
-        "c degc celsius": Unit(),
-        "k degk kelvin": Unit(1, -ZERO_CELSIUS_K),
-        "f degf fahrenheit": Unit(5 / 9, -32 * 5 / 9),
+def _units(ours: str, *others: str) -> dict[str, Conversion]:
+    return {
+        spelled(spelling): found
+        for unit in (ours, *others)
+        for spelling in spellings(unit)
+        if (found := conversion(unit, ours))
     }
-)
-_SPEEDS = _each(
-    {
-        "ms ms1 mps": Unit(),
-        "kt kts kn knot knots": Unit(KNOT_M_S),
-        "kmh kph": Unit(1 / 3.6),
-        "mph": Unit(0.44704),
-    }
-)
-_DEGREES = _each({"deg degree degrees": Unit()})
 
-# Names and units are spelled in lower case, with nothing but letters, digits and %.
+
+_PRESSURES = _units("hPa", "Pa", "kPa")
+_HEIGHTS = _units("m", "km", "ft")
+_TEMPERATURES = _units("°C", "K", "°F")
+_SPEEDS = _units("m/s", "kt", "km/h", "mph")
+_DEGREES = dict.fromkeys(("deg", "degree", "degrees"), Conversion())
+
 _QUANTITIES = {
     "pressure": ("p pres press prs pressure airpressure", _PRESSURES),
     "height": (
@@ -99,14 +90,14 @@ _QUANTITIES = {
     ),
     "temperature": ("t temp temperature airtemperature", _TEMPERATURES),
     "dewpoint": ("td dwpt dewp dewpt dewpoint dewpointtemperature", _TEMPERATURES),
-    "humidity": ("rh relh humidity relativehumidity", _each({"% percent pct": Unit()})),
+    "humidity": ("rh relh humidity relativehumidity", _units("percent")),
     "direction": ("dir drct wdir wd direction winddir winddirection windfromdirection", _DEGREES),
     "speed": ("spd wspd ws speed windspd windspeed", _SPEEDS),
     "u": ("u uwind windu uwnd eastwardwind", _SPEEDS),
     "v": ("v vwind windv vwnd northwardwind", _SPEEDS),
     "latitude": ("lat latitude", _DEGREES),
     "longitude": ("lon long longitude", _DEGREES),
-    "time": ("time datetime validtime", _each({"utc": Unit()})),
+    "time": ("time datetime validtime", {"utc": Conversion()}),
     "station": ("station stid", {}),
 }
 _HEADINGS = {
@@ -115,10 +106,10 @@ _HEADINGS = {
     for name in names.split()
     for spelling, unit in {"": None, **units}.items()
 } | {  # GEMPAK's names, which settle the unit
-    "tmpc": Heading("temperature", Unit()),
-    "dwpc": Heading("dewpoint", Unit()),
-    "sknt": Heading("speed", Unit(KNOT_M_S)),
-    "sped": Heading("speed", Unit()),
+    "tmpc": Heading("temperature", Conversion()),
+    "dwpc": Heading("dewpoint", Conversion()),
+    "sknt": Heading("speed", Conversion(KNOT_M_S)),
+    "sped": Heading("speed", Conversion()),
 }
 _UNMISTAKABLE = {
     "pressure": (1100, _PRESSURES["pa"]),
@@ -132,11 +123,6 @@ _EXAMPLES = dict(
     )
 )
 _SOUNDERPY = {"p", "z", "t", "td", "u", "v"}
-_NOT_SPELLING = re.compile(r"[^a-z0-9%]")
-
-
-def spelled(text: str) -> str:
-    return _NOT_SPELLING.sub("", text.lower())
 
 
 def heading_of(text: str) -> Heading | None:
@@ -144,7 +130,7 @@ def heading_of(text: str) -> Heading | None:
     return _HEADINGS.get(spelled(text).removeprefix("filtered"))
 
 
-def unit_of(quantity: str, text: str) -> Unit | None:
+def unit_of(quantity: str, text: str) -> Conversion | None:
     return _QUANTITIES[quantity][1].get(spelled(text))
 
 
@@ -192,8 +178,8 @@ def _the_one(quantity: str, named: list[Column], headings: Sequence[str], line: 
             line, f"no heading names the {quantity} in a known unit, as {example} does"
         )
     stated = [each for each in named if each.unit]
-    spellings = {spelled(headings[each.place]) for each in stated}
-    if len(named) > 1 and (not stated or len(spellings) < len(stated)):
+    distinct = {spelled(headings[each.place]) for each in stated}
+    if len(named) > 1 and (not stated or len(distinct) < len(stated)):
         both = " and ".join(quote(headings[each.place]) for each in named[:2])
         raise unreadable(line, f"{both} could each be the {quantity}; keep one")
     return (stated or named)[0]

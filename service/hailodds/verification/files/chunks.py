@@ -3,9 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from hailodds.errors import InputError, count_of, quote, require_extra
+from hailodds.cluster import connected
+from hailodds.errors import InputError, count_of
 from hailodds.limits import Limits
 from hailodds.verification.engine import finish
 from hailodds.verification.results import Report
@@ -13,7 +14,6 @@ from hailodds.verification.statistics import Statistics, merge
 
 _MERGED_AT_ONCE = 4
 _NOTES_KEPT = 20
-_CONNECT_TIMEOUT_S = 10
 
 
 class Chunk(NamedTuple):
@@ -66,15 +66,7 @@ def report_of(
 
 
 def _on_cluster(tasks: Iterable[Task], address: str) -> Iterator[Chunk]:
-    require_extra("dask", "--scheduler")
-    import distributed
-
-    connect: Any = distributed.Client
-    try:
-        client = connect(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
-    except (OSError, ValueError):
-        raise InputError(f"no Dask scheduler answers at {quote(address)}", "scheduler") from None
-    with client:
+    with connected(address) as client:
         futures = (client.submit(task, pure=False) for task in tasks)
         # Only so many run ahead, or their results would pile up.
         running = deque(islice(futures, 2 * max(sum(client.nthreads().values()), 1)))
