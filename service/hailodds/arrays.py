@@ -58,3 +58,17 @@ def interval_names(edges: Sequence[float]) -> list[str]:
     """Name the classes that `edges` make, for a caller who did not."""
     inner = [f"{edges[i]:g}_to_{edges[i + 1]:g}" for i in range(len(edges) - 1)]
     return [f"below_{edges[0]:g}", *inner, f"above_{edges[-1]:g}"]
+
+
+def as_number(text: str) -> float | None:
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    return number if np.isfinite(number) else None
+
+
+def loose_spelling(label: str) -> str:
+    """A label without the differences that keep its meaning: case, spacing, and 1.0 for 1."""
+    number = as_number(label)
+    return " ".join(label.casefold().split()) if number is None else f"{number + 0:.15g}"

@@ -125,5 +125,5 @@ def test_changing_a_reply_does_not_change_the_model():
 def test_a_case_alone_gets_what_it_gets_in_a_batch(name):
     model = local_model(name)
     values, priors = np.array(model.manifest.reference_cases.values[::10]), model.priors(None)
-    alone = np.hstack([model.forecast(case[np.newaxis], priors).figures for case in values])
-    assert alone == pytest.approx(model.forecast(values, priors).figures, abs=1e-4)
+    alone = np.hstack([model.forecast(case[np.newaxis], priors).numbers for case in values])
+    assert alone == pytest.approx(model.forecast(values, priors).numbers, abs=1e-4)

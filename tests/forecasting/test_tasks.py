@@ -70,7 +70,7 @@ def test_a_class_called_significant_has_a_column_of_its_own(tmp_path):
     text = (folder / "manifest.json").read_text()
     last = json.loads(text)["classes"][-1]
     (folder / "manifest.json").write_text(text.replace(f'"{last}"', '"significant"'))
-    names = local_model(str(folder)).figure_names
+    names = local_model(str(folder)).output_names
     assert (names[-5], names[-1]) == ("p_class_significant", "p_significant")
 
 

@@ -42,7 +42,7 @@ def test_contributions_are_the_sum_over_every_coalition():
     case = np.array([DODGE_CITY[name] for name in names])
     worth_mm = {
         members: model.forecast(np.where(members, case, training), model.priors(None))
-        .figures[len(model.classes)]
+        .numbers[len(model.classes)]
         .mean()
         for members in itertools.product([False, True], repeat=len(names))
     }

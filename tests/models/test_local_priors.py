@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from hailodds.models.local_priors import LocalPriors, Site
+from hailodds.models.priors import LocalPriors, Site
 
 DEGREE_KM = 6371 * np.pi / 180
 

@@ -98,7 +98,7 @@ def test_sizes_are_validated_as_they_are_served(retrained, sars_cases):
     trained = retrained["sars-lda"]
     model = open_bundle(Bundle("lda", manifest_text(trained.manifest).encode(), trained.graph))
     priors = np.array(list(sars.CLIMATOLOGY.values()))
-    figures = model.forecast(sars_cases.values, model.priors(None)).figures
+    figures = model.forecast(sars_cases.values, model.priors(None)).numbers
     assert pytest.approx(trained.model.forecast(sars_cases, priors)) == figures.T
 
 

@@ -45,7 +45,7 @@ def refitted(sars_cases, cases):
 def test_a_new_fit_gives_what_is_served(refitted, cases):
     data, places = cases
     for given, tolerance in ((None, 0.003), (places, 0.01)):
-        served = MODEL.forecast(data.values, MODEL.priors(None), given).figures
+        served = MODEL.forecast(data.values, MODEL.priors(None), given).numbers
         assert abs(served - refitted.figures(data, given))[:3].mean() < tolerance
     assert export(refitted.model, data.values)[1] < 1e-9
 

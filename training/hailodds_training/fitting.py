@@ -149,7 +149,7 @@ def write_bundle(trained: Trained, folder: Path, *, overwrite: bool) -> None:
 
 def out_of_fold_frame(trained: Trained, data: Dataset, later: Dataset | None) -> pl.DataFrame:
     """Under the training priors, which are the ones that fit these cases."""
-    names = as_served(trained.manifest, trained.graph).figure_names
+    names = as_served(trained.manifest, trained.graph).output_names
     numbers = sum(number * fold.held_out for number, fold in enumerate(trained.folds, start=1))
     folds = np.asarray(numbers).astype(str).tolist()
     frames = [_frame(data, folds, out_of_sample(data, trained.folds), names)]

@@ -13,10 +13,9 @@ from onnx import TensorProto, helper
 from scipy.optimize import linear_sum_assignment
 from scipy.special import expit, softmax
 
-from hailodds.arrays import Floats
+from hailodds.arrays import Floats, loose_spelling
 from hailodds.errors import InputError, count_of, listing, quote
 from hailodds.models.graph import open_session
-from hailodds.verification.inputs import loose_spelling
 from hailodds_training.bundle import checked, default_priors, describe, named_priors
 from hailodds_training.crossval import fit_folds
 from hailodds_training.dataset import Dataset

@@ -14,7 +14,7 @@ from pydantic import Field
 from pydantic.fields import FieldInfo
 
 from hailodds.errors import InputError
-from hailodds.forecasting.schemas import CaseOptions, PredictTableOptions
+from hailodds.forecasting.schemas import ForecastOptions, PredictTableOptions
 from hailodds.grids.schemas import GridOptions
 from hailodds.io.files import unwinding_on_sigterm
 from hailodds.options import Options, description_of, is_collection, is_switch
@@ -119,7 +119,7 @@ def _pairs(flags: Mapping[str, list[str] | bool | None]) -> Iterator[tuple[str, 
     )
 
 
-OptionsT = TypeVar("OptionsT", bound=CaseOptions)
+OptionsT = TypeVar("OptionsT", bound=ForecastOptions)
 
 
 class DisplayFlag(Options):

@@ -26,7 +26,6 @@ from hailodds.forecasting.inputs import (
     places_in,
 )
 from hailodds.forecasting.schemas import (
-    CaseOptions,
     ColumnsRequest,
     ForecastOptions,
     PredictOptions,
@@ -40,7 +39,7 @@ from hailodds.io.read import from_frame, read_batches
 from hailodds.io.table import Table
 from hailodds.limits import Limits
 from hailodds.models.explain import Explanation, explainer_of
-from hailodds.models.model import Forecasts, Model
+from hailodds.models.model import Model, Outputs
 from hailodds.models.registry import FindModel, local_model
 from hailodds.models.screening import STATUS_NAMES, Findings
 from hailodds.models.sizes import exceedance_name
@@ -88,10 +87,10 @@ class Forecaster:
         if forecasts.findings:
             for name, count in forecasts.findings.outside_training.items():
                 self.outside_training[name] = self.outside_training.get(name, 0) + count
-        explained = isinstance(options, CaseOptions) and options.explain
+        explained = isinstance(options, ForecastOptions) and options.explain
         return Answers(cases, forecasts, self._explain(values, forecasts) if explained else None)
 
-    def _explain(self, values: Floats, forecasts: Forecasts) -> list[Explanation]:
+    def _explain(self, values: Floats, forecasts: Outputs) -> list[Explanation]:
         explainer = explainer_of(self.model)
         if self._limits:
             self._limits.check("max_explained", self.cases, "cases to explain")
@@ -101,7 +100,7 @@ class Forecaster:
         return [
             Explanation(None, None, []) if unanswered else explainer.explain(case, shares[:, [row]])
             for row, (case, unanswered) in enumerate(
-                zip(values, np.isnan(forecasts.figures[0]), strict=True)
+                zip(values, np.isnan(forecasts.numbers[0]), strict=True)
             )
         ]
 
@@ -156,13 +155,13 @@ def forecast_columns(
     model = forecaster.model
     figures, findings, local_shares = answers.forecasts
     findings = findings or Findings.none(figures.shape[1])
-    missing, classes, named = findings.missing, len(model.classes), len(model.figure_names)
+    missing, classes, named = findings.missing, len(model.classes), len(model.output_names)
     has_gaps = bool(missing.any())
 
     def numbers(names: Sequence[str], rows: Floats) -> list[pl.Series]:
         return [pl.Series(*each, nan_to_null=has_gaps) for each in zip(names, rows, strict=True)]
 
-    columns = numbers(model.figure_names, figures[:named])
+    columns = numbers(model.output_names, figures[:named])
     if classes:
         likeliest = np.where(missing, classes, figures[:classes].argmax(axis=0))
         columns.insert(classes, pl.Series("most_likely", [*model.classes, None])[likeliest])
@@ -190,7 +189,7 @@ def records_as_table(
 ) -> Table:
     """Forecasts from soundings, with their predictors, in the columns that tables get."""
     text, number = pl.String(), pl.Float64()
-    classes = model.figure_names[: len(model.classes)]
+    classes = model.output_names[: len(model.classes)]
     schema = {
         **dict.fromkeys(("id", "station", "time"), text),
         **dict.fromkeys((*model.predictor_names, *classes), number),

@@ -11,7 +11,7 @@ from hailodds.forecasting.inputs import Cases, number_struct
 from hailodds.forecasting.schemas import BaseForecast, Forecast
 from hailodds.models.explain import Explanation
 from hailodds.models.manifest import ESCAPED_IN_JSON
-from hailodds.models.model import Forecasts, Model
+from hailodds.models.model import Model, Outputs
 from hailodds.models.screening import STATUS_NAMES
 
 Record = msgspec.Struct | BaseForecast  # the same in JSON; `as_dicts` gives one to look into
@@ -21,7 +21,7 @@ _ALWAYS_GIVEN = ("id", "warnings", "status", "latitude", "longitude", "time", "p
 
 class Answers(NamedTuple):
     cases: Cases
-    forecasts: Forecasts
+    forecasts: Outputs
     explanations: list[Explanation] | None
 
 
@@ -55,7 +55,7 @@ def _fields(
     model: Model, answers: Answers, by_class: Callable[[list[list[float]]], Any]
 ) -> dict[str, Any]:
     cases, (figures, findings, local_shares), explanations = answers
-    count, classes, named = len(cases.ids), len(model.classes), len(model.figure_names)
+    count, classes, named = len(cases.ids), len(model.classes), len(model.output_names)
     rows = figures.tolist()
     likeliest: list[str | None] = [None] * count
     if classes:

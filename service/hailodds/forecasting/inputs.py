@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from hailodds.arrays import Floats, without_sentinels
+from hailodds.arrays import Floats, loose_spelling, without_sentinels
 from hailodds.errors import InputError, Problem, count_of, listing, quote, refuse_rows, shorten
 from hailodds.forecasting.schemas import CaseId
 from hailodds.geo import DEGREES
@@ -24,7 +24,6 @@ from hailodds.limits import Limits
 from hailodds.models.model import Model
 from hailodds.models.priors import Places
 from hailodds.times import TIME_ADVICE, iso_text, utc_time
-from hailodds.verification.inputs import loose_spelling
 
 
 def check_degrees(degrees: Floats, field: str) -> Floats:

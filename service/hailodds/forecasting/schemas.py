@@ -1,14 +1,14 @@
 """The requests and replies of forecasting."""
 
-from os import PathLike
 from typing import Annotated, Any, NotRequired
 
-from pydantic import Field, field_validator
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from hailodds.io.detect import SHEET_DESCRIPTION
 from hailodds.models.explain import Analog
 from hailodds.models.screening import StatusName
+from hailodds.models.sizes import ForecastFigures
 from hailodds.options import MISSING_DESCRIPTION, Missing, Name, Options, distinct
 
 CaseId = str | int | None
@@ -30,14 +30,6 @@ class ForecastOptions(Options):
     exceed_mm: Sizes | None = Field(
         None, description="Sizes in mm. Each forecast gains `p_exceed`: the chance of each or more."
     )
-
-    @field_validator("model", mode="before")
-    @classmethod
-    def _folder_as_text(cls, model: object) -> object:
-        return str(model) if isinstance(model, PathLike) else model
-
-
-class CaseOptions(ForecastOptions):
     explain: bool = Field(
         False,
         description="Add each predictor's contribution to the expected size, the ten nearest "
@@ -45,7 +37,7 @@ class CaseOptions(ForecastOptions):
     )
 
 
-class PredictOptions(CaseOptions):
+class PredictOptions(ForecastOptions):
     units: dict[str, Name] | None = Field(
         None, description="Predictors that are given in another unit, such as shear_0_6km in kt."
     )
@@ -67,20 +59,6 @@ class ColumnsRequest(PredictOptions):
     columns: dict[str, list[float | str | None]] = Field(
         description="What the cases of POST /predict would hold: a list for each of their fields."
     )
-
-
-class ForecastFigures(TypedDict):
-    """The numbers of a forecast. A model trained on labels alone has no size fields."""
-
-    probabilities: Annotated[
-        dict[str, float] | None, Field(description="Each class's posterior, from 0 to 1.")
-    ]
-    expected_size_mm: NotRequired[Annotated[float | None, Field(description="The mean, in mm.")]]
-    size_low_mm: NotRequired[Annotated[float | None, Field(description="10th percentile, mm.")]]
-    size_high_mm: NotRequired[Annotated[float | None, Field(description="90th percentile, mm.")]]
-    p_significant: NotRequired[
-        Annotated[float | None, Field(description="P(size ≥ 50.8 mm), from 0 to 1.")]
-    ]
 
 
 class BaseForecast(ForecastFigures):

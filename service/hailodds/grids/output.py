@@ -19,7 +19,7 @@ from hailodds.grids.grid import MADE_UP, Grid
 from hailodds.grids.kernel import Columns
 from hailodds.models.model import Model
 from hailodds.models.priors import Places, Priors
-from hailodds.models.screening import STATUS_NAMES, Status, possible_range
+from hailodds.models.screening import STATUS_NAMES, Status
 from hailodds.models.sizes import exceedance_name
 from hailodds.options import suggestion
 from hailodds.soundings.predictors import PREDICTORS
@@ -65,7 +65,7 @@ class Forecasting:
     def __post_init__(self) -> None:
         # Let the model refuse its options now, and not in the middle of a run.
         nothing = np.empty((0, len(self.model.predictor_names)))
-        self.model.figures(nothing, self.model.as_column(self.priors.shares), self.exceed_mm)
+        self.model.compute(nothing, self.model.as_column(self.priors.shares), self.exceed_mm)
         names = [field.name for field in self.fields]
         if repeated := {name for name in names if names.count(name) > 1}:
             raise InputError(f"two fields would be called {listing(repeated)}")
@@ -73,7 +73,7 @@ class Forecasting:
     @property
     def fields(self) -> list[Field]:
         classes = _class_words(self.model)
-        chances = zip(self.model.figure_names, classes.values(), strict=False)
+        chances = zip(self.model.output_names, classes.values(), strict=False)
         local = classes if self.priors.local else {}
         return [
             *(Field(name, f"Chance of {words}", "1") for name, words in chances),
@@ -102,8 +102,7 @@ class Forecasting:
         model = self.model
         own = [list(PREDICTORS).index(name) for name in model.predictor_names]
         values = columns.predictors[:, own].astype(np.float64)
-        least, most = np.array([possible_range(each) for each in model.manifest.predictors]).T
-        possible = ((values >= least) & (values <= most)).all(axis=1)
+        possible = model.screen.is_possible(values)
         return values, np.where(possible | (columns.status > 0), columns.status, Status.MISSING)
 
     def __call__(self, columns: Columns, places: Places) -> Singles:
@@ -120,15 +119,12 @@ class Forecasting:
 
     def _figures(self, values: Floats, places: Places) -> Floats:
         model = self.model
-        low, high = np.array(
-            [(each.training_minimum, each.training_maximum) for each in model.manifest.predictors]
-        ).T
-        outside = np.count_nonzero((values < low) | (values > high), axis=1)
+        outside = model.screen.count_outside_training(values)
         if self.priors.local:
             figures, _, shares = model.forecast(values, self.priors, places, self.exceed_mm)
             return np.vstack([figures, shares, outside])  # type: ignore[list-item]
         shares = model.as_column(self.priors.shares)
-        return np.vstack([model.figures(values, shares, self.exceed_mm), outside])
+        return np.vstack([model.compute(values, shares, self.exceed_mm), outside])
 
 
 _CF_UNITS = {"°C": "degC", "m²/s²": "m2 s-2", "": "1"}

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field
 from typing_extensions import TypedDict
 
-from hailodds.forecasting.schemas import BaseForecast, CaseOptions, Provenance
+from hailodds.forecasting.schemas import BaseForecast, ForecastOptions, Provenance
 from hailodds.options import Name
 from hailodds.times import checked_utc_time, iso_text
 
@@ -16,7 +16,7 @@ def _on_earth(place: list[float]) -> list[float]:
     return place
 
 
-class GridOptions(CaseOptions):
+class GridOptions(ForecastOptions):
     explain: bool = Field(
         False,
         description="With `at`, add each predictor's contribution to the expected size, and the "

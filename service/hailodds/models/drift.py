@@ -53,10 +53,10 @@ def bin_cases(model: Model, values: Floats) -> list[Binned]:
 
 
 def _columns(model: Model, values: Floats) -> tuple[dict[str, Floats], dict[str, Floats]]:
-    figures = zip(
-        model.figure_names, model.forecast(values, model.priors(None)).figures, strict=True
+    outputs = zip(
+        model.output_names, model.forecast(values, model.priors(None)).numbers, strict=True
     )
-    forecasts = {name: row for name, row in figures if name not in _PERCENTILE_FIELDS}
+    forecasts = {name: row for name, row in outputs if name not in _PERCENTILE_FIELDS}
     return dict(zip(model.predictor_names, values.T, strict=True)), forecasts
 
 

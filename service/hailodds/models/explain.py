@@ -1,4 +1,10 @@
-"""Why a forecast is what it is: each predictor's share, and the nearest training cases."""
+"""Why a forecast is what it is: each predictor's share, and the nearest training cases.
+
+A predictor's Shapley value is its mean effect as a training case's predictors are replaced by the
+forecast case's, one by one, in every order. Here each training case takes a random order and its
+reverse. That is exact where predictors act alone or in pairs, and every order's effects add up to
+the whole difference, whatever the model.
+"""
 
 from functools import lru_cache
 from typing import Annotated, NamedTuple
@@ -25,14 +31,6 @@ class Analog(TypedDict):
         float, Field(description="The root-mean-square difference, in standard deviations.")
     ]
     predictors: dict[str, float | str | None]
-
-
-# Why a forecast is what it is: each predictor's share of it, and the nearest training cases.
-#
-# A predictor's Shapley value is its mean effect as a training case's predictors are replaced by the
-# forecast case's, one by one, in every order. Here each training case takes a random order and its
-# reverse. That is exact where predictors act alone or in pairs, and every order's effects add up to
-# the whole difference, whatever the model.
 
 
 ANALOGS = 10
@@ -73,8 +71,8 @@ class Explainer:
 
     def _shapley(self, case: Floats, shares: Floats) -> tuple[float, Floats]:
         def size_mm(values: Floats) -> Floats:
-            figures = self._model.figures(values.reshape(-1, len(case)), shares)
-            return figures[len(self._model.classes), :].reshape(values.shape[:-1])
+            outputs = self._model.compute(values.reshape(-1, len(case)), shares)
+            return outputs[len(self._model.classes), :].reshape(values.shape[:-1])
 
         background = self._background
         start_mm = size_mm(background)

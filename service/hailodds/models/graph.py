@@ -9,12 +9,12 @@ The graph takes `predictors`, raw and in double precision, and each output has a
 
 import os
 
+# onnxruntime reads this once, as it is imported. Nothing else stops its telemetry.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 import onnxruntime
 
 from hailodds.arrays import Floats
-
-# onnxruntime reads this once, as it is imported. Nothing else stops its telemetry.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 INPUT = "predictors"
 POSTERIORS = "posteriors"

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 import msgspec
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from hailodds.models.local_priors import LocalPriors
+from hailodds.models.priors import LocalPriors
 from hailodds.options import Edges, Name, Names
 
 FORMAT_VERSION = 2

@@ -12,27 +12,29 @@ from hailodds.models.manifest import Manifest
 from hailodds.models.priors import (
     Places,
     Priors,
-    choose_priors,
+    checked_shares,
     correct,
     correct_labels,
     correct_one,
 )
-from hailodds.models.screening import Findings, Screen, Status
+from hailodds.models.screening import Findings, Refusal, Screen, Status
 from hailodds.models.sizes import SIZE_FIELDS, SizeMixture, SizeRegression
 from hailodds.options import suggestion
 from hailodds.units import convert
 
 _CHUNK_CASES = 2048  # keeps every intermediate array in the processor's cache
-_OVERFLOW = "the predictors are too far outside the training range for this model to answer"
+_OVERFLOW = Refusal(
+    Status.MISSING, "the predictors are too far outside the training range for this model to answer"
+)
 _NO_PLACE = "local priors need latitude, longitude and time; the default priors were used"
 _OUT_OF_REACH = "this place is outside the area of the local priors; the default priors were used"
 
 
-class Forecasts(NamedTuple):
-    """A column per case; one that was not answered has NaN."""
+class Outputs(NamedTuple):
+    """What a model says of a batch, with a column per case. One that it left out has NaN."""
 
-    figures: Floats  # a row per class, then per size field, then per size to exceed
-    findings: Findings | None
+    numbers: Floats  # a row for each of `Model.output_names`, then for each size to exceed
+    findings: Findings | None  # None where there is nothing to report
     local_shares: Floats | None = None  # under local priors, a row per class
 
 
@@ -44,8 +46,10 @@ class Model:
         self.predictor_names = [each.name for each in predictors]
         self.units = {each.name: each.unit for each in predictors if each.unit}
         self.categories = {each.name: each.categories for each in predictors if each.categories}
+        local = ["local"] if manifest.local_priors else []
+        self.prior_names = ["training", *manifest.named_priors, *local] if self.classes else []
         self._graph = graph
-        self._screen = Screen(predictors)
+        self.screen = Screen(predictors)
         self._sizes: SizeMixture | SizeRegression | None = None
         if quantiles := manifest.size_quantiles_mm:
             self._sizes = SizeMixture(np.array([quantiles[name] for name in self.classes]))
@@ -53,7 +57,7 @@ class Model:
             self._sizes = SizeRegression(np.array(residuals_mm), manifest.smallest_size_mm)
         self.size_fields = SIZE_FIELDS if self._sizes else ()
         # As columns, a class called significant must not be taken for the size field.
-        self.figure_names = [
+        self.output_names = [
             *(f"p_class_{n}" if f"p_{n}" in self.size_fields else f"p_{n}" for n in self.classes),
             *self.size_fields,
         ]
@@ -62,10 +66,34 @@ class Model:
             [np.nan if each.fills_missing else each.training_maximum for each in predictors]
         )
         self._fitted = self.as_column(manifest.fitted_frequencies)
-        self._default_priors = choose_priors(manifest, None)
+        self._default_priors = self._in_class_order(manifest.default_priors, manifest.priors_source)
+        if manifest.local_by_default and (by_place := manifest.local_priors):
+            source = (
+                f"{manifest.priors_source}; for a case with a place and time, {by_place.source}"
+            )
+            self._default_priors = Priors(self._default_priors.shares, source, by_place)
 
     def priors(self, asked: Mapping[str, float] | str | None) -> Priors:
-        return self._default_priors if asked is None else choose_priors(self.manifest, asked)
+        """The priors that a request gives or names, or else the model's own."""
+        if asked is None:
+            return self._default_priors
+        manifest = self.manifest
+        if not self.classes:
+            raise InputError("this model is a regression alone, with no classes to weigh", "priors")
+        if not isinstance(asked, str):
+            exclusive = manifest.task == "classes"
+            return Priors(checked_shares(asked, self.classes, exclusive=exclusive), "the request")
+        if asked == "training":
+            return self._in_class_order(manifest.training_frequencies, "the training sample")
+        if asked == "local" and (local := manifest.local_priors):
+            return Priors(self._default_priors.shares, local.source, local, needs_places=True)
+        if named := manifest.named_priors.get(asked):
+            return self._in_class_order(named.shares, named.source)
+        advice = suggestion(asked, self.prior_names)
+        raise InputError(f"this model has no priors named {quote(asked)}; {advice}", "priors")
+
+    def _in_class_order(self, shares: Mapping[str, float], source: str) -> Priors:
+        return Priors({name: shares[name] for name in self.classes}, source)
 
     def as_column(self, shares: Mapping[str, float]) -> Floats:
         return np.array([shares[name] for name in self.classes])[:, np.newaxis]
@@ -88,15 +116,25 @@ class Model:
         priors: Priors,
         places: Places | None = None,
         exceed_mm: Sequence[float] = (),
-    ) -> Forecasts:
-        """Forecast a row of predictors per case, in the manifest's order and units."""
+        refusals: Mapping[Refusal, list[int]] | None = None,
+    ) -> Outputs:
+        """Forecast a row of predictors per case, in the manifest's order and units.
+
+        `refusals` lists the cases that their reader could not use, under each reason.
+        """
         local = priors.local if places or priors.needs_places else None
-        if len(values) == 1 and not (local or exceed_mm) and (usual := self._usual(values, priors)):
-            return Forecasts(np.array(usual)[:, np.newaxis], None)
-        findings = self._screen.examine(values)
+        is_plain = not (local or refusals)
+        if (
+            len(values) == 1
+            and is_plain
+            and not exceed_mm
+            and (one := self._forecast_one(values, priors))
+        ):
+            return Outputs(np.array(one)[:, np.newaxis], None)
+        findings = self.screen.examine(values)
         shares = self.as_column(priors.shares)
-        if findings is None and local is None:
-            return Forecasts(self.figures(values, shares, exceed_mm), None)
+        if findings is None and is_plain:
+            return Outputs(self.compute(values, shares, exceed_mm), None)
         findings = findings or Findings.none(len(values))
         if local:
             places = places or Places(*np.full((3, len(values)), np.nan))
@@ -107,17 +145,18 @@ class Model:
             shares = np.where(np.isnan(own), shares, own)
         with np.errstate(invalid="ignore"):
             known = np.where(np.isnan(values), self._stand_in, values)
-            figures = self.figures(known, shares, exceed_mm)
-        overflowed = np.isnan(figures).any(axis=0) & ~findings.missing
-        findings.warning_codes[overflowed] = 0
-        findings.warn(overflowed, _OVERFLOW)
-        findings.statuses[overflowed] = Status.MISSING
-        figures[:, findings.missing] = np.nan
-        return Forecasts(figures, findings, shares if local else None)
+            numbers = self.compute(known, shares, exceed_mm)
+        unanswered = findings.missing
+        overflowed = np.isnan(numbers).any(axis=0) & ~unanswered
+        for refusal, cases in [(_OVERFLOW, overflowed), *(refusals or {}).items()]:
+            findings.refuse(cases, refusal)
+            unanswered[cases] = True
+        numbers[:, unanswered] = np.nan
+        return Outputs(numbers, findings, shares if local else None)
 
-    def _usual(self, case: Floats, priors: Priors) -> list[float] | None:
-        """One familiar case's figures, in plain floats: numpy's calls cost more than the graph."""
-        if not (isinstance(self._sizes, SizeMixture) and self._screen.is_familiar(case)):
+    def _forecast_one(self, case: Floats, priors: Priors) -> list[float] | None:
+        """One familiar case's numbers, in plain floats: numpy's calls cost more than the graph."""
+        if not (isinstance(self._sizes, SizeMixture) and self.screen.is_familiar(case)):
             return None
         posteriors, class_sizes_mm = self._graph.run(case)
         chances = correct_one(
@@ -125,24 +164,24 @@ class Model:
         )
         return chances + self._sizes.describe_one(chances, class_sizes_mm.tolist()[0])
 
-    def figures(self, values: Floats, shares: Floats, exceed_mm: Sequence[float] = ()) -> Floats:
-        """The figures of screened values. `shares` is one column of priors, or one per case."""
+    def compute(self, values: Floats, shares: Floats, exceed_mm: Sequence[float] = ()) -> Floats:
+        """The numbers of screened values. `shares` is one column of priors, or one per case."""
         if exceed_mm and not self._sizes:
             raise InputError(f"{self.name} was trained on labels, and has no sizes", "exceed_mm")
-        classes, named = len(self.classes), len(self.figure_names)
-        figures = np.empty((named + len(exceed_mm), len(values)))
+        classes, named = len(self.classes), len(self.output_names)
+        numbers = np.empty((named + len(exceed_mm), len(values)))
         for start in range(0, len(values), _CHUNK_CASES):
             chunk = slice(start, start + _CHUNK_CASES)
             outputs = self._graph.run(values[chunk])
             chances = self._corrected(
                 outputs[0], shares[:, chunk] if shares.size > classes else shares
             )
-            figures[:classes, chunk] = chances
+            numbers[:classes, chunk] = chances
             if self._sizes:
-                figures[classes:named, chunk] = self._sizes.describe(chances, outputs[-1])
+                numbers[classes:named, chunk] = self._sizes.describe(chances, outputs[-1])
                 if exceed_mm:
-                    figures[named:, chunk] = self._sizes.exceedance(chances, outputs[-1], exceed_mm)
-        return figures
+                    numbers[named:, chunk] = self._sizes.exceedance(chances, outputs[-1], exceed_mm)
+        return numbers
 
     def _corrected(self, posteriors: Floats, shares: Floats) -> Floats:
         if self.manifest.task == "classes":

@@ -90,8 +90,7 @@ def _own_folders(folder: Path) -> list[Traversable]:
 
 
 def _own_bundle(folder: Traversable) -> Bundle:
-    # A name that was free in an earlier release stays its owner's.
-    if folder.name in ("sars-lda", "sars-mlp", "sars-qda"):
+    if folder.name in _shipped_bundles():
         raise BundleError(f"bundle {folder.name}: a shipped model has that name")
     open_bundle(bundle := read_bundle(folder))
     return bundle

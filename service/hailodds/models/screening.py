@@ -26,10 +26,16 @@ class Status(IntEnum):
 
 STATUS_NAMES = [status.name.lower() for status in Status]
 
-
 # Where a manifest states no bound. Beyond this, single precision and squares overflow.
 _UNSTATED_BOUND = 1e15
 _BELOW, _ABOVE, _ABSENT = 1, 2, 3
+
+
+class Refusal(NamedTuple):
+    """Why a case has no forecast."""
+
+    status: Status
+    reason: str
 
 
 class Findings(NamedTuple):
@@ -55,8 +61,14 @@ class Findings(NamedTuple):
         self.warning_codes[cases] = len(self.warning_lists) + new_codes
         self.warning_lists.extend([[*self.warning_lists[code], warning] for code in codes])
 
+    def refuse(self, cases: Flags | list[int], refusal: Refusal) -> None:
+        """Give `cases` the refusal's status, and its reason as their only warning."""
+        self.statuses[cases] = refusal.status
+        self.warning_codes[cases] = len(self.warning_lists)
+        self.warning_lists.append([refusal.reason])
 
-def possible_range(predictor: Predictor) -> tuple[float, float]:
+
+def _possible_range(predictor: Predictor) -> tuple[float, float]:
     return (
         -_UNSTATED_BOUND if predictor.minimum is None else predictor.minimum,
         _UNSTATED_BOUND if predictor.maximum is None else predictor.maximum,
@@ -70,14 +82,14 @@ def _range(low: float, high: float, predictor: Predictor) -> str:
 class Screen:
     def __init__(self, predictors: list[Predictor]) -> None:
         self._predictors = predictors
-        self._least, self._most = np.array([possible_range(each) for each in predictors]).T
+        self._least, self._most = np.array([_possible_range(each) for each in predictors]).T
         self._low = np.array([each.training_minimum for each in predictors])
         self._high = np.array([each.training_maximum for each in predictors])
         self._needed = np.array([not each.fills_missing for each in predictors])
         is_cape = [(each.name, each.unit) == ("mucape", "J/kg") for each in predictors]
         self._stable_below = np.where(is_cape, STABLE_BELOW_J_KG, -np.inf)
-        self._usual_from = np.maximum(self._low, self._stable_below)
-        self._usual_ranges = self._usual_from.tolist(), self._high.tolist()
+        self._familiar_from = np.maximum(self._low, self._stable_below)
+        self._familiar_ranges = self._familiar_from.tolist(), self._high.tolist()
         self._messages = [
             (
                 f"{each.name} is below the training range, {trained}",
@@ -88,20 +100,30 @@ class Screen:
             for trained in [_range(each.training_minimum, each.training_maximum, each)]
         ]
 
+    def is_possible(self, values: Floats) -> Flags:
+        """For each case, whether it has every predictor, and none that is impossible."""
+        possible: Flags = ((values >= self._least) & (values <= self._most)).all(axis=1)
+        return possible
+
+    def count_outside_training(self, values: Floats) -> Integers:
+        """For each case, how many of its predictors lie outside the training range."""
+        counts: Integers = np.count_nonzero((values < self._low) | (values > self._high), axis=1)
+        return counts
+
     def is_familiar(self, case: Floats) -> bool:
         """Whether `examine` would find nothing in this one row."""
-        (values,), (lows, highs) = case.tolist(), self._usual_ranges
+        (values,), (lows, highs) = case.tolist(), self._familiar_ranges
         return all(map(le, lows, values)) and all(map(le, values, highs))
 
     def examine(self, values: Floats) -> Findings | None:
         """Refuse impossible values. Return None where, as is usual, there is nothing to report."""
-        familiar = values >= self._usual_from
+        familiar = values >= self._familiar_from
         familiar &= values <= self._high
         if np.count_nonzero(familiar) == familiar.size:
             return None
         rows = np.flatnonzero(~familiar.all(axis=1))
         unusual = values[rows]
-        self._refuse_impossible(unusual, rows)
+        self.refuse_impossible(unusual, rows)
         below, above, absent = unusual < self._low, unusual > self._high, np.isnan(unusual)
         states = _BELOW * below + _ABOVE * above + _ABSENT * absent
         # Cases that are unusual in the same way share one list of warnings.
@@ -119,7 +141,8 @@ class Screen:
         findings.outside_training.update((each.name, count) for each, count in counts if count)
         return findings
 
-    def _refuse_impossible(self, unusual: Floats, rows: Integers) -> None:
+    def refuse_impossible(self, unusual: Floats, rows: Integers) -> None:
+        """`rows` gives each case's index, for the message."""
         impossible = np.argwhere((unusual < self._least) | (unusual > self._most))
         if len(impossible):
             raise InputError(

@@ -7,9 +7,11 @@ and a percentile is the root of a quadratic instead of a search.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Annotated, Any, NotRequired
 
 import numpy as np
+from pydantic import Field
+from typing_extensions import TypedDict
 
 from hailodds.arrays import Floats, exceeds
 from hailodds.units import SIGNIFICANT_SIZE_MM
@@ -18,6 +20,20 @@ SIZE_FIELDS = ("expected_size_mm", "size_low_mm", "size_high_mm", "p_significant
 
 _Numbers = Any  # one case's float, or an array of many cases'
 _TINY = 1e-300
+
+
+class ForecastFigures(TypedDict):
+    """The numbers of a forecast. A model trained on labels alone has no size fields."""
+
+    probabilities: Annotated[
+        dict[str, float] | None, Field(description="Each class's posterior, from 0 to 1.")
+    ]
+    expected_size_mm: NotRequired[Annotated[float | None, Field(description="The mean, in mm.")]]
+    size_low_mm: NotRequired[Annotated[float | None, Field(description="10th percentile, mm.")]]
+    size_high_mm: NotRequired[Annotated[float | None, Field(description="90th percentile, mm.")]]
+    p_significant: NotRequired[
+        Annotated[float | None, Field(description="P(size ≥ 50.8 mm), from 0 to 1.")]
+    ]
 
 
 def exceedance_name(size_mm: float) -> str:

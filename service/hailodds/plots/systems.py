@@ -9,6 +9,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from hailodds.arrays import as_number
 from hailodds.errors import InputError, quote
 from hailodds.options import suggestion
 from hailodds.plots.curves import (
@@ -45,7 +46,6 @@ from hailodds.render.numbers import (
     unit_suffix,
 )
 from hailodds.render.score_tables import scorecard_of
-from hailodds.verification.inputs import as_number
 from hailodds.verification.kinds import SCORES
 from hailodds.verification.results import Report, Score, Series
 

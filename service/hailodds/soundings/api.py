@@ -18,7 +18,7 @@ from hailodds.errors import InputError, Problem, count_of, listing, shorten
 from hailodds.forecasting.api import Forecaster
 from hailodds.forecasting.forecasts import as_dicts
 from hailodds.forecasting.inputs import Cases
-from hailodds.forecasting.schemas import CaseOptions
+from hailodds.forecasting.schemas import ForecastOptions
 from hailodds.io.json import decode_bulk, looks_like_json, split_body
 from hailodds.limits import Limits, local_limits
 from hailodds.models.model import Model
@@ -162,7 +162,7 @@ def forecast_soundings(
 
 
 def _explains(forecaster: Forecaster) -> bool:
-    return isinstance(forecaster.options, CaseOptions) and forecaster.options.explain
+    return isinstance(forecaster.options, ForecastOptions) and forecaster.options.explain
 
 
 def _refuse_unsuitable(model: Model) -> None:

@@ -20,7 +20,7 @@ from hailodds.units import ZERO_CELSIUS_K
 Singles = NDArray[np.float32]
 PARCEL_DEPTH_PA = 30_000
 STORM_DEPTH_M = 6000
-_MOST_PARCELS = 40  # only one-second data has more contenders; this keeps its cost linear
+_MOST_PARCELS = 40  # only one-second data has more candidates; this keeps its cost linear
 
 
 class Ascent(NamedTuple):
@@ -56,9 +56,9 @@ class Environment:
     @cached_property
     def most_unstable(self) -> Ascent:
         """The level with the most CAPE or, where none has any, with the highest θe."""
-        return max(map(self.lift, self._contenders()), key=lambda ascent: ascent.parcel.cape)
+        return max(map(self.lift, self._candidate_levels()), key=lambda ascent: ascent.parcel.cape)
 
-    def _contenders(self) -> list[int]:
+    def _candidate_levels(self) -> list[int]:
         """A parcel cannot beat one that is on a warmer moist adiabat and saturates lower."""
         low = slice(self.parcel_levels)
         air = self.pressure[low], self.temperature[low], self.dewpoint[low]

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from hailodds.errors import quote
-from hailodds.forecasting.schemas import BaseForecast, CaseOptions, Provenance
+from hailodds.forecasting.schemas import BaseForecast, ForecastOptions, Provenance
 from hailodds.options import Options, suggestion
 from hailodds.times import checked_utc_time
 from hailodds.units import Display
@@ -30,7 +30,7 @@ def _possible_surface(values: dict[str, float]) -> dict[str, float]:
     return values
 
 
-class SoundingOptions(CaseOptions):
+class SoundingOptions(ForecastOptions):
     latitude: float | None = Field(
         None,
         ge=-90,

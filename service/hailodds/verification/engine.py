@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hailodds.arrays import loose_spelling
 from hailodds.errors import InputError, count_of, listing
 from hailodds.limits import Limits
 from hailodds.verification.bootstrap import EVENT_OVERHEAD_CASES, Draws, Resampler, resamples_within
 from hailodds.verification.cases import FORECASTS, REFERENCE, system_field
 from hailodds.verification.compare import Entry, compare, contender, ranking_score
 from hailodds.verification.conventions import describe
-from hailodds.verification.inputs import MAX_TOTAL_WEIGHT, Data, loose_spelling, natural_order
+from hailodds.verification.inputs import MAX_TOTAL_WEIGHT, Data, natural_order
 from hailodds.verification.kinds import KINDS
 from hailodds.verification.options import VerifyOptions
 from hailodds.verification.results import Event, Performance, Report, Sample

@@ -10,7 +10,16 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, SupportsInt
 
 import numpy as np
 
-from hailodds.arrays import Flags, Floats, Integers, Labels, rounding_allowance, without_sentinels
+from hailodds.arrays import (
+    Flags,
+    Floats,
+    Integers,
+    Labels,
+    as_number,
+    loose_spelling,
+    rounding_allowance,
+    without_sentinels,
+)
 from hailodds.errors import (
     InputError,
     Problem,
@@ -97,19 +106,6 @@ def to_floats(
 
 
 _MISSING_OBJECTS = ("nan", "NaT", "<NA>")
-
-
-def as_number(text: str) -> float | None:
-    try:
-        number = float(text)
-    except ValueError:
-        return None
-    return number if np.isfinite(number) else None
-
-
-def loose_spelling(label: str) -> str:
-    number = as_number(label)
-    return " ".join(label.casefold().split()) if number is None else _spell(number)
 
 
 def natural_order(labels: Iterable[str]) -> list[tuple[bool, float, str]]:

@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from hailodds.forecasting.schemas import ForecastFigures
 from hailodds.io.detect import SHEET_DESCRIPTION
+from hailodds.models.sizes import ForecastFigures
 from hailodds.options import Name, Names
 from hailodds.verification.options import VerifyOptions
 

@@ -10,7 +10,7 @@ from scipy.stats import t as student
 from sklearn.isotonic import IsotonicRegression
 
 from hailodds import verify
-from hailodds.arrays import Flags, Floats, Integers, exceeds, without_sentinels
+from hailodds.arrays import Flags, Floats, Integers, exceeds, loose_spelling, without_sentinels
 from hailodds.errors import InputError, count_of
 from hailodds.forecasting.inputs import places_in
 from hailodds.io.table import Table
@@ -20,7 +20,6 @@ from hailodds.models.priors import Places, Priors
 from hailodds.models.registry import local_bundle
 from hailodds.models.screening import Findings
 from hailodds.units import SIGNIFICANT_SIZE_MM
-from hailodds.verification.inputs import loose_spelling
 from hailodds.verification.results import Report, Score, Scores
 from hailodds_training.crossval import Guidance, held_out, score
 from hailodds_training.dataset import Dataset, open_table
@@ -63,7 +62,7 @@ class Trial:
         return {"resamples": self.options.resamples, "seed": self.options.seed}
 
     def forecast(self, priors: Priors) -> Guidance:
-        figures = self.model.forecast(self.data.values, priors, self.places).figures
+        figures = self.model.forecast(self.data.values, priors, self.places).numbers
         return guidance_from(figures, self.data)
 
 

@@ -12,7 +12,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hailodds.arrays import Floats, Integers, Labels, classify, interval_names, without_sentinels
+from hailodds.arrays import (
+    Floats,
+    Integers,
+    Labels,
+    as_number,
+    classify,
+    interval_names,
+    loose_spelling,
+    without_sentinels,
+)
 from hailodds.errors import InputError, count_of, listing, quote, refuse_rows
 from hailodds.io.read import from_frame, read_table
 from hailodds.io.table import Table, as_text, plain_heading
@@ -22,7 +31,6 @@ from hailodds.options import suggestion
 from hailodds.soundings.predictors import PREDICTORS
 from hailodds.times import utc_time
 from hailodds.units import convert
-from hailodds.verification.inputs import as_number, loose_spelling
 from hailodds_training import sars
 from hailodds_training.dataset.cases import Dataset
 from hailodds_training.options import FitOptions, Preparation, TableOptions

@@ -15,8 +15,8 @@ from hailodds.errors import InputError, quote, refuse_rows
 from hailodds.io.read import read_table
 from hailodds.io.table import Table, Times
 from hailodds.limits import local_limits
-from hailodds.models.local_priors import MONTHS, LocalPriors, Site
 from hailodds.models.manifest import NamedPriors
+from hailodds.models.priors import MONTHS, LocalPriors, Site
 from hailodds.units import INCH_MM
 from hailodds.verification.results import Score
 from hailodds_training import sars

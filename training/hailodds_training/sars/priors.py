@@ -5,8 +5,8 @@ import calendar
 import numpy as np
 
 from hailodds.arrays import Flags, Floats
-from hailodds.models.local_priors import MONTHS, LocalPriors
 from hailodds.models.manifest import NamedPriors
+from hailodds.models.priors import MONTHS, LocalPriors
 from hailodds_training import sars
 
 # South, north, west and east, in degrees.

@@ -8,7 +8,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from hailodds.models.bundle import Bundle
-from hailodds.models.local_priors import LocalPriors
 from hailodds.models.manifest import (
     FORMAT_VERSION,
     Evaluation,
@@ -16,6 +15,7 @@ from hailodds.models.manifest import (
     NamedPriors,
     manifest_text,
 )
+from hailodds.models.priors import LocalPriors
 from hailodds.render.html import Section, TextTable
 from hailodds.render.numbers import estimate, number
 from hailodds.verification.results import Scores

@@ -12,8 +12,7 @@ import numpy as np
 from scipy.special import softmax
 
 from hailodds.arrays import Flags, Floats
-from hailodds.models.local_priors import MONTHS, LocalPriors
-from hailodds.models.priors import Places, correct
+from hailodds.models.priors import MONTHS, LocalPriors, Places, correct
 from hailodds.times import utc_time
 from hailodds_training.assessment.trial import Trial, guidance_from
 from hailodds_training.crossval import Guidance, held_out

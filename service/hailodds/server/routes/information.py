@@ -8,7 +8,6 @@ from starlette.responses import PlainTextResponse
 
 from hailodds.models.manifest import Description, NamedPriors
 from hailodds.models.model import Model
-from hailodds.models.priors import prior_names
 from hailodds.server.openapi import errors
 from hailodds.server.schemas import ModelCard, ModelList, Status
 from hailodds.server.state import AppState
@@ -70,6 +69,6 @@ def _card(model: Model) -> ModelCard:
         **described | {"name": model.name, "named_priors": named},
         bundle_sha256=model.sha256,
         takes_soundings=not foreign,
-        prior_names=prior_names(manifest),
+        prior_names=model.prior_names,
         labels={n: PREDICTORS[n].label for n in model.predictor_names if n not in foreign},
     )

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hailodds.arrays import Floats, Labels
+from hailodds.arrays import Floats, Labels, as_number, loose_spelling
 from hailodds.errors import InputError, listing, quote
 from hailodds.io.rows import expand
 from hailodds.io.table import MISSING_TEXT, Table, plain_heading
 from hailodds.units import is_percent
 from hailodds.verification.cases import Forecast
-from hailodds.verification.inputs import ColumnReader, as_number, check_column_order, loose_spelling
+from hailodds.verification.inputs import ColumnReader, check_column_order
 from hailodds.verification.kinds import KINDS, Data
 from hailodds.verification.results import Sources
 from hailodds.verification.schemas import COLUMN_OPTIONS, TableVerifyOptions

@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 from scipy.spatial import KDTree
 
-from hailodds.arrays import Flags, Floats, without_sentinels
+from hailodds.arrays import Flags, Floats, as_number, without_sentinels
 from hailodds.errors import InputError, count_of, listing, refuse_rows
 from hailodds.io.detect import NoRowsError
 from hailodds.io.hail_reports import daily_reports, hail_section
@@ -25,7 +25,6 @@ from hailodds.verification.files import labelled
 from hailodds.verification.files.chunks import Chunk, InputNotes, Task
 from hailodds.verification.files.columns import GROUPINGS, Column, find_columns, has, sources_of
 from hailodds.verification.files.sources import Input
-from hailodds.verification.inputs import as_number
 from hailodds.verification.kinds import Data
 from hailodds.verification.schemas import TableVerifyOptions
 from hailodds.verification.statistics import accumulate

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from hailodds.arrays import Floats, Integers, Labels
+from hailodds.arrays import Floats, Integers, Labels, as_number, loose_spelling
 from hailodds.errors import MAX_PROBLEMS, InputError, Problem, count_of, listing, quote, shorten
 from hailodds.io.table import Table
 from hailodds.limits import Limits
@@ -33,7 +33,6 @@ from hailodds.verification.files.columns import (
     with_classes_from_headings,
 )
 from hailodds.verification.files.sources import Input
-from hailodds.verification.inputs import as_number, loose_spelling
 from hailodds.verification.kinds import KINDS
 from hailodds.verification.schemas import TableVerifyOptions
 from hailodds.verification.statistics import accumulate

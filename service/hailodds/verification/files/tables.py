@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from hailodds.arrays import Floats, Labels
+from hailodds.arrays import Floats, Labels, loose_spelling
 from hailodds.errors import InputError, listing
 from hailodds.io.read import joined
 from hailodds.io.rows import expand
@@ -23,7 +23,6 @@ from hailodds.verification.files.columns import (
     with_classes_from_headings,
 )
 from hailodds.verification.files.sources import Input
-from hailodds.verification.inputs import loose_spelling
 from hailodds.verification.schemas import COLUMN_OPTIONS, TableVerifyOptions
 from hailodds.verification.statistics import accumulate
 

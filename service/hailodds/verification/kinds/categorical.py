@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from hailodds.arrays import Floats
+from hailodds.arrays import Floats, as_number, loose_spelling
 from hailodds.errors import InputError, quote, refuse_rows
 from hailodds.limits import Limits
 from hailodds.verification.cases import FORECASTS, Cases, Design, Forecast, Observed
@@ -14,9 +14,7 @@ from hailodds.verification.inputs import (
     ColumnReader,
     Data,
     Request,
-    as_number,
     is_list,
-    loose_spelling,
     sentinel_advice,
 )
 from hailodds.verification.kinds.base import Kind, Takes, with_classes

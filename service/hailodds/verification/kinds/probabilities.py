@@ -4,17 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hailodds.arrays import as_number, loose_spelling
 from hailodds.errors import InputError, refuse_rows
 from hailodds.limits import Limits
 from hailodds.verification.cases import Forecast, Observed
-from hailodds.verification.inputs import (
-    Classes,
-    ColumnReader,
-    Data,
-    as_number,
-    loose_spelling,
-    width_of,
-)
+from hailodds.verification.inputs import Classes, ColumnReader, Data, width_of
 from hailodds.verification.kinds.base import (
     Kind,
     Takes,
