@@ -32,11 +32,13 @@ _PACKAGES = {
 
 @cache
 def programs_of(environment):
+    """uv installs them, because pip finds no set of versions that suits MLServer."""
     folder = WORK / environment
     if not (folder / "complete").exists():
-        venv.create(folder, with_pip=True, clear=True)
-        install = [folder / "bin/pip", "install", "--quiet", *_PACKAGES[environment]]
-        subprocess.run(install, check=True)
+        venv.create(folder, clear=True)
+        install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--compile-bytecode"]
+        target = ["--python", folder / "bin/python"]
+        subprocess.run([*install, *target, *_PACKAGES[environment]], check=True)
         (folder / "complete").touch()
     return folder / "bin"
 

@@ -1,4 +1,4 @@
-"""Verification beside its peers: python -m benchmarks.verify_speed [PART...] [--released REVISION]
+"""Verification beside its peers: python -m benchmarks.verify_speed [PART...]
 
 Times are processor seconds on one thread, the least of a few rounds, through each library's public
 function. hailodds checks its input and returns its whole report; a peer returns the one score.
@@ -10,8 +10,6 @@ import math
 import os
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 from benchmarks import systems
 from benchmarks.measuring import print_header, print_row
@@ -21,9 +19,9 @@ from tests.cases import ROOT
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
 
-def run(job, library, size, *, python=sys.executable, rounds=3, **environment):
+def run(job, library, size, *, python=sys.executable, rounds=3):
     command = [python, "-m", "benchmarks.verify_jobs", job, library, str(size), str(rounds)]
-    output = subprocess.check_output(command, cwd=ROOT, env=os.environ | _ONE_THREAD | environment)
+    output = subprocess.check_output(command, cwd=ROOT, env=os.environ | _ONE_THREAD)
     return json.loads(output.splitlines()[-1])
 
 
@@ -61,21 +59,6 @@ def intervals(arguments):
     theirs["seconds"] *= 1001 / PEER_RESAMPLES
     title = "1,000 resamples of 10,000 three-class cases"
     beside(title, run("classes", "hailodds", 10_000), {"scikit-learn, scaled up": theirs})
-    if arguments.released:
-        with tempfile.TemporaryDirectory() as folder:
-            source = checkout(arguments.released, Path(folder))
-            path = os.pathsep.join(str(source / part) for part in ("service", "models"))
-            released = run("classes", "hailodds", 100_000, rounds=1, PYTHONPATH=path)
-        title = "100,000 three-class cases, default intervals"
-        beside(title, run("classes", "hailodds", 100_000), {"released": released})
-
-
-def checkout(path_or_revision, folder):
-    if (Path(path_or_revision) / "service/hailodds").is_dir():
-        return Path(path_or_revision).resolve()
-    archive = subprocess.check_output(["git", "archive", path_or_revision], cwd=ROOT)
-    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-    return folder
 
 
 def growth(_):
@@ -92,7 +75,6 @@ def main():
     parts = {part.__name__: part for part in (crps, fss, intervals, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
-    parser.add_argument("--released", help="a checkout, or a git revision, to compare with")
     parser.add_argument("--peers", help="a Python that has the peers; by default one is set up")
     arguments = parser.parse_args()
     for name in arguments.parts or parts:

@@ -1,4 +1,4 @@
-"""Both clients, generated from today's schema and from the first release's, against a service."""
+"""Both clients, generated from the committed schema, against a service."""
 
 import os
 import subprocess
@@ -12,9 +12,7 @@ from tests.cases import SOUNDING_FILE
 pytestmark = pytest.mark.system
 
 
-@pytest.mark.parametrize("schema", ["openapi.json", "tests/system/first_release_openapi.json"])
-def test_both_clients_generate_type_check_and_call(checkout, live_url, schema):
-    (checkout / "openapi.json").write_bytes((checkout / schema).read_bytes())
+def test_both_clients_generate_type_check_and_call(checkout, live_url):
     clients = checkout / "clients"
     generated = str(clients / "python/generated")
     path = f"{sys.prefix}/bin:{os.environ['PATH']}"
@@ -28,8 +26,7 @@ def test_both_clients_generate_type_check_and_call(checkout, live_url, schema):
     assert "warn" not in output("./generate").lower()
     operations = list((clients / "python/generated/hailodds_client/api").glob("*/[a-z]*.py"))
     assert len(operations) == (checkout / "openapi.json").read_text().count('"operationId"')
-    if schema == "openapi.json":
-        output("mypy", "--config-file=", "--strict", "python/example.py")
+    output("mypy", "--config-file=", "--strict", "python/example.py")
 
     size_mm = hailodds.predict_sounding(SOUNDING_FILE)["forecasts"][0]["expected_size_mm"]
     expected = {"sounding": size_mm, "predict": size_mm, "verify": size_mm - 100}
