@@ -1,12 +1,14 @@
-"""Small verifications of every kind. The data are synthetic and seeded."""
+"""Small verifications of every kind, synthetic and seeded, and ways to read what shows them."""
 
 from functools import cache
+from html.parser import HTMLParser
 from importlib.resources import files
 
 import numpy as np
 import polars as pl
 
 import hailodds
+from hailodds.render.score_tables import score_tables
 from tests.verification import helpers
 
 CLASSES = ["rain", "sleet", "snow"]
@@ -61,3 +63,36 @@ def request_of(kind):
 @cache
 def report_of(kind):
     return hailodds.verify(**request_of(kind), resamples=50)
+
+
+def lines(axes, label):
+    return [line for line in axes.lines if line.get_label().startswith(label)]
+
+
+def points(axes, label):
+    (line,) = lines(axes, label)
+    return line.get_xydata()
+
+
+def pairs(x, y):
+    both = np.array([x, y], dtype=float).T
+    return both[np.isfinite(both).all(axis=1)]
+
+
+def table_of(report, title):
+    table = next(table for table in score_tables(report) if table.title.startswith(title))
+    return {row[0]: dict(zip(table.header, row, strict=True)) for row in table.rows}
+
+
+class Parsed(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.texts, self.addresses = [], [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, [name for name, _ in attrs]))
+        self.addresses += [value for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.append(data.strip())

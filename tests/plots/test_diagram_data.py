@@ -6,26 +6,19 @@ from matplotlib.path import Path
 from numpy.testing import assert_allclose
 
 import hailodds
-from hailodds.plots.diagrams import DIAGRAMS
-from tests.plots.samples import CLASSES, classes_request, report_of, request_of
+from tests.plots.samples import (
+    CLASSES,
+    classes_request,
+    lines,
+    pairs,
+    points,
+    report_of,
+    request_of,
+)
 
 
 def draw(name, report):
-    return DIAGRAMS[name].draw(report)
-
-
-def lines(axes, label):
-    return [line for line in axes.lines if line.get_label().startswith(label)]
-
-
-def points(axes, label):
-    (line,) = lines(axes, label)
-    return line.get_xydata()
-
-
-def pairs(x, y):
-    both = np.array([x, y], dtype=float).T
-    return both[np.isfinite(both).all(axis=1)]
+    return hailodds.diagram(report, name)
 
 
 def legend(figure):

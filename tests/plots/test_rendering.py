@@ -3,7 +3,6 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from typing import get_args
 from xml.etree import ElementTree
 
 import matplotlib
@@ -12,7 +11,6 @@ import pytest
 import hailodds
 from hailodds.errors import InputError
 from hailodds.plots.diagrams import DIAGRAMS, diagrams_for, render_diagram
-from hailodds.plots.names import DiagramName
 from tests.plots.samples import AWKWARD_NAMES, classes_request, report_of
 
 OF_CLASSES = ["contingency", "performance", "economic-value"]
@@ -25,8 +23,16 @@ def texts(svg):
     return "\n".join("".join(node.itertext()) for node in root.findall(".//{*}text"))
 
 
-def test_every_name_has_a_diagram():
-    assert tuple(DIAGRAMS) == get_args(DiagramName)
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("plot", {}, "there is no diagram 'plot'; choose from roc"),
+        ("roc", {"width": 1}, "width: .* 3"),
+    ],
+)
+def test_a_wrong_name_or_size_is_refused(name, options, message):
+    with pytest.raises(InputError, match=message):
+        hailodds.diagram(report_of("binary"), name, **options)
 
 
 @pytest.mark.parametrize(
@@ -52,7 +58,7 @@ def test_each_kind_has_its_diagrams_and_is_told_why_not_the_others(kind, names):
     assert diagrams_for(report) == names
     for name in DIAGRAMS:
         if name in names:
-            assert DIAGRAMS[name].draw(report).axes[0].has_data()
+            assert hailodds.diagram(report, name).axes[0].has_data()
             continue
         with pytest.raises(InputError, match=f"{name} diagram needs .* kind {kind} .* {names[0]}"):
             render_diagram(name, report, "svg")
@@ -95,11 +101,11 @@ def test_threads_get_the_same_bytes_and_leave_no_trace(image_format, start):
     assert matplotlib.rcParams.find_all("svg") == settings
 
 
-def test_tables_need_no_matplotlib_and_diagrams_no_pyplot():
+def test_only_drawing_imports_matplotlib_and_never_pyplot():
     program = (
-        "import sys, hailodds.plots.names, hailodds.render.score_tables\n"
+        "import sys, hailodds.plots.page\n"
         "assert 'matplotlib' not in sys.modules\n"
-        "import hailodds.plots.report\n"
+        "import hailodds.plots.events, hailodds.plots.distributions, hailodds.plots.systems\n"
         "assert 'matplotlib.pyplot' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

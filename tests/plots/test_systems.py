@@ -1,4 +1,4 @@
-"""Systems, references and strata in diagrams and tables; and the diagrams of the newer kinds."""
+"""Systems, references and strata in diagrams and tables."""
 
 from functools import cache
 
@@ -9,15 +9,11 @@ from numpy.testing import assert_allclose
 
 import hailodds
 from hailodds.errors import InputError
-from hailodds.plots.diagrams import diagrams_for, draw_diagram
-from hailodds.plots.names import FigureOptions
-from hailodds.plots.report import report_html
+from hailodds.plots.diagrams import diagrams_for
+from hailodds.plots.page import report_page
 from hailodds.render.score_tables import all_warnings, score_tables, scorecard_of
 from hailodds.verification.results import Sources
-from tests.plots.samples import report_of
-from tests.plots.test_diagram_data import pairs, points
-from tests.render.test_pages import Parsed
-from tests.render.test_score_tables import table_of
+from tests.plots.samples import Parsed, pairs, points, report_of, table_of
 from tests.verification.helpers import ensemble_of, request_of
 
 MEMBERS, OBSERVED = ensemble_of(0, 240, 5)
@@ -43,7 +39,7 @@ def test_every_diagram_names_every_system_and_the_reference(kind):
     by = np.arange(len(request["observations"])) % 2
     report = hailodds.verify(**request, systems=systems, by=by, resamples=0)
     for name in diagrams_for(report):
-        drawn = words(draw_diagram(name, report))
+        drawn = words(hailodds.diagram(report, name))
         expected = ["alpha", "beta"] + ([] if name == "ranking" else ["reference"])
         assert all(each in drawn for each in expected), name
 
@@ -52,7 +48,7 @@ def test_a_forecast_its_reference_and_its_event_are_named_after_their_columns():
     report = hailodds.verify(**request_of("binary"), resamples=0)
     columns = {"forecasts": ["p24"], "reference": ["p48"], "observations": ["hail"]}
     report.sources = Sources(columns=columns)
-    (axes,) = draw_diagram("roc", report).axes
+    (axes,) = hailodds.diagram(report, "roc").axes
     assert axes.get_title() == "hail = yes"
     for label, own in (("p24: AUC", report), ("p48 (reference): AUC", report.reference)):
         roc = own.events["event"].roc
@@ -60,8 +56,9 @@ def test_a_forecast_its_reference_and_its_event_are_named_after_their_columns():
 
 
 def test_any_score_is_drawn_against_lead_time_at_the_size_and_with_the_title_asked():
-    options = FigureOptions(score="rmse", width=8, height=4, title="Day $1$")
-    figure = draw_diagram("strata", compared(), options)
+    figure = hailodds.diagram(
+        compared(), "strata", score="rmse", width=8, height=4, title="Day $1$"
+    )
     strata = compared().systems["$steady$"].strata
     expected = [(int(lead), own.scores["rmse"].value) for lead, own in strata.items()]
     assert_allclose(points(figure.axes[0], r"\$steady"), expected, atol=1)
@@ -69,7 +66,7 @@ def test_any_score_is_drawn_against_lead_time_at_the_size_and_with_the_title_ask
     assert (figure.axes[0].get_xlabel(), figure.get_suptitle()) == ("lead", r"Day \$1\$")
     assert tuple(figure.get_size_inches()) == (8, 4)
     with pytest.raises(InputError, match="did you mean 'rmse'"):
-        draw_diagram("strata", compared(), FigureOptions(score="rsme"))
+        hailodds.diagram(compared(), "strata", score="rsme")
 
 
 @pytest.mark.parametrize("options", [{}, {"reference": 50.0}])
@@ -103,7 +100,7 @@ def test_the_report_names_its_data_and_shows_rmse_by_stratum():
     report = hailodds.verify(kind="continuous", **request, operator="<", resamples=0)
     report.sources = Sources(files=["june.csv"], columns={"forecasts": ["t2m"], "by": ["lead"]})
     assert {"june.csv", "t2m", "value < 0.5", "6, 24, 120"} <= set(
-        Parsed(report_html(report)).texts
+        Parsed(report_page(report)).texts
     )
     rmse = np.sqrt(np.mean((MEMBERS[:, 0] - OBSERVED)[LEAD == 6] ** 2))
     assert table_of(report, "Whole forecast by stratum")["6"]["rmse"] == f"{rmse:.3f}"
@@ -113,13 +110,13 @@ def test_one_field_is_not_said_to_have_intervals():
     fields = {"forecasts": [[0, 9, 0]], "observations": [[0, 0, 9]]}
     report = hailodds.verify(kind="field", **fields, threshold=5, windows=[3])
     titles = [" ".join([table.title, *table.header]) for table in score_tables(report)]
-    assert "% interval" not in " ".join([*titles, words(draw_diagram("fss", report))])
+    assert "% interval" not in " ".join([*titles, words(hailodds.diagram(report, "fss"))])
     assert "% interval" in score_tables(compared())[0].title
 
 
-def test_the_newer_diagrams_draw_the_replys_numbers():
+def test_diagrams_of_ensembles_quantiles_and_fields_draw_the_replys_numbers():
     def first_panel(name, kind):
-        return draw_diagram(name, report_of(kind)).axes[0]
+        return hailodds.diagram(report_of(kind), name).axes[0]
 
     ensemble, curve = report_of("ensemble"), report_of("quantile").calibration
     bars = first_panel("rank-histogram", "ensemble").patches

@@ -1,27 +1,12 @@
 """The HTML report and its template."""
 
 import base64
-from html.parser import HTMLParser
 
 import hailodds
 from hailodds.plots.diagrams import DIAGRAMS, diagrams_for, render_diagram
-from hailodds.plots.report import report_html
+from hailodds.plots.page import report_page
 from hailodds.render.html import Picture, Section, TextTable, render_page
-from tests.plots.samples import AWKWARD_NAMES
-
-
-class Parsed(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.texts, self.addresses = [], [], []
-        self.feed(html)
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append((tag, [name for name, _ in attrs]))
-        self.addresses += [value for name, value in attrs if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.texts.append(data.strip())
+from tests.plots.samples import AWKWARD_NAMES, Parsed
 
 
 def page_saying(text):
@@ -47,7 +32,7 @@ def test_the_report_is_whole_and_self_contained():
         by=["<i>north</i>"] * 21,
         resamples=20,
     )
-    page = Parsed(report_html(report, "<b>$cost$.csv</b>"))
+    page = Parsed(report_page(report, "<b>$cost$.csv</b>"))
     assert not {tag for tag, _ in page.tags} & {"script", "b", "i"}
     assert all(address.startswith(("data:", "#")) for address in page.addresses)
     assert report.warnings

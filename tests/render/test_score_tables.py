@@ -9,12 +9,7 @@ import hailodds
 from hailodds.render.numbers import number
 from hailodds.render.score_tables import all_warnings, score_tables
 from hailodds.verification.options import KindName
-from tests.plots.samples import report_of, request_of
-
-
-def table_of(report, title):
-    table = next(table for table in score_tables(report) if table.title.startswith(title))
-    return {row[0]: dict(zip(table.header, row, strict=True)) for row in table.rows}
+from tests.plots.samples import report_of, request_of, table_of
 
 
 @pytest.mark.parametrize("kind", get_args(KindName))

@@ -9,13 +9,13 @@ from pydantic import BaseModel
 
 import hailodds
 from hailodds.plots.diagrams import DIAGRAMS
-from hailodds.render.score_manual import manual
 from hailodds.verification import results
 from hailodds.verification import results as curves
 from hailodds.verification.kinds import catalogue
 from hailodds.verification.options import KindName
 from hailodds.verification.schemas import TableVerifyOptions, VerifyRequest
 from hailodds.verification.tidy import tidy_scores
+from scripts.reference import manual
 from tests.verification.helpers import ALL_KINDS, request_of, verify
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"

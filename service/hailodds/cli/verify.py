@@ -14,11 +14,12 @@ from typer import Argument, Option, echo
 
 from hailodds.cli.flags import Overwrite, reporting_errors, with_options
 from hailodds.errors import InputError, count_of, listing
-from hailodds.io.detect import SUFFIXES, TableFormat
+from hailodds.io.detect import SUFFIXES, ImageFormat, TableFormat
 from hailodds.io.files import check_writable, staged
 from hailodds.limits import local_limits
 from hailodds.models.registry import local_model
-from hailodds.plots.names import DiagramName, FigureOptions, ImageFormat, diagram_named
+from hailodds.plots.diagrams import FigureOptions, diagram_named, render_diagram
+from hailodds.plots.page import report_page
 from hailodds.render.score_tables import all_warnings, score_tables
 from hailodds.render.terminal import print_table, printable, reading
 from hailodds.verification.api import write_scores
@@ -106,21 +107,18 @@ class Outputs:
         if self.scores:
             yield self.scores, _scores(report, SUFFIXES[self.scores.suffix.lower()])
         for name, path, format_ in map(_figure, self.figures):
-            from hailodds.plots.diagrams import render_diagram
-
             yield path, render_diagram(name, report, format_, FigureOptions.from_values(self.look))
         if self.html:
-            from hailodds.plots.report import report_html
-
-            yield self.html, report_html(report, self.look.get("title") or _title(report)).encode()
+            yield self.html, report_page(report, self.look.get("title") or _title(report)).encode()
 
 
-def _figure(text: str) -> tuple[DiagramName, Path, ImageFormat]:
+def _figure(text: str) -> tuple[str, Path, ImageFormat]:
     name, _, file = text.partition("=")
     path = Path(file or name)
     if (format_ := path.suffix.lower()[1:]) not in (formats := get_args(ImageFormat)):
         raise InputError(f"must end in one of {listing(f'.{each}' for each in formats)}", "figure")
-    return diagram_named(name if file else path.stem), path, cast(ImageFormat, format_)
+    diagram_named(name := name if file else path.stem)
+    return name, path, cast(ImageFormat, format_)
 
 
 def _scores(report: Report, format_: TableFormat) -> bytes:

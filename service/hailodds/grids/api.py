@@ -25,13 +25,12 @@ from hailodds.grids.grid import Grid
 from hailodds.grids.output import STATUS, Forecasting, Summary, as_dataset, writing
 from hailodds.grids.points import Locator, columns_of, extent_of, nearest_column, pixel_columns
 from hailodds.grids.schemas import GridOptions, GridReply, MapFrame
-from hailodds.io.detect import decoding
+from hailodds.io.detect import ImageFormat, decoding
 from hailodds.limits import Limits, local_limits
 from hailodds.models.model import Model
 from hailodds.models.priors import Places
 from hailodds.models.registry import local_model
 from hailodds.models.screening import STABLE_BELOW_J_KG, STATUS_NAMES, Status
-from hailodds.plots.names import ImageFormat
 from hailodds.soundings.api import beyond_a_sounding
 from hailodds.soundings.predictors import PREDICTORS
 

@@ -31,6 +31,13 @@ class TableFormat(Enum):
         return self not in (TableFormat.CSV, TableFormat.TSV)
 
 
+ImageFormat = Literal["svg", "png", "pdf"]
+MEDIA_TYPES: dict[ImageFormat, str] = {
+    "svg": "image/svg+xml",
+    "png": "image/png",
+    "pdf": "application/pdf",
+}
+
 _ECHO_SAMPLE_BYTES = 2**14
 SHEET_ROWS = 2**20
 SHEET_DESCRIPTION = (

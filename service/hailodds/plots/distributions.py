@@ -1,6 +1,5 @@
 """The diagrams of joint counts, ensembles, quantiles and fields."""
 
-from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
@@ -11,45 +10,50 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from hailodds.arrays import Floats
-from hailodds.plots.curves import draw_diagonal, floats
 from hailodds.plots.layout import (
-    MAX_PANELS,
+    band_ends,
+    draw_estimates,
     event_panels,
-    figure_of,
     finish,
+    first_panels,
+    floats,
     line_style,
-    open_frame,
     panels,
     single_panel,
     subtitle,
 )
-from hailodds.plots.style import COLOURS, GUIDE, new_figure, plain, unit_square
-from hailodds.render.numbers import UNNAMED, amount, estimate, forecasts_of, number, unit_suffix
-from hailodds.verification.results import Report, Score
+from hailodds.plots.style import COLOURS, GUIDE, draw_diagonal, open_frame, plain, unit_square
+from hailodds.render.numbers import (
+    UNNAMED,
+    amount,
+    estimate,
+    forecasts_of,
+    number,
+    unit_suffix,
+    with_signs,
+)
+from hailodds.verification.results import Report
 
 _MAX_NUMBERED_CLASSES = 12
 _MAX_NAMED_CLASSES = 50
 
 
 def contingency(report: Report) -> Figure:
-    title = "Contingency table"
+    labels = ("Contingency table", "Forecast", "Observed")
     forecasts = forecasts_of(report)
     if forecasts[0].scored.table is None or report.classes is None:
-        figure, of_events = event_panels(report, title, "Forecast", "Observed")
+        figure, of_events = event_panels(report, *labels)
         for axes, _, event in of_events:
             cells = event.table
             counts = [[cells.hits, cells.misses], [cells.false_alarms, cells.correct_negatives]]
             mesh = _draw_counts(axes, np.array(counts), ["yes", "no"])
     elif len(forecasts) > 1:
-        figure, all_axes = panels([each.name for each in forecasts], title, "Forecast", "Observed")
+        figure, all_axes = panels([each.name for each in forecasts], *labels)
         for axes, each in zip(all_axes, forecasts, strict=True):
             mesh = _draw_counts(axes, np.array(each.scored.table), report.classes)
     else:
         side_in = min(4.6 + 0.25 * len(report.classes), 10)
-        figure = new_figure(side_in + 1, side_in)
-        axes = figure.subplots()
-        axes.set_title(title, fontsize=12)
-        axes.set(xlabel="Forecast", ylabel="Observed")
+        figure, axes = single_panel(*labels, (side_in + 1, side_in))
         mesh = _draw_counts(axes, np.array(report.table), report.classes)
     figure.colorbar(mesh, ax=figure.axes, label="Share of the observed row", shrink=0.7)
     return finish(figure, report)
@@ -86,15 +90,12 @@ def _draw_counts(axes: Axes, counts: Floats, classes: list[str]) -> QuadMesh:
 def scatter(report: Report) -> Figure:
     forecasts = [each for each in forecasts_of(report) if each.scored.joint]
     joints = [each.scored.joint for each in forecasts if each.scored.joint]
-    labels = (
-        "Forecast against observed",
-        *(f"{side}{unit_suffix(report)}" for side in ("Forecast", "Observed")),
-    )
+    unit = unit_suffix(report)
+    labels = ("Forecast against observed", f"Forecast{unit}", f"Observed{unit}")
     if len(forecasts) > 1 or forecasts[0].name != UNNAMED:
         figure, all_axes = panels([each.name for each in forecasts], *labels)
     else:
-        all_axes = [single_panel(*labels)]
-        figure = figure_of(all_axes[0])
+        figure, *all_axes = single_panel(*labels)
     figure.set_figwidth(figure.get_figwidth() + 0.8)
     most = max(np.max(joint.counts) for joint in joints)
     ends = min(joint.edges[0] for joint in joints), max(joint.edges[-1] for joint in joints)
@@ -120,26 +121,6 @@ def scatter(report: Report) -> Figure:
     return finish(figure, report, columns=2, intervals=len(forecasts) == 1)
 
 
-def draw_estimates(
-    axes: Axes,
-    x: Sequence[float],
-    scores: Sequence[Score],
-    place: int | None,
-    label: str,
-    *,
-    joined: bool = True,
-) -> None:
-    """Scores with their intervals, in the style of the forecast at that place."""
-    style = line_style(place)
-    if not joined:
-        style["linestyle"] = "none"
-    value, low, high = (
-        floats([getattr(s, end) for s in scores]) for end in ("value", "low", "high")
-    )
-    axes.plot(x, value, **style, markersize=4.5, linewidth=1.3, label=plain(label, 40))
-    axes.vlines(x, low, high, color=style["color"], linewidth=0.9, alpha=0.7)
-
-
 def rank_histogram(report: Report) -> Figure:
     forecasts = forecasts_of(report)
     names = [forecast.name for forecast in forecasts]
@@ -149,8 +130,8 @@ def rank_histogram(report: Report) -> Figure:
         assert band is not None
         ranks = np.arange(1, len(band.value) + 1)
         axes.bar(ranks, floats(band.value), 0.9, color=COLOURS[5], linewidth=0)
-        if band.low:
-            axes.vlines(ranks, floats(band.low), floats(band.high), color=COLOURS[0], linewidth=1)
+        low, high = band_ends(band)
+        axes.vlines(ranks, low, high, color=COLOURS[0], linewidth=1)
         axes.axhline(1 / len(ranks), color=GUIDE, linewidth=0.9, label="A reliable ensemble")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.set_xlim(0.4, len(ranks) + 0.6)
@@ -184,17 +165,14 @@ def calibration(report: Report) -> Figure:
         assert scored.calibration is not None
         curve, style, axes = scored.calibration, line_style(place), all_axes[0]
         levels, band, colour = curve.level, curve.at_or_below, style["color"]
-        axes.plot(levels, floats(band.value), **style, ms=4.5, lw=1.3, label=plain(name, 40))
-        axes.fill_between(
-            levels, floats(curve.below.value), floats(band.value), color=colour, alpha=0.15, lw=0
-        )
-        if band.low:
-            axes.vlines(
-                levels, floats(band.low), floats(band.high), color=colour, lw=0.9, alpha=0.7
-            )
+        at_or_below, (low, high) = floats(band.value), band_ends(band)
+        axes.plot(levels, at_or_below, **style, ms=4.5, lw=1.3, label=plain(name))
+        below = floats(curve.below.value)
+        axes.fill_between(levels, below, at_or_below, color=colour, alpha=0.15, lw=0)
+        axes.vlines(levels, low, high, color=colour, lw=0.9, alpha=0.7)
         if intervals := scored.coverage:
             shares = [interval.scores["coverage"] for interval in intervals]
-            draw_estimates(all_axes[1], [each.nominal for each in intervals], shares, place, name)
+            draw_estimates(all_axes[1], [each.nominal for each in intervals], shares, name, style)
     for axes in all_axes:
         unit_square(axes)
         draw_diagonal(axes, "Calibrated")
@@ -202,19 +180,18 @@ def calibration(report: Report) -> Figure:
 
 
 def fss(report: Report) -> Figure:
-    forecasts, title = forecasts_of(report), "Fractions skill score"
-    thresholds = list(dict.fromkeys(n.threshold for n in forecasts[0].scored.neighbourhoods or ()))
-    if len(thresholds) > MAX_PANELS:
-        title += f": the first {MAX_PANELS} of {len(thresholds)} thresholds"
-    sign = report.conventions.operator.replace(">=", "≥").replace("<=", "≤")
-    titles = [f"{sign} {value:g}{unit_suffix(report)}" for value in thresholds[:MAX_PANELS]]
+    forecasts = forecasts_of(report)
+    thresholds = dict.fromkeys(n.threshold for n in forecasts[0].scored.neighbourhoods or ())
+    sign = with_signs(report.conventions.operator).strip()
+    titles = [f"{sign} {value:g}{unit_suffix(report)}" for value in thresholds]
+    titles, title = first_panels(titles, "Fractions skill score", "thresholds")
     figure, all_axes = panels(titles, title, "Window (cells)", "FSS")
     for forecast in forecasts:
         groups = groupby(forecast.scored.neighbourhoods or (), key=lambda each: each.threshold)
         for axes, (_, group) in zip(all_axes, groups, strict=False):
             entries = list(group)
             windows, scores = [n.window for n in entries], [n.scores["fss"] for n in entries]
-            draw_estimates(axes, windows, scores, forecast.place, forecast.name)
+            draw_estimates(axes, windows, scores, forecast.name, line_style(forecast.place))
             if forecast is forecasts[-1]:
                 useful = entries[0].scores["fss_useful"].value or np.nan
                 axes.axhline(useful, color=GUIDE, linestyle=":", linewidth=1, label="Useful")

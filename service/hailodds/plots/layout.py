@@ -1,14 +1,16 @@
-"""Arranging a diagram: its panels, its legend and the line that says what it rests on."""
+"""What the diagrams share: panels, error bars, each forecast's look, and the legend."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from hailodds.arrays import Floats
 from hailodds.plots.style import COLOURS, GUIDE, MARKERS, new_figure, plain
 from hailodds.render.numbers import (
     UNNAMED,
@@ -20,17 +22,21 @@ from hailodds.render.numbers import (
     sample_size,
     times_observed,
 )
-from hailodds.verification.results import Event, Report
+from hailodds.verification.results import Band, Event, Report, Score, Series
 
+LEGEND_ROW_IN = 0.19
 MAX_PANELS = 12
-_MAX_RIVAL_PANELS = 24
+_MAX_SYSTEM_PANELS = 24
 
 
-def single_panel(title: str, xlabel: str, ylabel: str, *, legend_rows: int = 0) -> Axes:
-    axes = new_figure(5.6, 5.8 + 0.19 * legend_rows).subplots()
+def single_panel(
+    title: str, xlabel: str, ylabel: str, size_in: tuple[float, float] = (5.6, 5.8)
+) -> tuple[Figure, Axes]:
+    figure = new_figure(*size_in)
+    axes = figure.subplots()
     axes.set_title(title, fontsize=12)
     axes.set(xlabel=xlabel, ylabel=ylabel)
-    return axes
+    return figure, axes
 
 
 def panels(
@@ -56,6 +62,13 @@ def panels(
     return figure, figure.axes
 
 
+def first_panels(titles: list[str], title: str, noun: str) -> tuple[list[str], str]:
+    """As many panels as can be read, and a title that tells if there are more."""
+    if len(titles) > MAX_PANELS:
+        title += f": the first {MAX_PANELS} of {len(titles)} {noun}"
+    return titles[:MAX_PANELS], title
+
+
 def _commonest(report: Report, most: int, title: str) -> tuple[list[str], str]:
     """The names of the events or, where they are too many to read, of the commonest."""
     events = named_events(forecasts_of(report)[0].scored, report)
@@ -70,7 +83,7 @@ def event_panels(
 ) -> tuple[Figure, list[tuple[Axes, str, Event]]]:
     """A panel for each event of each forecast."""
     forecasts = forecasts_of(report)
-    most = MAX_PANELS if len(forecasts) == 1 else max(_MAX_RIVAL_PANELS // len(forecasts), 1)
+    most = MAX_PANELS if len(forecasts) == 1 else max(_MAX_SYSTEM_PANELS // len(forecasts), 1)
     names, title = _commonest(report, most, title)
     shown = [
         (forecast, name, event)
@@ -113,12 +126,31 @@ def line_style(place: int | None) -> dict[str, Any]:
     }
 
 
-def open_frame(axes: Axes) -> None:
-    axes.spines[["top", "right"]].set_visible(False)
+def floats(series: Series) -> Floats:
+    """Null becomes NaN, which matplotlib leaves out."""
+    return np.array(series, dtype=np.float64)
+
+
+def with_ends(score: Score) -> Floats:
+    """The value, and the low and high ends of its interval."""
+    return floats([score.value, score.low, score.high])
+
+
+def band_ends(band: Band) -> Floats:
+    """The low ends and the high ends. Without resamples they are NaN, so nothing is drawn."""
+    return np.array([floats(end or [None] * len(band.value)) for end in (band.low, band.high)])
+
+
+def draw_estimates(
+    axes: Axes, x: Sequence[float], scores: Sequence[Score], label: str, style: dict[str, Any]
+) -> None:
+    value, low, high = np.transpose([with_ends(score) for score in scores])
+    axes.plot(x, value, **style, markersize=4.5, linewidth=1.3, label=plain(label))
+    axes.vlines(x, low, high, color=style["color"], linewidth=0.9, alpha=0.7)
 
 
 def subtitle(axes: Axes, text: str) -> None:
-    """A line of figures between the title and the plot, where it hides no data."""
+    """A line of scores between the title and the plot, where it hides no data."""
     title = axes.title
     axes.set_title(title.get_text(), fontsize=title.get_fontsize(), y=1, pad=16)
     note = axes.text(0.5, 1.01, text, transform=axes.transAxes, ha="center", va="bottom", size=8)
@@ -149,7 +181,7 @@ def finish(
         return figure
     spare_rows = math.ceil(len(entries) / columns) - 2
     if figure.get_suptitle() and spare_rows > 0:
-        figure.set_figheight(figure.get_figheight() + 0.19 * spare_rows)
+        figure.set_figheight(figure.get_figheight() + LEGEND_ROW_IN * spare_rows)
     legend = figure.legend(
         entries.values(),
         [label for label, _ in entries],
@@ -161,10 +193,4 @@ def finish(
         title_fontsize=8,
     )
     legend.get_title().set_color(GUIDE)
-    return figure
-
-
-def figure_of(axes: Axes) -> Figure:
-    figure = axes.get_figure(root=True)
-    assert figure is not None
     return figure

@@ -16,10 +16,10 @@ from metpy.units import units
 from hailodds.arrays import Floats
 from hailodds.errors import InputError
 from hailodds.forecasting.api import Forecaster
+from hailodds.io.detect import ImageFormat
 from hailodds.limits import Limits, local_limits
 from hailodds.models.registry import FindModel, local_model
 from hailodds.models.screening import STABLE_BELOW_J_KG
-from hailodds.plots.names import ImageFormat
 from hailodds.plots.style import COLOURS, FAINT, GUIDE, plain
 from hailodds.soundings.api import forecast_soundings, read_request
 from hailodds.soundings.levels import DRY_DEWPOINT_C

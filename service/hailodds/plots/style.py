@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from hailodds.plots.names import ImageFormat
+from hailodds.io.detect import ImageFormat
 
 # Okabe and Ito's palette for colour-blind readers, with Paul Tol's wine for its faint yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#000000")
@@ -19,8 +19,7 @@ FAINT = "#BBBBBB"
 
 _PNG_DOTS_PER_INCH = 200
 _NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-# matplotlib takes these from its global settings only, so they are set and restored under a lock.
-# Text stays text in SVG and PDF, and a fixed salt makes ids repeatable.
+# matplotlib takes some choices from its global settings only, so they are changed under a lock.
 _SAVING = threading.Lock()
 
 
@@ -34,6 +33,7 @@ def figure_bytes(figure: Figure, image_format: ImageFormat = "svg") -> bytes:
     output = io.BytesIO()
     with (
         _SAVING,
+        # Text stays text in SVG and PDF, and a fixed salt makes ids repeatable.
         matplotlib.rc_context(
             {"svg.fonttype": "none", "svg.hashsalt": "hailodds", "pdf.fonttype": 42}
         ),
@@ -70,3 +70,7 @@ def unit_square(axes: Axes) -> None:
 
 def open_frame(axes: Axes) -> None:
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def draw_diagonal(axes: Axes, label: str) -> None:
+    axes.plot((0, 1), (0, 1), color=GUIDE, linewidth=0.9, label=label, zorder=1.5)

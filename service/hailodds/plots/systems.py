@@ -12,133 +12,25 @@ from matplotlib.ticker import MaxNLocator
 from hailodds.arrays import as_number
 from hailodds.errors import InputError, quote
 from hailodds.options import suggestion
-from hailodds.plots.curves import (
-    SUCCESS_RATIO,
-    cost_loss_axis,
-    csi_label,
-    draw_best_value,
-    draw_diagonal,
-    draw_performance,
-    draw_performance_guides,
-    draw_roc_bars,
-    floats,
-    spread_along,
-)
-from hailodds.plots.distributions import draw_estimates
 from hailodds.plots.layout import (
     MAX_PANELS,
+    draw_estimates,
     finish,
+    first_panels,
     line_style,
-    open_frame,
     panels,
-    shared_panels,
-    subtitle,
+    with_ends,
 )
-from hailodds.plots.style import GUIDE, new_figure, plain, unit_square
+from hailodds.plots.style import GUIDE, new_figure, open_frame, plain
 from hailodds.render.numbers import (
-    NamedForecast,
-    estimate,
     forecasts_of,
     headlines,
     named_parts,
-    number,
     strata_heading,
-    unit_suffix,
 )
 from hailodds.render.score_tables import scorecard_of
 from hailodds.verification.kinds import SCORES
-from hailodds.verification.results import Report, Score, Series
-
-_FEW = 3  # forecasts, which leave room for detail
-_DETECTION = "Probability of detection"
-
-
-def _label(forecast: NamedForecast, name: str, score: Score, panel_count: int) -> str:
-    """Panels share one legend, so it can give a score only if there is one panel."""
-    return plain(forecast.name, 30) + (f": {name} {estimate(score)}" if panel_count == 1 else "")
-
-
-def _curve(axes: Axes, x: list[float], y: Series, forecast: NamedForecast, label: str) -> None:
-    marks = (3 * (forecast.place or 0) % 12, 12)  # staggered, so that markers hide few others
-    style = line_style(forecast.place)
-    axes.plot(x, floats(y), **style, markevery=marks, markersize=4, linewidth=1.3, label=label)
-
-
-def roc(report: Report) -> Figure:
-    figure, shared = shared_panels(report, "ROC", "False alarm rate", _DETECTION)
-    for axes, events in shared:
-        unit_square(axes)
-        for forecast, event in events:
-            assert event.roc is not None
-            x, y = floats(event.roc.false_alarm_rate.value), floats(event.roc.pod.value)
-            label = _label(forecast, "AUC", event.scores["auc"], len(shared))
-            style = line_style(forecast.place)
-            axes.plot(x, y, **style, markevery=spread_along(x + y), ms=4, lw=1.3, label=label)
-            if len(events) <= _FEW:
-                draw_roc_bars(axes, event, style["color"])
-        if len(shared) > 1 and len(events) <= _FEW:
-            subtitle(axes, "AUC " + ", ".join(number(e.scores["auc"].value) for _, e in events))
-        draw_diagonal(axes, "No discrimination: AUC 0.5")
-    return finish(figure, report, columns=1 if len(shared) == 1 else 3, intervals=True)
-
-
-def performance(report: Report) -> Figure:
-    figure, shared = shared_panels(report, "Performance diagram", SUCCESS_RATIO, _DETECTION)
-    for axes, events in shared:
-        unit_square(axes)
-        for forecast, event in events:
-            label = (
-                csi_label(forecast.name, event) if len(shared) == 1 else plain(forecast.name, 30)
-            )
-            draw_performance(axes, event, label, **line_style(forecast.place))
-        draw_performance_guides(axes)
-    return finish(figure, report, columns=1 if len(shared) == 1 else 3, intervals=True)
-
-
-def economic_value(report: Report) -> Figure:
-    of_probabilities = any(event.roc for event in forecasts_of(report)[0].scored.events.values())
-    title = "Economic value" + (" at face value" if of_probabilities else "")
-    figure, shared = shared_panels(report, title, "Cost ÷ loss", "Relative value")
-    for axes, events in shared:
-        unit_square(axes)
-        cost_loss_axis(axes, events[0][1])
-        for forecast, event in events:
-            value, label = event.economic_value, plain(forecast.name, 30)
-            _curve(axes, value.cost_loss, value.face_value or value.yes_no, forecast, label)
-            colour = line_style(forecast.place)["color"]
-            if value.potential and len(events) <= _FEW:
-                best = f"{label} at the best cutoff"
-                axes.plot(
-                    value.cost_loss, floats(value.potential), ":", color=colour, lw=1, label=best
-                )
-            if value.best:
-                draw_best_value(axes, value.best, colour, "")
-    return finish(figure, report)
-
-
-def murphy(report: Report) -> Figure:
-    """Ehm, Gneiting, Jordan and Krüger's (2016) diagram: of events, or else of values."""
-    forecasts, title, loss = forecasts_of(report), "Murphy diagram", "Mean elementary score"
-    if any(event.murphy for event in forecasts[0].scored.events.values()):
-        figure, shared = shared_panels(report, title, "Cost ÷ loss", loss)
-        for axes, events in shared:
-            cost_loss_axis(axes, events[0][1])
-            for forecast, event in events:
-                assert event.murphy is not None
-                label = _label(forecast, "Brier", event.scores["brier"], len(shared))
-                _curve(axes, event.murphy.threshold, event.murphy.score, forecast, label)
-    else:
-        figure, (axes,) = panels([""], title, f"Threshold{unit_suffix(report)}", loss)
-        for forecast in forecasts:
-            if curve := forecast.scored.murphy:
-                label = _label(forecast, "MSE", forecast.scored.scores["mse"], 1)
-                _curve(axes, curve.threshold, curve.score, forecast, label)
-    for axes in figure.axes:
-        open_frame(axes)
-        axes.set_ylim(bottom=0)
-    is_one = len(figure.axes) == 1
-    return finish(figure, report, columns=1 if is_one else 3, intervals=is_one)
-
+from hailodds.verification.results import Report, Score
 
 _MOST_NAMED_STRATA = 30
 _WORSE_UNCLEAR_BETTER = ListedColormap(["#F6C9A8", "#F0F0F0", "#A9D2EC"])
@@ -155,9 +47,8 @@ def ranking(report: Report) -> Figure:
         style = line_style(places[rank.system]) | {"linestyle": "none"}
         _draw_across(own, row, rank.score, 1, style)
         if pair := behind.get(rank.system):
-            _draw_across(
-                paired, row, pair.difference, -1, style | ({} if pair.better else {"mfc": "white"})
-            )
+            filling = {} if pair.better else {"mfc": "white"}
+            _draw_across(paired, row, pair.difference, -1, style | filling)
     paired.axvline(0, color=GUIDE, linewidth=0.9)
     own.set_yticks(range(len(ranks)), [plain(rank.system, 28) for rank in ranks])
     own.set(xlabel=score.name, ylim=(len(ranks) - 0.5, -0.5))
@@ -169,7 +60,7 @@ def ranking(report: Report) -> Figure:
 
 
 def _draw_across(axes: Axes, row: int, score: Score, sign: int, style: dict[str, Any]) -> None:
-    value, low, high = sign * floats([score.value, score.low, score.high])
+    value, low, high = sign * with_ends(score)
     axes.hlines(row, low, high, color=style["color"], linewidth=1.3)
     axes.plot(value, row, **style)
 
@@ -182,7 +73,7 @@ class _Point(NamedTuple):
     score: Score
 
 
-def by_stratum(report: Report, name: str | None = None) -> Figure:
+def strata(report: Report, name: str | None = None) -> Figure:
     """Along the first column of `by` that holds numbers, or else along whole strata."""
     parts = named_parts(forecasts_of(report)[0].scored, report)
     offered = list(dict.fromkeys(score for _, part in parts for score in part.scores))
@@ -198,15 +89,13 @@ def by_stratum(report: Report, name: str | None = None) -> Figure:
     along = is_numeric.index(True) if any(is_numeric) else None
     points = list(_points(report, name, labels, along))
     titles = list(dict.fromkeys(point.panel for point in points))
-    title = SCORES[name].label
-    if len(titles) > MAX_PANELS:
-        title += f": the first {MAX_PANELS} of {len(titles)} panels"
+    titles, title = first_panels(titles, SCORES[name].label, "panels")
     columns = report.sources.columns.get("by", [])
     heading = columns[along] if along is not None and columns else strata_heading(report)
-    figure, all_axes = panels(titles[:MAX_PANELS], title, plain(heading), name)
+    figure, all_axes = panels(titles, title, plain(heading), name)
     if len(all_axes) == 1:
         figure.set_size_inches(7.2, 5)
-    for axes, panel in zip(all_axes, titles, strict=False):
+    for axes, panel in zip(all_axes, titles, strict=True):
         _draw_lines(axes, [point for point in points if point.panel == panel], along is not None)
     return finish(figure, report, intervals=True, pooled=False)
 
@@ -248,7 +137,8 @@ def _draw_lines(axes: Axes, points: list[_Point], is_numeric: bool) -> None:
         )
         aside = (index - (len(lines) - 1) / 2) * step * min(0.08, 0.5 / len(lines))
         x = [places[point.x] + aside for point in own]
-        draw_estimates(axes, x, [point.score for point in own], place, line, joined=is_numeric)
+        style = line_style(place) | ({} if is_numeric else {"linestyle": "none"})
+        draw_estimates(axes, x, [point.score for point in own], line, style)
     if not is_numeric:
         shown = names[:: len(names) // _MOST_NAMED_STRATA + 1]
         turn: dict[str, Any] = {"rotation": 45, "ha": "right"} if sum(map(len, shown)) > 30 else {}

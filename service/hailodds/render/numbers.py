@@ -158,9 +158,11 @@ def _event_name(name: str, report: Report) -> str:
         if rule:
             return rule.replace("value", observed or "value", 1)
         return f"{observed} = yes" if observed else name
-    if rule.startswith("value"):
-        return name.replace(">=", "≥ ").replace("<=", "≤ ").replace(">", "> ").replace("<", "< ")
-    return name
+    return with_signs(name) if rule.startswith("value") else name
+
+
+def with_signs(rule: str) -> str:
+    return rule.replace(">=", "≥ ").replace("<=", "≤ ").replace(">", "> ").replace("<", "< ")
 
 
 def headlines(names: Iterable[str]) -> list[str]:

@@ -11,11 +11,10 @@ from pydantic import Field
 
 from hailodds.arrays import Floats
 from hailodds.errors import InputError, Problem, shorten
-from hailodds.io.detect import TableFormat
+from hailodds.io.detect import MEDIA_TYPES, ImageFormat, TableFormat
 from hailodds.limits import Limits
 from hailodds.models.registry import Catalogue
 from hailodds.options import Options
-from hailodds.plots.names import MEDIA_TYPES, ImageFormat
 
 OptionsT = TypeVar("OptionsT", bound=Options)
 

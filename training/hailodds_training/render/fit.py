@@ -12,7 +12,6 @@ from hailodds.arrays import Floats
 from hailodds.errors import count_of
 from hailodds.models.manifest import Estimate, Manifest
 from hailodds.plots.diagrams import DIAGRAMS, render_diagram
-from hailodds.plots.names import DiagramName
 from hailodds.plots.style import plain
 from hailodds.render.html import Picture, Section, TextTable
 from hailodds.render.numbers import number
@@ -98,7 +97,7 @@ def forecast_pictures(figures: Floats, data: Dataset, seed: int) -> list[Picture
     return pictures
 
 
-def _diagram(name: DiagramName, report: Report) -> Picture:
+def _diagram(name: str, report: Report) -> Picture:
     return Picture(DIAGRAMS[name].title, render_diagram(name, report), DIAGRAMS[name].reading)
 
 

@@ -2,8 +2,7 @@
 
 import math
 
-from hailodds.plots.curves import draw_diagonal
-from hailodds.plots.style import plain, unit_square
+from hailodds.plots.style import draw_diagonal, plain, unit_square
 from hailodds.render.html import Picture, Section, TextTable
 from hailodds_training.render.style import colours_of, panels, picture
 from hailodds_training.selection import Part, Selection, Setting

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from hailodds.errors import require_extra
 from hailodds.grids.schemas import GridOptions, GridReply
-from hailodds.plots.names import MEDIA_TYPES
+from hailodds.io.detect import MEDIA_TYPES
 from hailodds.server.calls import ANY_FILE, JSON, NOTHING_RUNS, Call, Reply, Usage, preferred
 from hailodds.server.dispatch import dispatch
 from hailodds.server.openapi import described

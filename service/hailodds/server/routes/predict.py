@@ -16,8 +16,7 @@ from hailodds.forecasting.schemas import (
     PredictRequest,
     PredictTableOptions,
 )
-from hailodds.io.detect import TableFormat, format_to_echo
-from hailodds.plots.names import MEDIA_TYPES
+from hailodds.io.detect import MEDIA_TYPES, TableFormat, format_to_echo
 from hailodds.server import openapi
 from hailodds.server.calls import (
     IMAGES,

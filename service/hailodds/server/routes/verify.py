@@ -2,14 +2,17 @@
 
 import io
 from functools import partial
-from typing import BinaryIO
+from typing import Annotated, BinaryIO
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
+from pydantic import BaseModel, Field
 
 from hailodds.errors import InputError
-from hailodds.io.detect import TableFormat
-from hailodds.plots.names import MEDIA_TYPES, DiagramName, FigureOptions, diagram_named
+from hailodds.io.detect import MEDIA_TYPES, SHEET_DESCRIPTION, TableFormat
+from hailodds.options import Name, Options
+from hailodds.plots.diagrams import DIAGRAMS, FigureOptions, diagram_named, render_diagram
+from hailodds.plots.page import report_page
 from hailodds.server import openapi
 from hailodds.server.calls import (
     IMAGES,
@@ -27,13 +30,31 @@ from hailodds.server.calls import (
 )
 from hailodds.server.dispatch import dispatch
 from hailodds.server.openapi import described
-from hailodds.server.schemas import ColumnsOptions, ReportOptions, TableColumns
-from hailodds.verification.api import write_scores
+from hailodds.verification import api
 from hailodds.verification.results import Report
 from hailodds.verification.schemas import TableVerifyOptions, VerifyRequest
 from hailodds.verification.scores.base import VerifyCatalogue
 
 router = APIRouter(tags=["verify"])
+
+
+class PageOptions(Options):
+    title: Name = Field("Forecast verification", description="The report's heading.")
+
+
+class ColumnsOptions(Options):
+    containing: Name | None = Field(
+        None, description="One column's name, to find a header that is not the first line."
+    )
+    sheet: Name | None = Field(None, description=SHEET_DESCRIPTION)
+
+
+class TableColumns(BaseModel):
+    columns: list[str]
+    rows: list[list[str | None]] = Field(description="The first few rows, as text.")
+    sheet: str | None = Field(description="Of a workbook, the sheet that was read.")
+    sheets: list[str] = Field(description="A workbook's visible sheets.")
+    warnings: list[str]
 
 
 @router.post(
@@ -56,7 +77,7 @@ async def verify(request: Request) -> Response:
     "/verify/report",
     summary="The verification as one self-contained page",
     response_class=HTMLResponse,
-    **described(VerifyRequest, openapi.VERIFY, query=[ReportOptions, TableVerifyOptions]),
+    **described(VerifyRequest, openapi.VERIFY, query=[PageOptions, TableVerifyOptions]),
 )
 async def verify_report(request: Request) -> Response:
     """Takes whatever /verify takes."""
@@ -70,14 +91,14 @@ async def verify_report(request: Request) -> Response:
     **described(
         VerifyRequest,
         {"multiclass": openapi.VERIFY["multiclass"]},
-        path={"name": DiagramName},
+        path={"name": Annotated[str, Field(json_schema_extra={"enum": [*DIAGRAMS]})]},
         query=[ImageOptions, FigureOptions, TableVerifyOptions],
         files=IMAGES,
     ),
 )
 async def verify_diagram(request: Request) -> Response:
     """Takes whatever /verify takes."""
-    name = diagram_named(request.path_params["name"])
+    diagram_named(name := request.path_params["name"])  # refused before the body is read
     return await dispatch(request, partial(_verify_diagram, name), always_in_worker=True)
 
 
@@ -102,13 +123,9 @@ async def table_columns(request: Request) -> Response:
 
 def _report(call: Call) -> Report:
     if call.is_json:
-        from hailodds.verification.api import verify_json
-
-        return verify_json(call.json_body(), call.catalogue.get, call.limits)
-    from hailodds.verification.api import verify_table
-
+        return api.verify_json(call.json_body(), call.catalogue.get, call.limits)
     options = call.options(TableVerifyOptions)
-    return verify_table(io.BytesIO(call.body), options, call.catalogue.get, call.limits)
+    return api.verify_table(io.BytesIO(call.body), options, call.catalogue.get, call.limits)
 
 
 def _verify(call: Call, sink: BinaryIO) -> Reply:
@@ -117,23 +134,19 @@ def _verify(call: Call, sink: BinaryIO) -> Reply:
     if media_type == JSON:
         sink.write(report.model_dump_json().encode())
         return Reply(JSON, Usage(report.n))
-    write_scores(report, TableFormat(media_type), sink)
+    api.write_scores(report, TableFormat(media_type), sink)
     beside = {"warnings": "; ".join(report.warnings)} if report.warnings else {}
     return Reply(media_type, Usage(report.n), as_headers(beside))
 
 
 def _verify_report(call: Call, sink: BinaryIO) -> Reply:
-    from hailodds.plots.report import report_html
-
-    options, call = call.take(ReportOptions)
+    options, call = call.take(PageOptions)
     report = _report(call)
-    sink.write(report_html(report, options.title).encode())
+    sink.write(report_page(report, options.title).encode())
     return Reply("text/html", Usage(report.n), NOTHING_RUNS)
 
 
-def _verify_diagram(name: DiagramName, call: Call, sink: BinaryIO) -> Reply:
-    from hailodds.plots.diagrams import render_diagram
-
+def _verify_diagram(name: str, call: Call, sink: BinaryIO) -> Reply:
     format_, call = image_format(call)
     options, call = call.take(FigureOptions)
     report = _report(call)
@@ -142,11 +155,11 @@ def _verify_diagram(name: DiagramName, call: Call, sink: BinaryIO) -> Reply:
 
 
 def _table_columns(call: Call, sink: BinaryIO) -> Reply:
-    from hailodds.verification.api import table_columns
-
     if call.is_json:
         raise InputError("the body is JSON; send a table")
     options = call.options(ColumnsOptions)
-    preview = table_columns(io.BytesIO(call.body), options.containing, options.sheet, call.limits)
+    preview = api.table_columns(
+        io.BytesIO(call.body), options.containing, options.sheet, call.limits
+    )
     sink.write(TableColumns(**preview).model_dump_json().encode())
     return Reply(JSON)

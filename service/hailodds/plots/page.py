@@ -1,10 +1,10 @@
-"""The HTML report of one verification."""
+"""A verification as one HTML page."""
 
 from dataclasses import replace
 
 from hailodds.errors import count_of, listing
-from hailodds.plots.diagrams import DIAGRAMS, diagrams_for, render_diagram
-from hailodds.render.html import Picture, Section, TextTable, render_page
+from hailodds.plots.diagrams import diagrams_for, picture_of
+from hailodds.render.html import Section, TextTable, render_page
 from hailodds.render.numbers import has_intervals, interval_name, sample_size
 from hailodds.render.score_tables import (
     all_warnings,
@@ -18,12 +18,9 @@ from hailodds.verification.cases import role_of
 from hailodds.verification.results import Report
 
 
-def report_html(report: Report, title: str = "Verification report") -> str:
+def report_page(report: Report, title: str = "Verification report") -> str:
     """One page that needs no other file: scores, intervals, diagrams and how to read them."""
-    pictures = [
-        Picture(DIAGRAMS[name].title, render_diagram(name, report), DIAGRAMS[name].reading, name)
-        for name in diagrams_for(report)
-    ]
+    pictures = [replace(picture_of(name, report), anchor=name) for name in diagrams_for(report)]
     conventions = [[name, str(value)] for name, value in report.conventions if value is not None]
     sections = [
         Section("Data", tables=_data_tables(report)),

@@ -1,4 +1,4 @@
-"""The manual's page of scores: python -m hailodds.render.score_manual > docs/scores.md"""
+"""The manual's page of scores: python -m scripts.reference > docs/scores.md"""
 
 from hailodds.verification.kinds import FAMILIES
 from hailodds.verification.scores.base import Family, ScoreDefinition
@@ -8,7 +8,7 @@ _INTRO = """# Scores
 
 Every score that a [verification](verification.md) returns. Means and counts are weighted if there
 are `weights`. A score that would divide by 0 or be infinite is null, and `undefined` says why.
-`python -m hailodds.render.score_manual > docs/scores.md` writes this page from the definitions
+`python -m scripts.reference > docs/scores.md` writes this page from the definitions
 that the service uses."""
 _VALUE = Family("Relative economic value", "In each event's `economic_value`.", (ECONOMIC_VALUE,))
 _HEADER = ("Score", "Meaning", "Formula", "Range", "Perfect", "Better", "Synonyms", "Null if")
