@@ -93,6 +93,29 @@ def test_an_upload_counts_against_the_queue_until_it_stalls(service, folder):
     assert "HAILODDS_STALL_TIMEOUT_S" in problem["detail"]
 
 
+def test_a_full_pool_of_threads_answers_503_while_short_requests_go_on(service):
+    body = json.dumps({"cases": [DODGE_CITY] * 200}).encode()
+    with ExitStack() as links:
+        both = [send(service, "/predict", body[:-1], length=len(body)) for _ in range(2)]
+        (refused,), _, _ = select.select(list(map(links.enter_context, both)), [], [], 60)
+        (holding,) = set(both) - {refused}
+        head = refused.recv(2**16)
+        assert head.startswith(b"HTTP/1.1 503")
+        assert b"retry-after: 2\r\n" in head
+        with send(service, "/predict", json.dumps({"cases": [DODGE_CITY]}).encode()) as short:
+            assert received(short)[0] == 200
+        holding.sendall(body[-1:])
+        assert len(received(holding)[1]["forecasts"]) == 200
+    assert post(service, body).status_code == 200
+
+
+@pytest.mark.parametrize("count", [1, 3000])
+def test_a_chunked_body_is_read_whole(service, count):
+    body = json.dumps({"cases": [DODGE_CITY] * count}).encode()
+    chunks = (body[start : start + 5000] for start in range(0, len(body), 5000))
+    assert len(post(service, chunks).json()["forecasts"]) == count
+
+
 def test_an_unread_reply_counts_against_the_queue_until_it_stalls(service, folder):
     body = parquet(pl.DataFrame([DODGE_CITY] * 50_000))
     with send(service, "/predict", body, "Accept: application/json") as link:

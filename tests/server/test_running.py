@@ -1,21 +1,15 @@
-"""The service as a real process: its start, log and load."""
+"""The service as a real process: its start and its log."""
 
 import json
 import shutil
 import subprocess
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
+from importlib.util import find_spec
 
 import httpx2
 import psutil
-from starlette.testclient import TestClient
 
-from hailodds.server import app
-from hailodds.server.openapi import VERIFY
-from hailodds.server.routes import verify as verifying
-from hailodds.server.settings import Settings
 from tests.cases import DODGE_CITY
 from tests.servers import running_service
 
@@ -41,34 +35,10 @@ def test_it_listens_on_loopback_logs_json_and_leaves_no_trace(tmp_path):
     assert (line["method"], line["path"], line["status"]) == ("POST", "/predict", 200)
 
 
-def test_a_full_pool_answers_503_while_light_requests_go_on(monkeypatch):
-    begun, released = threading.Event(), threading.Event()
-    verify = verifying._verify
-
-    def held(call, sink):
-        begun.set()
-        released.wait(30)
-        return verify(call, sink)
-
-    monkeypatch.setattr(verifying, "_verify", held)
-    body = VERIFY["binary"]
-    with (
-        TestClient(app.create_app(Settings(pool_size=1, queue_size=0))) as client,
-        ThreadPoolExecutor() as callers,
-    ):
-        first = callers.submit(client.post, "/verify", json=body)
-        assert begun.wait(30)
-        refused = client.post("/verify", json=body)
-        light = client.get("/health"), client.post("/predict", json={"cases": [DODGE_CITY]})
-        released.set()
-        assert (refused.status_code, refused.headers["retry-after"]) == (503, "2")
-        assert all(reply.is_success for reply in (*light, first.result()))
-        assert client.post("/verify", json=body).is_success
-
-
-def test_the_start_loads_nothing_that_a_json_forecast_does_not_need():
+def test_the_start_loads_neither_plots_nor_grids():
+    heavy = {"matplotlib", "metpy", "numba", "xarray"}
+    assert all(map(find_spec, heavy)), "a name that cannot be imported is never loaded"
     program = "import sys, hailodds.cli.main, hailodds.server.app; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
-    assert "hailodds.server.routes.verify" in loaded
-    heavy = {"matplotlib", "metpy", "numba", "xarray"}
+    assert "fastapi" in loaded
     assert not loaded & heavy

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 from contextlib import suppress
+from functools import cache, partial
 from tempfile import TemporaryDirectory
 
 import uvicorn
@@ -17,82 +18,67 @@ from uvicorn.supervisors import Multiprocess
 from hailodds.errors import InputError
 from hailodds.models.registry import Catalogue
 from hailodds.server.errors import explain_error, problem_response
-from hailodds.server.logs import LOGGING, write_log
+from hailodds.server.logs import LOGGING, LoggingMiddleware, write_log
 from hailodds.server.metrics import FOLDER_VARIABLE
-from hailodds.server.middleware import LoggingMiddleware
-from hailodds.server.openapi import DocumentedApp
-from hailodds.server.routes import grid as grids
-from hailodds.server.routes import information
-from hailodds.server.routes import predict as forecasting
-from hailodds.server.routes import verify as verifying
+from hailodds.server.openapi import document
+from hailodds.server.routes import grid, information, predict, verify
 from hailodds.server.routes.pages import add_pages
 from hailodds.server.settings import Settings
 from hailodds.server.state import AppState
 from hailodds.server.workers import keep_freed_memory
-from hailodds.version import __version__
+
+_ROUTERS = (predict.router, grid.router, verify.router, information.router)
+_ROUTES = [route for router in _ROUTERS for route in router.routes if isinstance(route, APIRoute)]
+_SHORTCUTS = {each.path: each for each in _ROUTES if each.path in ("/predict", "/predict/sounding")}
+
+_KEEP_ALIVE_S = 75  # longer than a proxy's, so that the proxy is the one to close a connection
+_PROCESS_START_S = 60
 
 
-def create_app(
-    settings: Settings | None = None, catalogue: Catalogue | None = None
-) -> LoggingMiddleware:
+def create_app(settings: Settings | None = None) -> ASGIApp:
     """Load and check every bundle, and return the app that serves them."""
     settings = settings or Settings.from_environment()
-    catalogue = catalogue or Catalogue.load(settings.models, settings.default_model)
-    state = AppState(settings, catalogue)
-    app = _with_shortcut(_site(state))
-    if origins := settings.cors_origins.replace(",", " ").split():
-        app = CORSMiddleware(
-            app, origins, allow_methods=["GET", "POST"], allow_headers=["*"], expose_headers=["*"]
-        )
-    return LoggingMiddleware(app, state)
+    return _app(AppState(settings, Catalogue.load(settings.models, settings.default_model)))
 
 
-def _site(state: AppState) -> FastAPI:
-    site = DocumentedApp(
-        title="hailodds",
-        version=__version__,
-        summary="Hail-size guidance and forecast verification.",
+def _app(state: AppState) -> ASGIApp:
+    site = FastAPI(
         lifespan=state.running,
         exception_handlers=dict.fromkeys((InputError, HTTPException, Exception), explain_error),
-        generate_unique_id_function=lambda route: route.name,
-        separate_input_output_schemas=False,
         docs_url=None,
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for module in (forecasting, grids, verifying, information):
-        site.include_router(module.router)
+    site.openapi = cache(partial(document, _ROUTES))  # type: ignore[method-assign]
+    for router in _ROUTERS:
+        site.include_router(router)
     add_pages(site)
-    return site
+    app: ASGIApp = partial(_route, site, state)
+    if origins := state.settings.cors_origins.replace(",", " ").split():
+        app = CORSMiddleware(
+            app, origins, allow_methods=["GET", "POST"], allow_headers=["*"], expose_headers=["*"]
+        )
+    return LoggingMiddleware(app, state.metrics, access_log=state.settings.access_log)
 
 
-def _with_shortcut(site: FastAPI) -> ASGIApp:
-    """Skip FastAPI's middleware, routing and dependencies where a request is shortest.
+async def _route(
+    site: FastAPI, state: AppState, scope: Scope, receive: Receive, send: Send
+) -> None:
+    """Hand a request to FastAPI, unless it is one of the shortest.
 
-    A case is then answered a third faster, and a sounding a sixth.
+    Those skip its middleware, routing and dependencies. A case is then answered a third faster,
+    and a sounding a sixth.
     """
-    routes = {
-        route.path: route
-        for route in forecasting.router.routes
-        if isinstance(route, APIRoute) and route.path in ("/predict", "/predict/sounding")
-    }
-
-    async def app(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") != "POST" or scope["path"] not in routes:
-            await site(scope, receive, send)
-            return
-        scope["route"] = route = routes[scope["path"]]
-        try:
-            response = await route.endpoint(Request(scope, receive))
-        except (InputError, HTTPException) as error:
-            response = problem_response(scope, error)
-        await response(scope, receive, send)
-
-    return app
-
-
-_KEEP_ALIVE_S = 75  # longer than a proxy's, so that the proxy is the one to close a connection
-_PROCESS_START_S = 60
+    scope["hailodds"] = state
+    if scope.get("method") != "POST" or scope["path"] not in _SHORTCUTS:
+        await site(scope, receive, send)
+        return
+    scope["route"] = route = _SHORTCUTS[scope["path"]]
+    try:
+        response = await route.endpoint(Request(scope, receive))
+    except (InputError, HTTPException) as error:
+        response = problem_response(scope, error)
+    await response(scope, receive, send)
 
 
 def serve(flags: dict[str, object]) -> None:
@@ -128,15 +114,17 @@ def serve(flags: dict[str, object]) -> None:
 
 
 def process_app() -> ASGIApp:
+    """The app of one server process, which uvicorn calls for by name."""
     settings = Settings.from_environment()
     # A process that replaces a dead one must start even if a bundle has been damaged since.
     catalogue, faults = Catalogue({}, settings.default_model).reloaded(settings.models)
     for fault in faults:
         write_log("error", message=f"not loaded: {fault}")
     catalogue.get(None)
-    app = create_app(settings, catalogue)
+    state = AppState(settings, catalogue)
+    app = _app(state)
     if hasattr(signal, "SIGHUP"):
-        signal.signal(signal.SIGHUP, app.state.want_reload)
+        signal.signal(signal.SIGHUP, state.want_reload)
     keep_freed_memory()
     gc.freeze()  # what is loaded by now lasts, so the collector need not walk it again
     return app

@@ -1,21 +1,26 @@
-"""The way from a request to its handler and back, for every route that computes."""
+"""The way from a request to its handler and back, for every route that computes.
+
+Where a handler runs depends on how long it could hold the interpreter, and so the health check:
+a few cases are answered at once, a few megabytes of text in a thread, and the rest in a worker
+process, where a file that unpacks to too much can do no harm.
+"""
 
 import asyncio
 import hmac
 import io
 import os
 import re
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import anyio
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 from starlette.types import Message, Receive, Scope, Send
 
 from hailodds.errors import InputError, quote
@@ -29,6 +34,11 @@ from hailodds.server.workers import REPLY, REQUEST, run_in_worker
 
 KEY_HEADER = "X-API-Key"
 
+_INLINE_BYTES = 16 * 2**10
+_THREAD_BYTES = 4 * 2**20
+_PIECE_BYTES = 2**18  # each has to move within the stall timeout
+_XLSX = TableFormat.XLSX.value
+
 # Files are told apart by content. The form type is what curl sends unless it is told otherwise.
 _FILE_TYPE = re.compile(
     r"|text/.*|application/(octet-stream|x-www-form-urlencoded|csv"
@@ -37,15 +47,46 @@ _FILE_TYPE = re.compile(
 _JSON_TYPE = re.compile(r"application/(.*\+)?json")
 
 
-class Declared(NamedTuple):
-    """What the headers say. A chunked body has size 0."""
+async def dispatch(
+    request: Request,
+    handler: Handler,
+    *,
+    runs_inline: Callable[[Call], bool] | None = None,
+    always_in_worker: bool = False,
+) -> Response:
+    """Answer with `handler`. A short request that `runs_inline` is answered on the event loop."""
+    scope = request.scope
+    state: AppState = scope["hailodds"]
+    settings, catalogue = state.settings, state.catalogue
+    says_json, size, accept = _admit(scope, settings)
+    stream = request.stream()
+    start = await _read_past(stream, _INLINE_BYTES)
+    if not start:
+        raise InputError("the body is empty")
+    if len(start) <= _INLINE_BYTES:
+        size = len(start)
+        settings.check("max_body_bytes", size, "bytes in the body")
+    parameters = request.query_params.multi_items() if scope["query_string"] else ()
+    is_json = says_json or looks_like_json(start)
+    call = Call(start, is_json, accept, parameters, catalogue, settings, says_json)
 
-    is_json: bool
-    size: int
-    accept: str
+    in_worker = always_in_worker or not 0 < size <= _THREAD_BYTES or _needs_worker(call)
+    if size <= _INLINE_BYTES and not in_worker and runs_inline and runs_inline(call):
+        reply = handler(call, sink := io.BytesIO())
+        response = Response(sink.getvalue(), 200, reply.headers, reply.media_type)
+    else:
+        run = _in_worker if in_worker else _in_thread
+        with ExitStack() as held:
+            reply, content = await run(request, handler, call, _body(start, stream, settings), held)
+            response = _HeldResponse(reply, content, settings.stall_timeout_s, held.pop_all())
+    response.raw_headers.append((b"vary", b"Accept"))
+    if reply.usage:
+        state.metrics.count_cases(scope["route"].path, reply.usage, catalogue)
+    return response
 
 
-def admit(scope: Scope, settings: Settings) -> Declared:
+def _admit(scope: Scope, settings: Settings) -> tuple[bool, int, str]:
+    """Check the headers. Give whether they say JSON, the body's size (0 if chunked) and Accept."""
     headers = dict(scope["headers"])
     if settings.api_key is not None:
         key = settings.api_key.get_secret_value().encode()
@@ -57,7 +98,7 @@ def admit(scope: Scope, settings: Settings) -> Declared:
     if headers.get(b"content-encoding", b"identity") != b"identity":
         raise HTTPException(415, "send the body without a Content-Encoding; Parquet is compact")
     accept = b",".join([value for name, value in scope["headers"] if name == b"accept"])
-    return Declared(_is_json(headers.get(b"content-type", b"")), size, accept.decode("latin-1"))
+    return _is_json(headers.get(b"content-type", b"")), size, accept.decode("latin-1")
 
 
 @lru_cache(maxsize=64)
@@ -74,138 +115,6 @@ def _is_json(content_type: bytes) -> bool:
     return False
 
 
-_PIECE_BYTES = 2**18  # each has to move within the stall timeout
-
-
-class Upload:
-    def __init__(self, receive: Receive, settings: Settings) -> None:
-        self._receive, self._settings = receive, settings
-        self._size = 0
-        self.is_complete = False
-
-    async def read_past(self, size: int) -> bytes:
-        """Read to the body's end, or until more than `size` bytes have come."""
-        pieces, goal = [], self._size + size
-        while not self.is_complete and self._size <= goal:
-            message = await self._receive()
-            if message["type"] == "http.disconnect":
-                raise ClientDisconnect
-            pieces.append(message.get("body", b""))
-            self._size += len(pieces[-1])
-            self.is_complete = not message.get("more_body")
-        self._settings.check("max_body_bytes", self._size, "bytes in the body")
-        return b"".join(pieces)
-
-    async def rest(self) -> AsyncIterator[bytes]:
-        while not self.is_complete:
-            try:
-                async with asyncio.timeout(self._settings.stall_timeout_s):
-                    piece = await self.read_past(_PIECE_BYTES)
-            except TimeoutError:
-                cause = "the body came too slowly (HAILODDS_STALL_TIMEOUT_S)"
-                raise HTTPException(408, cause, {"Connection": "close"}) from None
-            yield piece
-
-    async def while_connected(self, work: Coroutine[Any, Any, Reply]) -> Reply:
-        """Do `work`, and give it up if the client leaves. The body must have been read."""
-        reply = None
-        with anyio.CancelScope() as wanted:
-            leaving = asyncio.ensure_future(self._receive())
-            leaving.add_done_callback(lambda _: wanted.cancel())
-            try:
-                reply = await work
-            finally:
-                leaving.cancel()
-        if reply is None:
-            raise ClientDisconnect
-        return reply
-
-
-class Download(Response):
-    """A reply that keeps what is `held`, its place and its files, until the client has it."""
-
-    def __init__(
-        self, reply: Reply, content: BinaryIO, settings: Settings, held: ExitStack
-    ) -> None:
-        length = {"content-length": str(content.seek(0, os.SEEK_END))}
-        super().__init__(None, 200, {**reply.headers, **length}, reply.media_type)
-        self._content, self._timeout_s, self._held = content, settings.stall_timeout_s, held
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._held:
-            for message in self._messages():
-                try:
-                    async with asyncio.timeout(self._timeout_s):
-                        await send(message)
-                except TimeoutError:
-                    raise ClientDisconnect from None
-                if message.get("more_body"):
-                    await asyncio.sleep(0)  # a fast reader must not keep others waiting
-
-    def _messages(self) -> Iterator[Message]:
-        yield {"type": "http.response.start", "status": 200, "headers": self.raw_headers}
-        self._content.seek(0)
-        while len(piece := self._content.read(_PIECE_BYTES)) == _PIECE_BYTES:
-            yield {"type": "http.response.body", "body": piece, "more_body": True}
-        yield {"type": "http.response.body", "body": piece}
-
-
-# The way from a request to its handler and back, for every route that computes.
-#
-# Where a handler runs depends on how long it could hold the interpreter, and so the health check:
-# a few cases are answered at once, a few megabytes of text in a thread, and the rest in a worker
-# process, where a file that unpacks to too much can do no harm.
-
-
-_INLINE_BYTES = 16 * 2**10
-_THREAD_BYTES = 4 * 2**20
-_XLSX = TableFormat.XLSX.value
-
-
-async def dispatch(
-    request: Request,
-    handler: Handler,
-    *,
-    runs_inline: Callable[[Call], bool] | None = None,
-    always_in_worker: bool = False,
-) -> Response:
-    """Answer with `handler`. A short request that `runs_inline` is answered on the event loop."""
-    scope = request.scope
-    state: AppState = scope["hailodds"]
-    declared = admit(scope, state.settings)
-    upload = Upload(request.receive, state.settings)
-    start = await upload.read_past(_INLINE_BYTES)
-    if not start:
-        raise InputError("the body is empty")
-    parameters = request.query_params.multi_items() if scope["query_string"] else ()
-    is_json = declared.is_json or looks_like_json(start)
-    call = Call(
-        start,
-        is_json,
-        declared.accept,
-        parameters,
-        state.catalogue,
-        state.settings,
-        declared.is_json,
-    )
-
-    response: Response
-    in_worker = always_in_worker or _needs_worker(call)
-    if len(start) <= _INLINE_BYTES and not in_worker and runs_inline and runs_inline(call):
-        reply = handler(call, sink := io.BytesIO())
-        response = Response(sink.getvalue(), 200, reply.headers, reply.media_type)
-    else:
-        size = len(start) if upload.is_complete else declared.size
-        run = _in_thread if 0 < size <= _THREAD_BYTES and not in_worker else _in_worker
-        with ExitStack() as held:
-            reply, content = await run(handler, call, upload, state, held)
-            response = Download(reply, content, state.settings, held.pop_all())
-    response.raw_headers.append((b"vary", b"Accept"))
-    if reply.usage:
-        state.metrics.count_cases(scope["route"].path, reply.usage, call.catalogue)
-    return response
-
-
 def _needs_worker(call: Call) -> bool:
     if _XLSX in call.accept.lower():
         return True  # openpyxl never releases the interpreter
@@ -213,29 +122,99 @@ def _needs_worker(call: Call) -> bool:
     return not call.is_json and (b"\0" in start or is_netcdf(start) or recognise(start).is_packed)
 
 
+async def _read_past(stream: AsyncIterator[bytes], size: int) -> bytes:
+    """Read to the body's end, or until more than `size` bytes have come."""
+    pieces = []
+    async for piece in stream:
+        pieces.append(piece)
+        size -= len(piece)
+        if size < 0:
+            break
+    return b"".join(pieces)
+
+
+async def _body(
+    piece: bytes, rest: AsyncIterator[bytes], settings: Settings
+) -> AsyncIterator[bytes]:
+    """The whole body from its first `piece`, unless it stalls or grows past the limit."""
+    size = 0
+    while piece:
+        size += len(piece)
+        settings.check("max_body_bytes", size, "bytes in the body")
+        yield piece
+        try:
+            async with asyncio.timeout(settings.stall_timeout_s):
+                piece = await _read_past(rest, _PIECE_BYTES)
+        except TimeoutError:
+            cause = "the body came too slowly (HAILODDS_STALL_TIMEOUT_S)"
+            raise HTTPException(408, cause, {"Connection": "close"}) from None
+
+
 async def _in_thread(
-    handler: Handler, call: Call, upload: Upload, state: AppState, held: ExitStack
+    request: Request, handler: Handler, call: Call, body: AsyncIterator[bytes], held: ExitStack
 ) -> tuple[Reply, BinaryIO]:
+    state: AppState = request.scope["hailodds"]
     held.enter_context(state.threads.place())
-    call = call._replace(body=b"".join([call.body, *[piece async for piece in upload.rest()]]))
+    call = call._replace(body=b"".join([piece async for piece in body]))
     sink = io.BytesIO()
-    return await upload.while_connected(state.threads.run(handler, call, sink)), sink
+    return await _while_connected(request, state.threads.run(handler, call, sink)), sink
 
 
 async def _in_worker(
-    handler: Handler, call: Call, upload: Upload, state: AppState, held: ExitStack
+    request: Request, handler: Handler, call: Call, body: AsyncIterator[bytes], held: ExitStack
 ) -> tuple[Reply, BinaryIO]:
     """The body and the reply pass as files, so the server never holds them."""
+    state: AppState = request.scope["hailodds"]
     held.enter_context(state.workers.place())
     try:
         temporary = TemporaryDirectory(prefix="hailodds-", ignore_cleanup_errors=True)
         folder = Path(held.enter_context(temporary))
         with (folder / REQUEST).open("wb") as file:
-            file.write(call.body)
-            async for piece in upload.rest():
+            async for piece in body:
                 file.write(piece)
-        work = run_in_worker(state, handler, call._replace(body=b""), folder)
-        return await upload.while_connected(work), held.enter_context((folder / REPLY).open("rb"))
+        memory_bytes = state.settings.helper_memory_bytes
+        work = run_in_worker(state.workers, memory_bytes, handler, call._replace(body=b""), folder)
+        reply = await _while_connected(request, work)
+        return reply, held.enter_context((folder / REPLY).open("rb"))
     except OSError as error:
         cause = f"the service cannot write to its temporary folder: {error.strerror or error}"
         raise UnavailableError(cause) from error
+
+
+async def _while_connected(request: Request, work: Awaitable[Reply]) -> Reply:
+    """Do `work`, and give it up if the client leaves. The body must have been read."""
+    with anyio.CancelScope() as wanted:
+        leaving = asyncio.ensure_future(request.receive())
+        leaving.add_done_callback(lambda _: wanted.cancel())
+        try:
+            return await work
+        finally:
+            leaving.cancel()
+    raise ClientDisconnect
+
+
+class _HeldResponse(StreamingResponse):
+    """Keeps what is `held`, its place and its files, until the client has the reply or stalls."""
+
+    def __init__(self, reply: Reply, content: BinaryIO, timeout_s: int, held: ExitStack) -> None:
+        length = {"content-length": str(content.seek(0, os.SEEK_END))}
+        super().__init__(_pieces(content), 200, {**reply.headers, **length}, reply.media_type)
+        self._timeout_s, self._held = timeout_s, held
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_in_time(message: Message) -> None:
+            async with asyncio.timeout(self._timeout_s):
+                await send(message)
+
+        with self._held:
+            try:
+                await super().__call__(scope, receive, send_in_time)
+            except TimeoutError:
+                raise ClientDisconnect from None
+
+
+async def _pieces(content: BinaryIO) -> AsyncIterator[bytes]:
+    content.seek(0)
+    while piece := content.read(_PIECE_BYTES):
+        await asyncio.sleep(0)  # a fast reader must not keep others waiting
+        yield piece

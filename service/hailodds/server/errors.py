@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
 import msgspec
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
@@ -30,6 +31,27 @@ class UnavailableError(HTTPException):
 
     def __init__(self, cause: str) -> None:
         super().__init__(503, cause, {"Retry-After": "2"})
+
+
+class InputProblem(BaseModel):
+    """One fault in the request, and where it is."""
+
+    message: str
+    field: str | None = Field(description="The option, predictor or column.")
+    index: int | None = Field(description="The case or row, counted from 0.")
+    id: str | None = Field(description="The case's id.")
+    line: int | None = Field(description="The line of the file, counted from 1.")
+
+
+class ProblemDocument(BaseModel):
+    """An error, as RFC 9457 lays it out."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    request_id: str = Field(description="As in the X-Request-ID header and the service's log.")
+    errors: list[InputProblem] = Field(description="The first 20 faults at most.")
 
 
 def problem_response(scope: Scope, error: Exception) -> Response:

@@ -1,17 +1,23 @@
-"""What FastAPI cannot tell from a route's signature, and the examples."""
+"""The OpenAPI document: its examples, and what FastAPI cannot tell from a route's signature.
 
-from collections.abc import Iterator, Mapping, Sequence
+A route that computes takes the bare request. Its body may be JSON or any of several files, and is
+too large for pydantic, and its query is spelled as flags are. Its option models describe it here.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi.openapi.utils import get_openapi
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, TypeAdapter
 from pydantic.json_schema import models_json_schema
 
 from hailodds.options import Options, is_collection
-from hailodds.server import errors as problems
 from hailodds.server.calls import ANY_FILE, JSON
 from hailodds.server.dispatch import KEY_HEADER
-from hailodds.server.schemas import ProblemDocument
+from hailodds.server.errors import MEDIA_TYPE, ProblemDocument
+from hailodds.version import __version__
 
 _DODGE_CITY = {
     "id": "DDC",
@@ -104,12 +110,6 @@ VERIFY = {
 }
 
 
-# What FastAPI cannot tell from a route's signature, for its OpenAPI document.
-#
-# A route that computes takes the bare request, as its body may be JSON or any of several files,
-# and is too large for pydantic. The models that check its options describe it here.
-
-
 Json = dict[str, Any]
 
 _REFERENCE = "#/components/schemas/{model}"
@@ -132,9 +132,6 @@ _ERRORS = {
     501: "The service lacks an extra; `detail` says what to install.",
     503: "The service cannot answer now; try again after Retry-After seconds.",
 }
-# Schemas are slow to make, so these wait until the document is asked for.
-_referred_to: list[type[BaseModel]] = []
-_queries: list[tuple[list[Json], Sequence[type[Options]]]] = []
 
 
 def described(
@@ -149,32 +146,65 @@ def described(
 
     A route with options in its `query` takes a file. `files` are the types of its binary replies.
     """
-    bodies: Json = {ANY_FILE: _BINARY} if query else {}
-    if json_body:
-        named = {name: {"value": body} for name, body in examples.items()}
-        bodies = {JSON: _refer(json_body) | {"examples": named}} | bodies
-    parameters = [
-        {"name": name, "in": "path", "required": True, "schema": TypeAdapter(shape).json_schema()}
-        for name, shape in path.items()
-    ]
-    _queries.append((parameters, query))
     return {
         "responses": {200: {"content": dict.fromkeys(files, _BINARY)}} | errors(*_ERRORS),
+        # Schemas would add a fifteenth to the start, so `document` makes them when it is asked.
         "openapi_extra": {
-            "parameters": parameters,
-            "requestBody": {"required": True, "content": bodies},
-            "security": [{}, {"key": []}],
+            "json_body": json_body,
+            "examples": examples,
+            "path": path,
+            "query": query,
         },
     }
 
 
 def errors(*statuses: int) -> dict[int | str, Json]:
-    content = {problems.MEDIA_TYPE: _refer(ProblemDocument)}
+    content = {MEDIA_TYPE: _refer(ProblemDocument)}
     return {status: {"description": _ERRORS[status], "content": content} for status in statuses}
 
 
+def document(routes: Iterable[APIRoute]) -> Json:
+    referred: list[type[BaseModel]] = [ProblemDocument]
+    copies = list(map(copy, routes))
+    for route in copies:
+        route.operation_id = route.name
+        if inputs := route.openapi_extra:
+            route.openapi_extra = _operation(**inputs)
+            referred += filter(None, [inputs["json_body"]])
+    summary = "Hail-size guidance and forecast verification."
+    whole = get_openapi(title="hailodds", version=__version__, summary=summary, routes=copies)
+    _, own = models_json_schema(
+        [(each, "validation") for each in referred], ref_template=_REFERENCE
+    )
+    schemas = dict(sorted((own["$defs"] | whole["components"]["schemas"]).items()))
+    for schema in schemas.values():
+        for field in schema.get("properties", {}).values():
+            field.pop("title", None)  # client generators would name a class after each
+    return whole | {"components": {"schemas": schemas, "securitySchemes": {"key": _KEY}}}
+
+
+def _operation(
+    json_body: type[Options] | None,
+    examples: Mapping[str, Any],
+    path: Mapping[str, Any],
+    query: Sequence[type[Options]],
+) -> Json:
+    bodies: Json = {ANY_FILE: _BINARY} if query else {}
+    if json_body:
+        named = {name: {"value": body} for name, body in examples.items()}
+        bodies = {JSON: _refer(json_body) | {"examples": named}} | bodies
+    in_path = [
+        {"name": name, "in": "path", "required": True, "schema": TypeAdapter(shape).json_schema()}
+        for name, shape in path.items()
+    ]
+    return {
+        "parameters": in_path + [each for options in query for each in _parameters(options)],
+        "requestBody": {"required": True, "content": bodies},
+        "security": [{}, {"key": []}],
+    }
+
+
 def _refer(model: type[BaseModel]) -> Json:
-    _referred_to.append(model)
     return {"schema": {"$ref": _REFERENCE.format(model=model.__name__)}}
 
 
@@ -189,22 +219,3 @@ def _parameters(options: type[Options]) -> Iterator[Json]:
             shape = {"type": "string"}
             description += " Separate items with commas, and write a mapping as key:value."
         yield {"name": name, "in": "query", "description": description, "schema": shape}
-
-
-class DocumentedApp(FastAPI):
-    def openapi(self) -> Json:
-        if self.openapi_schema:
-            return self.openapi_schema
-        while _queries:
-            parameters, query = _queries.pop()
-            parameters += (each for options in query for each in _parameters(options))
-        document = super().openapi()
-        _, referred = models_json_schema(
-            [(model, "validation") for model in _referred_to], ref_template=_REFERENCE
-        )
-        schemas = dict(sorted((referred["$defs"] | document["components"]["schemas"]).items()))
-        for schema in schemas.values():
-            for field in schema.get("properties", {}).values():
-                field.pop("title", None)  # client generators would name a class after each
-        document["components"] = {"schemas": schemas, "securitySchemes": {"key": _KEY}}
-        return document

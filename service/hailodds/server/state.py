@@ -1,51 +1,19 @@
-"""Running handlers away from the event loop, a bounded number at a time."""
+"""What a server process keeps between requests, and the reloading of its bundles."""
 
 import asyncio
 import traceback
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
 
-import anyio
 from anyio import to_process, to_thread
 
 from hailodds.models.registry import Catalogue
-from hailodds.server.errors import UnavailableError
 from hailodds.server.logs import write_log
 from hailodds.server.metrics import Metrics
 from hailodds.server.settings import Settings
-
-ResultT = TypeVar("ResultT")
-
-
-class Pool:
-    def __init__(self, runner: Callable[..., Awaitable[Any]], size: int, queue_size: int) -> None:
-        self._runner = runner
-        self._limiter = anyio.CapacityLimiter(size)
-        self._places = size + queue_size
-        self.taken = 0
-
-    @contextmanager
-    def place(self) -> Iterator[None]:
-        """A request needs one from the start of its upload to the end of its reply."""
-        if self.taken == self._places:
-            raise UnavailableError("the service is busy; try again shortly")
-        self.taken += 1
-        try:
-            yield
-        finally:
-            self.taken -= 1
-
-    async def run(self, work: Callable[..., ResultT], *arguments: object) -> ResultT:
-        try:
-            result: ResultT = await self._runner(work, *arguments, limiter=self._limiter)
-        except anyio.BrokenWorkerProcess:
-            cause = "the worker process was killed, by a signal or for lack of memory; try again"
-            raise UnavailableError(cause) from None
-        return result
-
+from hailodds.server.workers import Pool
 
 _UPKEEP_INTERVAL_S = 0.25
 

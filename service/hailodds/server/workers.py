@@ -1,4 +1,8 @@
-"""Running a handler in a worker process, under a memory limit, and saying why one ended."""
+"""Running handlers away from the event loop: in a thread, or in a worker process.
+
+A worker process is under a memory limit, and can be killed. It belongs to one server process, of
+which uvicorn runs as many as the setting `workers` says.
+"""
 
 import faulthandler
 import os
@@ -6,15 +10,21 @@ import signal
 import sys
 import tempfile
 import traceback
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
+from typing import Any, TypeVar
+
+import anyio
 
 from hailodds.errors import TooLargeError
 from hailodds.models.registry import Catalogue
 from hailodds.server.calls import Call, Handler, Reply
 from hailodds.server.errors import UnavailableError
 from hailodds.server.logs import write_log
-from hailodds.server.state import AppState
+
+ResultT = TypeVar("ResultT")
 
 REQUEST, REPLY, _CRASH = "request", "reply", "crash"  # the files in a request's folder
 
@@ -22,10 +32,40 @@ _NO_BUNDLES = Catalogue({})
 _latest: dict[tuple[str, ...], Catalogue] = {}  # in a worker: the one that it was last sent
 
 
-async def run_in_worker(state: AppState, handler: Handler, call: Call, folder: Path) -> Reply:
-    memory_bytes = state.settings.helper_memory_bytes
+class Pool:
+    """Threads or worker processes: `size` requests run at a time, and `queue_size` wait."""
+
+    def __init__(self, runner: Callable[..., Awaitable[Any]], size: int, queue_size: int) -> None:
+        self._runner = runner
+        self._limiter = anyio.CapacityLimiter(size)
+        self._places = size + queue_size
+        self.taken = 0
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """A request needs one from the start of its upload to the end of its reply."""
+        if self.taken == self._places:
+            raise UnavailableError("the service is busy; try again shortly")
+        self.taken += 1
+        try:
+            yield
+        finally:
+            self.taken -= 1
+
+    async def run(self, work: Callable[..., ResultT], *arguments: object) -> ResultT:
+        try:
+            result: ResultT = await self._runner(work, *arguments, limiter=self._limiter)
+        except anyio.BrokenWorkerProcess:
+            cause = "the worker process was killed, by a signal or for lack of memory; try again"
+            raise UnavailableError(cause) from None
+        return result
+
+
+async def run_in_worker(
+    workers: Pool, memory_bytes: int, handler: Handler, call: Call, folder: Path
+) -> Reply:
     bundles = tuple(f"{name} {model.sha256}" for name, model in call.catalogue.models.items())
-    run = partial(state.workers.run, partial(_handle, handler, folder, memory_bytes, bundles))
+    run = partial(workers.run, partial(_handle, handler, folder, memory_bytes, bundles))
     try:
         # Bundles take as long to send as 10,000 cases, so only a worker that lacks them gets them.
         reply = await run(call._replace(catalogue=_NO_BUNDLES)) or await run(call)

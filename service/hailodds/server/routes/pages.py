@@ -17,10 +17,7 @@ _POLICY = _FRESH | {
 }
 _FILES = {
     "/": ("hailodds.server", "web/index.html"),
-    "/favicon.ico": (
-        "hailodds.server",
-        "web/icon.svg",
-    ),  # a browser asks for it beside any JSON reply
+    "/favicon.ico": ("hailodds.server", "web/icon.svg"),  # browsers ask for it beside any reply
     "/examples/sounding.txt": ("hailodds_models", "example_sounding.txt"),
     "/examples/forecasts.csv": ("hailodds_models", "example_forecasts.csv"),
 }
