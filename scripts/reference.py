@@ -1,6 +1,6 @@
 """The manual's page of scores: python -m scripts.reference > docs/scores.md"""
 
-from hailodds.verification.kinds import FAMILIES
+from hailodds.verification.scores import FAMILIES
 from hailodds.verification.scores.base import Family, ScoreDefinition
 from hailodds.verification.scores.event import ECONOMIC_VALUE
 

@@ -8,7 +8,7 @@ import pytest
 import hailodds
 from hailodds.render.numbers import number
 from hailodds.render.score_tables import all_warnings, score_tables
-from hailodds.verification.options import KindName
+from hailodds.verification.schemas import KindName
 from tests.plots.samples import report_of, request_of, table_of
 
 

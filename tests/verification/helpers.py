@@ -11,10 +11,9 @@ import hailodds
 from hailodds.limits import Limits
 from hailodds.models.registry import local_model
 from hailodds.verification.api import verify_json, verify_table
+from hailodds.verification.engine import accumulate
 from hailodds.verification.inputs import Data
-from hailodds.verification.options import VerifyOptions
-from hailodds.verification.schemas import TableVerifyOptions
-from hailodds.verification.statistics import accumulate
+from hailodds.verification.schemas import TableVerifyOptions, VerifyOptions
 
 CLASSES = ["none", "light", "heavy"]
 CASE_KINDS = ["multiclass", "binary", "categorical", "continuous", "multilabel", "prediction"]

@@ -9,10 +9,9 @@ import pytest
 from scipy import stats
 
 from hailodds import InputError
-from hailodds.verification import statistics, sums
-from hailodds.verification.engine import finish
-from hailodds.verification.scores import ranking as probability
-from hailodds.verification.statistics import merge
+from hailodds.verification import bootstrap, engine
+from hailodds.verification.engine import finish, merge
+from hailodds.verification.scores import probability
 from tests.verification.helpers import (
     ALL_KINDS,
     LIMITS,
@@ -60,7 +59,7 @@ def test_chunks_that_do_not_belong_together_are_refused():
 
 
 def test_binned_scores_are_within_their_stated_bounds_and_the_rest_are_exact(monkeypatch):
-    monkeypatch.setattr(statistics, "EXACT_UP_TO_CASES", 1000)
+    monkeypatch.setattr(engine, "EXACT_UP_TO_CASES", 1000)
     probabilities, codes = three_classes(0, 12_000)
     request = {"kind": "binary", "forecasts": probabilities[:, 0], "observations": codes == 0}
     report = finish(in_chunks(request | {"resamples": 0}, 3), LIMITS)
@@ -80,7 +79,7 @@ def test_binned_scores_are_within_their_stated_bounds_and_the_rest_are_exact(mon
 
 
 def test_what_is_kept_does_not_grow_with_the_chunks(monkeypatch):
-    monkeypatch.setattr(statistics, "EXACT_UP_TO_CASES", 1000)
+    monkeypatch.setattr(engine, "EXACT_UP_TO_CASES", 1000)
 
     def chunk(seed):
         members, observed = ensemble_of(seed, 100_000, 1)
@@ -104,7 +103,7 @@ def test_random_groups_give_the_standard_error_of_the_cases(chunks, copies):
         "weights": weights,
     }
     report = finish(in_chunks(request | {"resamples": 500}, chunks), LIMITS)
-    assert f"{sums.GROUPS:,} random groups" in report.conventions.bootstrap
+    assert f"{bootstrap.GROUPS:,} random groups" in report.conventions.bootstrap
     bias = report.scores["bias"]
     assert bias.value == pytest.approx(np.average(errors, weights=weights))
     assert bias.standard_error == pytest.approx(stats.sem(np.repeat(errors, weights)), rel=0.12)

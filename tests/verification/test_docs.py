@@ -1,20 +1,17 @@
 """The manual keeps up with the code."""
 
 import doctest
+import inspect
 import re
 from pathlib import Path
-from typing import get_args
 
 from pydantic import BaseModel
 
 import hailodds
 from hailodds.plots.diagrams import DIAGRAMS
 from hailodds.verification import results
-from hailodds.verification import results as curves
-from hailodds.verification.kinds import catalogue
-from hailodds.verification.options import KindName
+from hailodds.verification.api import catalogue
 from hailodds.verification.schemas import TableVerifyOptions, VerifyRequest
-from hailodds.verification.tidy import tidy_scores
 from scripts.reference import manual
 from tests.verification.helpers import ALL_KINDS, request_of, verify
 
@@ -23,13 +20,16 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 def test_the_catalogue_has_exactly_the_scores_that_replies_have():
     reports = [verify(**request_of(kind)) for kind in ALL_KINDS]
-    assert set(catalogue().scores) == {
-        row["score"] for each in reports for row in tidy_scores(each)
-    }
+    named = {name for each in reports for name in hailodds.scores_table(each)["score"]}
+    assert set(catalogue().scores) == named
 
 
-def test_the_options_offer_exactly_the_kinds_that_exist():
-    assert get_args(KindName) == tuple(catalogue().kinds)
+def test_help_shows_every_option_and_kind():
+    keywords = set(inspect.signature(hailodds.verify).parameters) - {"misspelled"}
+    fields = {*VerifyRequest.model_fields, *TableVerifyOptions.model_fields}
+    assert keywords == fields | {"data", "against", "scheduler"}
+    assert keywords <= set(re.findall(r"^ +(\w+): ", hailodds.verify.__doc__, re.MULTILINE))
+    assert all(kind in hailodds.verify.__doc__ for kind in catalogue().kinds)
 
 
 def test_the_page_of_scores_is_written_from_the_definitions():
@@ -49,11 +49,7 @@ def test_every_option_and_reply_field_is_in_the_manual():
 
 
 def test_every_field_is_described():
-    models = [
-        each
-        for each in (vars(results) | vars(curves)).values()
-        if isinstance(each, type(BaseModel))
-    ]
+    models = [each for each in vars(results).values() if isinstance(each, type(BaseModel))]
     for model in (*models, VerifyRequest, TableVerifyOptions):
         assert all(field.description for field in model.model_fields.values()), model
 

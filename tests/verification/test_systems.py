@@ -5,9 +5,8 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from hailodds import InputError
+from hailodds import InputError, scores_table
 from hailodds.verification.compare import holm
-from hailodds.verification.tidy import COLUMNS, tidy_scores
 from tests.verification.helpers import ALL_KINDS, request_of, values, verify
 
 GENERATOR = np.random.default_rng(0)
@@ -92,8 +91,7 @@ def test_strata_of_several_columns_are_in_natural_order_and_ranked_each():
     assert report.strata["6 NA"].ranking[-1].score.value == pytest.approx(
         np.sqrt(np.mean(errors**2))
     )
-    rows = tidy_scores(report)
-    assert all(list(row) == list(COLUMNS) for row in rows)
+    rows = scores_table(report).to_dicts()
     (row,) = (
         r for r in rows if (r["system"], r["stratum"], r["score"]) == ("poor", "6 NA", "bias")
     )

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.sparse import csc_array
 
 import hailodds
 from hailodds.errors import TooLargeError
 from hailodds.verification import bootstrap
-from hailodds.verification.scores.ranking import EventHistogram, EventProbabilities
-from hailodds.verification.sums import Grouping, sparse
+from hailodds.verification.scores.probability import EventHistogram, EventProbabilities
+from hailodds.verification.sums import Grouping
 from tests.verification.helpers import (
     CASE_KINDS,
     assert_same,
@@ -129,11 +130,11 @@ def test_whole_weights_are_counts_unless_told_otherwise():
 
 def test_each_resample_is_scored_as_a_sample_with_those_weights_would_be():
     resampler = bootstrap.Resampler(np.ones(400), resamples=5, seed=0)
-    each_alone = Grouping(sparse(np.eye(400)), np.ones(400))
+    each_alone = Grouping(csc_array(np.eye(400)), np.ones(400))
     histogram = EventHistogram.of(FORECAST.round(3), OCCURRED, each_alone)
     ratios = np.array([0.01, 0.4, 0.99])
     with np.errstate(all="ignore"):
-        draws = EventProbabilities(histogram, bins=4, cost_loss_ratios=ratios).measure(resampler)
+        draws = EventProbabilities(histogram, bins=4, ratios=ratios).measure(resampler)
     for row, resample in enumerate(resampler.totals(np.eye(400))):
         alone = binary(FORECAST.round(3), OCCURRED, weights=resample, bins=4)
         for name in draws.keys() & alone.scores.keys():

@@ -29,8 +29,8 @@ from hailodds.render.numbers import (
     strata_heading,
 )
 from hailodds.render.score_tables import scorecard_of
-from hailodds.verification.kinds import SCORES
 from hailodds.verification.results import Report, Score
+from hailodds.verification.scores import SCORES
 
 _MOST_NAMED_STRATA = 30
 _WORSE_UNCLEAR_BETTER = ListedColormap(["#F6C9A8", "#F0F0F0", "#A9D2EC"])

@@ -5,8 +5,7 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from hailodds.errors import count_of
-from hailodds.verification.results import Event, Performance, Report, Score, Scored
-from hailodds.verification.tidy import scored_parts
+from hailodds.verification.results import Event, Performance, Report, Score, Scored, scored_parts
 
 
 def number(value: float | None, decimals: int = 3, *, fixed: bool = False) -> str:

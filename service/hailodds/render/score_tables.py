@@ -22,8 +22,8 @@ from hailodds.render.numbers import (
     strata_heading,
     times_observed,
 )
-from hailodds.verification.kinds import SCORES
 from hailodds.verification.results import Report, Sample, Score, Scored, Scores
+from hailodds.verification.scores import SCORES
 
 ALL = "all strata"
 _ROUNDING = 1e-12

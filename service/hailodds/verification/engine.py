@@ -1,236 +1,296 @@
-"""A whole verification: the sums of a request become scores, pooled and by stratum."""
+"""The three steps of a verification: `accumulate` a chunk's sums, `merge` them, and `finish`."""
 
-import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 import numpy as np
+from scipy.sparse import csc_array
 
-from hailodds.arrays import loose_spelling
-from hailodds.errors import InputError, count_of, listing
+from hailodds.arrays import Flags, Floats
+from hailodds.errors import InputError, count_of
 from hailodds.limits import Limits
-from hailodds.verification.bootstrap import EVENT_OVERHEAD_CASES, Draws, Resampler, resamples_within
-from hailodds.verification.cases import FORECASTS, REFERENCE, system_field
-from hailodds.verification.compare import Entry, compare, contender, ranking_score
-from hailodds.verification.conventions import describe
-from hailodds.verification.inputs import MAX_TOTAL_WEIGHT, Data, natural_order
-from hailodds.verification.kinds import KINDS
-from hailodds.verification.options import VerifyOptions
-from hailodds.verification.results import Event, Performance, Report, Sample
-from hailodds.verification.scores.base import (
-    Definitions,
-    Measure,
-    Measured,
-    Place,
+from hailodds.verification.bootstrap import (
+    EVENT_OVERHEAD_CASES,
+    MOST_CASE_BLOCKS,
+    Blocks,
+    Draws,
+    Resampler,
     Summariser,
-    rebase,
+    blocks_of_cases,
+    blocks_of_labels,
+    merged_blocks,
+    resamples_within,
 )
-from hailodds.verification.statistics import Plan, Statistics, Tally, accumulate, check_size
-from hailodds.verification.sums import MOST_CASE_UNITS
+from hailodds.verification.cases import FORECASTS, REFERENCE, Cases, system_field
+from hailodds.verification.compare import ScoredPart, compare, ranking_score
+from hailodds.verification.inputs import (
+    MAX_TOTAL_WEIGHT,
+    ColumnReader,
+    Data,
+    Notes,
+    causes_of,
+    natural_order,
+)
+from hailodds.verification.kinds import KINDS, Plan, check_inputs
+from hailodds.verification.kinds.base import Reading
+from hailodds.verification.options import ScoringOptions
+from hailodds.verification.results import (
+    Performance,
+    Report,
+    Result,
+    Sample,
+    Scores,
+    Sources,
+)
+from hailodds.verification.scores.base import Definitions, Measure, Measured, Parts, Slot
+from hailodds.verification.sums import Grouping
+from hailodds.verification.wording import (
+    conventions,
+    interval_warnings,
+    resampling_warnings,
+    signs_of_reversal,
+    strata_warnings,
+)
 
-_FEW_UNITS = 30
-_NO_SCORES: dict[str, Any] = {"scores": {}, "reference_scores": None, "differences": None}
-
-
-class Samples(NamedTuple):
-    forecasts: dict[str, Sample]  # by field
-    together: Sample  # the ranking of systems, and no scores
-    ranked_by: str | None
-
-
-class _Builder:
-    """Gathers the fields of one forecast's `Sample`."""
-
-    def __init__(self, tally: Tally, resampler: Resampler, confidence: float) -> None:
-        self.summariser, self._units = Summariser(confidence, resampler.units), resampler.units
-        self.entries: list[Entry] = []
-        self._warnings: list[str] = []
-        self._fields: dict[str, Any] = {"n": tally.n, "n_dropped": tally.n_dropped, "events": {}}
-        self._fields |= {"table": None, "significant": None, "joint": None, **_NO_SCORES}
-
-    def add(
-        self, place: Place | None, own: Sequence[Measured], other: Draws | None, scores: Definitions
-    ) -> None:
-        draws = _draws(own)
-        fields = self.summariser.scored(draws, other, scores, f"{place.label} " if place else "")
-        for measured in own:
-            fields |= measured.details(self.summariser)
-            self._warnings += measured.warnings
-        losses = {name: loss for measured in own for name, loss in measured.losses.items()}
-        rebased = rebase(draws, other or {}, scores)[0]
-        self.entries.append(Entry(place is None, scores, rebased, fields["scores"], losses))
-        if place is None:
-            self._fields |= fields
-        elif place.within == "mapping":
-            self._fields[place.field][place.label] = fields
-        elif place.within == "list":
-            self._fields.setdefault(place.field, []).append(fields)
-        else:
-            self._fields[place.field] = fields
-
-    def build(self, **more: Any) -> Sample:
-        return Sample(**self._fields, **more, warnings=[*self._warnings, *self._interval_notes()])
-
-    def _interval_notes(self) -> Iterator[str]:
-        if self._units == 1:
-            yield "there are no intervals, because there is only one case or block to resample"
-        elif 1 < self._units < _FEW_UNITS:
-            yield f"only {self._units} cases or blocks were resampled, so intervals are rough"
-        if patchy := self.summariser.patchy:
-            yield (
-                "undefined in over 2.5 % of resamples, so the interval rests on the others (or is "
-                f"null, if they are under half): {listing(patchy)}"
-            )
+EXACT_UP_TO_CASES = 250_000
+_ADVICE = {"classes": "name them with classes", "weighting": "say which with weighting"}
 
 
-def _draws(parts: Sequence[Measured]) -> Draws:
-    return {name: values for part in parts for name, values in part.draws.items()}
+@dataclass(frozen=True)
+class Tally:
+    """`sums` has, for each forecast's field, the statistics of each of the kind's measures."""
+
+    n: int = 0
+    n_dropped: int = 0
+    blocks: Blocks | None = None  # None where nothing is resampled or tested: all is in one row
+    sums: dict[str, list[Parts]] = dataclasses.field(default_factory=dict)
+
+    @classmethod
+    def merged(cls, parts: Sequence["Tally"], seed: int) -> "Tally":
+        n, n_dropped = sum(part.n for part in parts), sum(part.n_dropped for part in parts)
+        filled = [part for part in parts if part.sums]
+        if len(filled) < 2:
+            return replace(filled[0] if filled else cls(), n=n, n_dropped=n_dropped)
+        blocks, grouping = None, csc_array(np.ones((1, len(filled))))
+        if each := [part.blocks for part in filled if part.blocks]:
+            blocks, grouping = merged_blocks(each, seed)
+        sums = {
+            forecast: [
+                {
+                    name: first.merged([one[name] for one in same], grouping)
+                    for name, first in same[0].items()
+                }
+                for same in zip(*(part.sums[forecast] for part in filled), strict=True)
+            ]
+            for forecast in filled[0].sums
+        }
+        return cls(n, n_dropped, blocks, sums)
+
+    def binned(self) -> "Tally":
+        sums = {
+            forecast: [{name: part.binned() for name, part in own.items()} for own in measures]
+            for forecast, measures in self.sums.items()
+        }
+        return replace(self, sums=sums)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statistics:
+    """`tallies` has one for each stratum, and under None that of the cases which are in none."""
+
+    plan: Plan
+    tallies: dict[str | None, Tally]
+    total_weight: float
+    largest_weight: float
+    notes: Notes
+    causes_of_drops: Notes
+    sources: Sources
+
+
+def accumulate(data: Data, options: ScoringOptions, limits: Limits) -> Statistics:
+    bins = len(options.bins) - 1 if isinstance(options.bins, list) else options.bins or 0
+    limits.check("max_bins", bins, "bins")
+    if options.rank_by and data.systems is None:
+        raise InputError("applies only with systems", "rank_by")
+    kind, reader = KINDS[options.kind], ColumnReader(options)
+    check_inputs(kind, data)
+    reading = kind.read(data, reader, limits)
+    unit, cases = reader.common_unit(kind.unit), reading.cases
+    if options.ordered and not reading.classes.order_is_known:
+        options = options.model_copy(update={"ordered": False})
+        reader.notes.say("no gerrity score: name the classes to give their order")
+    gaps, sources = cases.gaps(), _sources(data, reading)
+    complete = ~np.logical_or.reduce([np.zeros(len(cases), dtype=bool), *gaps.values()])
+    weights = cases.design.weights[complete]
+    plan = Plan(
+        options=options,
+        classes=reading.classes.names,
+        systems=None if data.systems is None else list(data.systems),
+        shapes={
+            field: {part: array.shape[1:] for part, array in forecast.arrays().items()}
+            for field, forecast in cases.forecasts.items()
+        },
+        reference_is_fixed=reading.reference_is_fixed,
+        has_strata=reading.strata is not None,
+        has_blocks=cases.design.blocks is not None,
+        weighting=_weighting(reading, weights, options),
+        unit=unit,
+    )
+    _check_size(plan, len(reading.strata or ()), limits)
+    return Statistics(
+        plan=plan,
+        tallies=_tallies(reading, complete, plan),
+        total_weight=float(weights.sum()),
+        largest_weight=float(weights.max(initial=0)),
+        notes=reader.notes,
+        causes_of_drops=causes_of(gaps, reader, sources),
+        sources=sources,
+    )
+
+
+def _check_size(plan: Plan, strata: int, limits: Limits) -> None:
+    limits.check("max_strata", strata, "strata")
+    events = max(sum(measure.slot is not None for measure in plan.measures()), 1)
+    what = "events over all strata" + (" and systems" if plan.systems else "")
+    limits.check("max_events", events * (strata + 1) * len(plan.systems or [None]), what)
+
+
+def _sources(data: Data, reading: Reading) -> Sources:
+    columns = dict(data.sources.columns)
+    for field, raw in (("by", data.by), ("blocks", data.blocks)):
+        if isinstance(raw, Mapping):
+            columns.setdefault(field, list(map(str, raw)))
+    return Sources(files=data.sources.files, columns=columns, strata=dict(reading.strata or {}))
+
+
+def _weighting(reading: Reading, weights: Floats, options: ScoringOptions) -> str | None:
+    if reading.weights_of != "cases":
+        return reading.weights_of
+    return options.weighting or ("counts" if (weights == weights.round()).all() else "importance")
 
 
 # Dividing by 0 is how a score turns out to be undefined; `Summariser` puts that into words.
 @np.errstate(all="ignore")
-def score_tally(
-    tally: Tally, plan: Plan, resamples: int, *, with_reference: bool = False
-) -> Samples:
-    options = plan.options
-    copies = tally.units.copies if tally.units else np.ones(1)
-    resampler = Resampler(copies, resamples=resamples, seed=options.seed)
-    builders = {
-        field: _Builder(tally, resampler, options.confidence)
-        for field in tally.sums
-        if with_reference or field != REFERENCE
+def _tallies(reading: Reading, complete: Flags, plan: Plan) -> dict[str | None, Tally]:
+    cases = reading.cases
+    scored = complete & (cases.design.weights > 0)
+    codes = np.full(len(cases), -1) if cases.design.strata is None else cases.design.strata
+    tallies: dict[str | None, Tally] = {}
+    for code, name in enumerate([None, *(reading.strata or ())], -1):
+        members, tally = codes == code, Tally()
+        if (chosen := members & scored).any():
+            own = cases if chosen.all() else cases.take(np.flatnonzero(chosen))
+            tally = _tally(own, reading.blocks, plan)
+        counted = plan.kind.size(cases.design.weights[members & complete])
+        dropped = int(np.count_nonzero(members & ~complete))
+        tallies[name] = replace(tally, n=counted, n_dropped=dropped)
+    return tallies
+
+
+def _tally(cases: Cases, block_labels: Sequence[str], plan: Plan) -> Tally:
+    options, weights = plan.options, cases.design.weights
+    blocks, matrix = None, weights[np.newaxis]
+    if options.resamples != 0 or plan.systems is not None:
+        if cases.design.blocks is not None:
+            blocks, shares = blocks_of_labels(cases.design.blocks, block_labels)
+        elif plan.weighting == "importance":
+            columns = [*cases.key_columns(), weights]
+            blocks, shares = blocks_of_cases(columns, np.ones(len(cases)), options.seed)
+        else:
+            blocks, shares = blocks_of_cases(cases.key_columns(), weights, options.seed)
+        if len(blocks.copies) > 1:
+            matrix = csc_array(shares * weights)
+    grouping, measures, sums = Grouping(matrix, weights), plan.measures(), {}
+    for field, forecast in cases.forecasts.items():
+        pairs = plan.kind.pairs(forecast, cases.observed, grouping, options)
+        sums[field] = [measure.accumulate(pairs) for measure in measures]
+    return Tally(blocks=blocks, sums=sums)
+
+
+def merge(*parts: Statistics) -> Statistics:
+    """The statistics of all the parts' cases. Past `EXACT_UP_TO_CASES`, histograms are binned."""
+    plans = [part.plan for part in parts if part.total_weight] or [parts[0].plan]
+    for plan in plans[1:]:
+        _check_alike(plans[0], plan)
+    names = dict.fromkeys(name for part in parts for name in part.tallies)
+    seed = plans[0].options.seed
+    tallies = {
+        name: Tally.merged([part.tallies[name] for part in parts if name in part.tallies], seed)
+        for name in names
     }
-
-    def measure(field: str, measures: list[tuple[int, Measure]]) -> list[Measured]:
-        sums = tally.sums.get(field)
-        return [each.finish(sums[at], resampler) for at, each in measures if sums and sums[at]]
-
-    for place, group in groupby(enumerate(plan.measures()), key=lambda item: item[1].place):
-        measures = list(group)
-        scores = {s.name: s for _, each in measures for f in each.families for s in f.scores}
-        reference = measure(REFERENCE, measures)
-        for field, builder in builders.items():
-            if field == REFERENCE and reference:
-                builder.add(place, reference, None, scores)
-            elif own := measure(field, measures):
-                builder.add(place, own, _draws(reference) or None, scores)
-
-    together, ranked_by, fields = _Builder(tally, resampler, options.confidence), None, {}
-    if plan.systems:
-        entries = {name: builders[system_field(name)].entries for name in plan.systems}
-        score = ranking_score(
-            list(entries.values()), options.rank_by or KINDS[options.kind].ranked_by
-        )
-        contenders = [contender(name, own, score) for name, own in entries.items()]
-        fields = compare(contenders, score, copies, together.summariser, options.confidence)
-        ranked_by = score.name
-    samples = {field: builder.build() for field, builder in builders.items()}
-    return Samples(samples, together.build(**fields), ranked_by)
+    size = sum(tally.n for tally in tallies.values()) * plans[0].values_per_case
+    if size > EXACT_UP_TO_CASES:
+        tallies = {name: tally.binned() for name, tally in tallies.items()}
+    sources = Sources(
+        files=list(dict.fromkeys(file for part in parts for file in part.sources.files)),
+        columns=parts[0].sources.columns,
+        strata={name: own for part in parts for name, own in part.sources.strata.items()},
+    )
+    return Statistics(
+        plan=plans[0],
+        tallies=tallies,
+        total_weight=sum(part.total_weight for part in parts),
+        largest_weight=max(part.largest_weight for part in parts),
+        notes=Notes.merged(part.notes for part in parts),
+        causes_of_drops=Notes.merged(part.causes_of_drops for part in parts),
+        sources=sources,
+    )
 
 
-# Both must hold, so that neither a small sample nor a slight lack of skill raises the alarm.
-_STANDARD_ERRORS = 2.33
-_AUC_BELOW, _CORRELATION_BELOW = 0.4, -0.3
-_FEWEST_CASES, _HOPELESS_SKILL = 30, -1
-
-
-def signs_of_reversal(sample: Sample) -> Iterator[str]:
-    signs = [
-        sign for name, event in sample.events.items() for sign in _of_event(name, event, sample.n)
-    ]
-    correlation = sample.scores["correlation"].value if "correlation" in sample.scores else None
-    if correlation and correlation < min(_CORRELATION_BELOW, -_STANDARD_ERRORS / sample.n**0.5):
-        signs.append(f"correlation {correlation:.2f}")
-    if signs:
-        yield (
-            f"the forecasts look reversed, being clearly worse than guessing ({listing(signs)}): "
-            "check the order of the classes and columns, the operator, and which outcome is 1"
-        )
-    elif "rpss" in sample.scores and not sample.reference_scores and sample.n >= _FEWEST_CASES:
-        skill = sample.scores["rpss"].value
-        if skill is not None and skill < _HOPELESS_SKILL:
-            yield (
-                f"the forecasts are far worse than climatology (rpss {skill:.2f}): check that the "
-                "classes and columns are not reversed, and that the edges and units are right"
-            )
-
-
-def _of_event(name: str, event: Event, cases: int) -> Iterator[str]:
-    score = "auc" if "auc" in event.scores else "peirce"
-    if (value := event.scores[score].value) is None:
-        return
-    auc = value if score == "auc" else (1 + value) / 2
-    rate = (event.table.hits + event.table.misses) / sum(count for _, count in event.table)
-    # Mann and Whitney's standard error of the AUC of guessing.
-    error = math.sqrt((cases + 1) / max(12 * cases**2 * rate * (1 - rate), 1))
-    if auc < min(_AUC_BELOW, 0.5 - _STANDARD_ERRORS * error):
-        yield f"{score} {value:.2f} for {name}"
-
-
-_STEADY_RESAMPLES = 200
-
-
-def build_report(data: Data, options: VerifyOptions, limits: Limits) -> Report:
-    statistics = accumulate(data, options, limits)
-    del data  # as Python objects it is several times the size of its sums
-    return finish(statistics, limits)
+def _check_alike(first: Plan, other: Plan) -> None:
+    for name in (field.name for field in fields(Plan)):
+        if getattr(first, name) != getattr(other, name):
+            what = "number of members, columns or cells" if name == "shapes" else name
+            advice = f"; {_ADVICE[name]}" if name in _ADVICE else ""
+            raise InputError(f"the files differ in their {what.replace('_', ' ')}{advice}")
 
 
 def finish(statistics: Statistics, limits: Limits) -> Report:
     plan, parts = statistics.plan, statistics.sources.strata
-    check_size(plan, len(parts), limits)
+    _check_size(plan, len(parts), limits)
     pooled = Tally.merged(list(statistics.tallies.values()), plan.options.seed)
     _check_scorable(statistics, pooled)
     names = sorted(parts, key=lambda name: natural_order(parts[name]))
     tallies = {name: tally for name in names if (tally := statistics.tallies[name]).sums}
     resamples = _plan_resamples(statistics, [pooled, *tallies.values()], limits)
-    warnings = [*statistics.notes.texts(), *_resampling_notes(statistics, resamples)]
-    if empty := [name for name in parts if name not in tallies]:
-        warnings.append(f"strata with nothing to score are left out: {listing(empty)}")
-    if alike := _spelled_alike(parts):
-        warnings.append(f"strata that differ only in spelling are scored apart: {listing(alike)}")
+    warnings = [
+        *statistics.notes.texts(),
+        *resampling_warnings(plan, resamples, statistics.total_weight, statistics.largest_weight),
+        *strata_warnings(parts, tallies),
+    ]
     if pooled.n_dropped:
         total = count_of(pooled.n + pooled.n_dropped, "case")
         causes = "; ".join(statistics.causes_of_drops.texts())
         warnings.append(f"dropped {pooled.n_dropped:,} of {total}: {causes}")
 
-    whole = score_tally(pooled, plan, resamples, with_reference=True)
-    strata = {name: score_tally(tally, plan, resamples) for name, tally in tallies.items()}
+    whole, ranked_by = _score(pooled, plan, resamples, with_reference=True)
+    strata = {name: _score(tally, plan, resamples)[0] for name, tally in tallies.items()}
     shared: dict[str, Any] = {
         "kind": plan.options.kind,
         "classes": plan.classes,
-        "conventions": describe(plan, resamples, pooled.units, whole.ranked_by),
+        "conventions": conventions(plan, resamples, pooled.blocks, ranked_by),
         "sources": statistics.sources,
     }
 
     def report(field: str | None, notes: list[str], **more: Any) -> Report:
-        sample = _part(whole, field)
+        sample = whole[field]
         notes = [*notes, *sample.warnings, *signs_of_reversal(sample)]
-        own = {name: _part(each, field) for name, each in strata.items()}
+        own = {name: each[field] for name, each in strata.items()}
         fields = dict(sample) | {"warnings": notes, "strata": own if plan.has_strata else None}
-        return Report(**fields, **shared, **more)
+        return _filled(Report, fields | shared | more)
 
-    alone = whole.forecasts.get(REFERENCE)
+    alone = whole.get(REFERENCE)
     reference = Performance(**dict(alone)) if alone else None
     if plan.systems is None:
         return report(FORECASTS, warnings, reference=reference)
     systems = {name: report(system_field(name), []) for name in plan.systems}
     for name, own in systems.items():
         warnings += [f"{name}: {sign}" for sign in signs_of_reversal(own)]
-    return report(None, warnings, reference=reference, systems=systems, ranked_by=whole.ranked_by)
-
-
-def _part(samples: Samples, field: str | None) -> Sample:
-    return samples.together if field is None else samples.forecasts[field]
-
-
-def _spelled_alike(strata: dict[str, list[str]]) -> list[str]:
-    """As 6 and 6.0 are, when two programs wrote a season's lead times."""
-    loose = {name: tuple(map(loose_spelling, parts)) for name, parts in strata.items()}
-    counts = Counter(loose.values())
-    return [name for name in sorted(loose, key=loose.__getitem__) if counts[loose[name]] > 1]
+    return report(None, warnings, reference=reference, systems=systems, ranked_by=ranked_by)
 
 
 def _check_scorable(statistics: Statistics, pooled: Tally) -> None:
@@ -248,24 +308,130 @@ def _plan_resamples(statistics: Statistics, tallies: list[Tally], limits: Limits
     plan = statistics.plan
     size = EVENT_OVERHEAD_CASES * len(tallies)
     for tally in tallies:
-        rows = len(tally.units.copies) if tally.units else 1
-        size += min(tally.n, max(rows, MOST_CASE_UNITS))
+        rows = len(tally.blocks.copies) if tally.blocks else 1
+        size += min(tally.n, max(rows, MOST_CASE_BLOCKS))
     # The whole forecast's scores cost about as much as one event's.
     passes = 1 + sum(measure.has_curves for measure in plan.measures())
     cost = size * passes * len(plan.shapes)
     return resamples_within(limits.resample_budget, cost=cost, asked=plan.options.resamples)
 
 
-def _resampling_notes(statistics: Statistics, resamples: int) -> list[str]:
-    plan, options, notes = statistics.plan, statistics.plan.options, []
-    if options.resamples is None and resamples < _STEADY_RESAMPLES:
-        effect = "the ends of intervals are rough" if resamples else "there are no intervals"
-        notes.append(f"HAILODDS_RESAMPLE_BUDGET allows {resamples} resamples, so {effect}")
-    could_be_told = "weighting" in KINDS[options.kind].options
-    guessed_counts = plan.weighting == "counts" and not options.weighting and could_be_told
-    if resamples and guessed_counts and not plan.has_blocks and statistics.largest_weight > 1:
-        notes.append(
-            f"the weights were resampled as counts of {statistics.total_weight:,.0f} cases; if "
-            "they are not counts, the intervals are too narrow: pass weighting=importance"
-        )
-    return notes
+@np.errstate(all="ignore")
+def _score(
+    tally: Tally, plan: Plan, resamples: int, *, with_reference: bool = False
+) -> tuple[dict[str | None, Sample], str | None]:
+    """The sample of each forecast's field, and under None the systems' ranking; and its score."""
+    options = plan.options
+    copies = tally.blocks.copies if tally.blocks else np.ones(1)
+    resampler = Resampler(copies, resamples=resamples, seed=options.seed)
+    builders = {
+        field: _SampleBuilder(tally, Summariser(options.confidence, resampler.blocks))
+        for field in (*tally.sums, None)
+        if with_reference or field != REFERENCE
+    }
+
+    def measure(field: str | None, measures: list[tuple[int, Measure]]) -> list[Measured]:
+        sums = tally.sums.get(field) if field else None
+        return [each.finish(sums[at], resampler) for at, each in measures if sums and sums[at]]
+
+    for slot, group in groupby(enumerate(plan.measures()), key=lambda item: item[1].slot):
+        measures = list(group)
+        scores = {s.name: s for _, each in measures for f in each.families for s in f.scores}
+        reference = measure(REFERENCE, measures)
+        for field, builder in builders.items():
+            if field == REFERENCE and reference:
+                builder.add(slot, reference, None, scores)
+            elif own := measure(field, measures):
+                builder.add(slot, own, _draws(reference) or None, scores)
+
+    ranked_by = None
+    if plan.systems:
+        parts = {name: builders[system_field(name)].parts for name in plan.systems}
+        score = ranking_score(list(parts.values()), options.rank_by or plan.kind.ranked_by)
+        together, ranked_by = builders[None], score.name
+        together.fields |= compare(parts, score, copies, together.summariser, options.confidence)
+    return {field: builder.build() for field, builder in builders.items()}, ranked_by
+
+
+class _SampleBuilder:
+    """Gathers the fields of one forecast's `Sample`."""
+
+    def __init__(self, tally: Tally, summariser: Summariser) -> None:
+        self.summariser = summariser
+        self.parts: list[ScoredPart] = []
+        self.fields: dict[str, Any] = {"n": tally.n, "n_dropped": tally.n_dropped}
+        self.fields |= {"scores": {}, "events": {}, "warnings": []}
+
+    def add(
+        self, slot: Slot | None, own: Sequence[Measured], other: Draws | None, scores: Definitions
+    ) -> None:
+        draws, fields = self._scored(_draws(own), other, scores, f"{slot.label} " if slot else "")
+        for measured in own:
+            fields |= measured.details(self.summariser)
+            self.fields["warnings"] += measured.warnings
+        losses = {name: loss for measured in own for name, loss in measured.losses.items()}
+        self.parts.append(ScoredPart(slot is None, scores, draws, fields["scores"], losses))
+        if slot is None:
+            self.fields |= fields
+        elif slot.within == "mapping":
+            self.fields[slot.field][slot.label] = _filled(slot.model, fields)
+        elif slot.within == "list":
+            self.fields.setdefault(slot.field, []).append(_filled(slot.model, fields))
+        else:
+            self.fields[slot.field] = _filled(slot.model, fields)
+
+    def _scored(
+        self, draws: Draws, reference: Draws | None, definitions: Definitions, prefix: str
+    ) -> tuple[Draws, dict[str, Any]]:
+        """The scores' draws, and the fields of `Scored`. Skill is against any reference."""
+        own, other = _scores_only(draws, definitions), _scores_only(reference or {}, definitions)
+        rebased = [name for name in own if definitions[name].skill_of in other]
+        for name in rebased:
+            loss = str(definitions[name].skill_of)
+            own[name], other[name] = 1 - own[loss] / other[loss], 0 / other[loss]
+
+        def why(source: Draws | None, name: str) -> str:
+            if source is None:
+                return "undefined for the forecast or for the reference"
+            if name in rebased:
+                return "the reference is perfect"
+            return definitions[name].why_undefined(source)
+
+        def summarise(scores: Draws, source: Draws | None, lead: str) -> Scores:
+            return {
+                name: self.summariser.score(values, partial(why, source, name), label=lead + name)
+                for name, values in scores.items()
+            }
+
+        fields = {"scores": summarise(own, draws, prefix)}
+        if reference is not None:
+            differences = {name: own[name] - other[name] for name in own if name in other}
+            fields["reference_scores"] = summarise(other, reference, f"reference {prefix}")
+            fields["differences"] = summarise(differences, None, f"difference in {prefix}")
+        return own, fields
+
+    def build(self) -> Sample:
+        self.fields["warnings"] += interval_warnings(self.summariser)
+        return _filled(Sample, self.fields)
+
+
+def _draws(parts: Sequence[Measured]) -> Draws:
+    return {name: values for part in parts for name, values in part.draws.items()}
+
+
+def _scores_only(draws: Draws, definitions: Definitions) -> Draws:
+    scores = {name: values for name, values in draws.items() if not name.startswith("_")}
+    for name, values in scores.items():
+        if definitions[name].recentred and len(values) > 1:
+            value, resampled = values[:1], values[1:]
+            centred = np.maximum(resampled - np.median(resampled) + value, 0)
+            scores[name] = np.concatenate([value, centred])
+    return scores
+
+
+ResultT = TypeVar("ResultT", bound=Result)
+
+
+def _filled(model: type[ResultT], given: dict[str, Any]) -> ResultT:
+    """A reply has every field. Those that this kind of forecast lacks are null."""
+    return model(**dict.fromkeys(model.model_fields) | given)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, SupportsInt
+from typing import Any, NamedTuple, SupportsInt
 
 import numpy as np
 
@@ -31,11 +31,9 @@ from hailodds.errors import (
 )
 from hailodds.limits import Limits
 from hailodds.units import base_unit, convert
-from hailodds.verification.cases import FORECASTS, Cases, Design, Forecast, role_of, system_field
+from hailodds.verification.cases import FORECASTS, Forecast, role_of, system_field
+from hailodds.verification.options import ScoringOptions
 from hailodds.verification.results import Sources
-
-if TYPE_CHECKING:
-    from hailodds.verification.options import VerifyOptions
 
 
 def is_list(raw: Any) -> bool:
@@ -255,7 +253,7 @@ _NO = {"0", "false", "no", "n", "f"}
 class ColumnReader:
     """Reads the columns of one request, and takes notes about them."""
 
-    def __init__(self, options: "VerifyOptions") -> None:
+    def __init__(self, options: ScoringOptions) -> None:
         self.options = options
         self.notes = Notes()
         self._given: dict[str, list[Floats | Labels]] = {}
@@ -287,7 +285,7 @@ class ColumnReader:
             too_large = (np.abs(values) > _LARGEST_VALUE).reshape(len(values), -1).any(axis=1)
             refuse_rows(np.asarray(too_large), field, lambda _: "is infinite or too large")
         self._note_sentinels(values, field, ends)
-        unit = self.options.unit_of(field)
+        unit = self.options.unit_of(role_of(field))
         self._base_unit_of[role_of(field)] = base = base_unit(unit) if unit else None
         return self._convert(values, field, base or "mm")
 
@@ -311,7 +309,7 @@ class ColumnReader:
             )
 
     def _convert(self, values: Floats, field: str, wanted: str) -> Floats:
-        if (unit := self.options.unit_of(field)) is None:
+        if (unit := self.options.unit_of(role_of(field))) is None:
             return values
         self._converted.add(role_of(field))
         return convert(values, given=unit, wanted=wanted, field=field)
@@ -501,7 +499,7 @@ class Data:
         columns = [*forecasts.items(), ("observations", self.observations)]
         for name in ("weights", "by", "blocks"):
             if (raw := getattr(self, name)) is not None:
-                columns += [(name, part) for part in _parts(raw, name)]
+                columns += [(name, part) for part in columns_of(raw, name)]
         for name, raw in columns:
             check_length(raw, name, size, first)
         if not size:
@@ -509,45 +507,6 @@ class Data:
         return size
 
 
-class Classes(NamedTuple):
-    names: list[str] | None
-    order_is_known: bool = True
-
-
-class Request(NamedTuple):
-    """A request once read. `cases` still holds the rows that have a missing value."""
-
-    cases: Cases
-    classes: Classes
-    weights_of: Literal["cases", "cells"] | None
-    reference_is_fixed: bool = False
-    strata: Mapping[str, list[str]] | None = None  # in the order of their codes, with their parts
-    blocks: Sequence[str] = ()
-
-
-def _parts(raw: Any, field: str) -> list[Any]:
+def columns_of(raw: Any, field: str) -> list[Any]:
     """The columns of a field that may have several."""
     return list(raw.values()) if isinstance(raw, Mapping) and raw and field != "weights" else [raw]
-
-
-def read_design(
-    data: Data, reader: ColumnReader, size: int, limits: Limits
-) -> tuple[Design, dict[str, list[str]] | None, list[str]]:
-    """The design, the strata and the names of the blocks."""
-
-    def labels(field: str) -> tuple[Labels, dict[str, list[str]]]:
-        columns = [reader.labels(part, field) for part in _parts(getattr(data, field), field)]
-        if len(columns) > 1:
-            return joined(columns)
-        return columns[0], {name: [name] for name in columns[0].names if field == "by"}
-
-    strata, parts = (None, None) if data.by is None else labels("by")
-    limits.check("max_strata", len(parts or ()), "strata")
-    weights = np.ones(size) if data.weights is None else reader.weights(data.weights)
-    blocks = None if data.blocks is None else labels("blocks")[0]
-    design = Design(
-        weights=weights,
-        strata=strata.codes if strata else None,
-        blocks=blocks.codes if blocks else None,
-    )
-    return design, parts, blocks.names if blocks else []

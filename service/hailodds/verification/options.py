@@ -1,30 +1,18 @@
-"""What a caller can ask of a verification."""
+"""Each option of verification, with its rule. Which kinds take it is said in `kinds`."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from hailodds.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
-from hailodds.verification.cases import role_of
-from hailodds.verification.pairs import Operator
 
-# The keys of KINDS. Every command lists these, and only one needs to import the engine.
-KindName = Literal[
-    "multiclass",
-    "binary",
-    "categorical",
-    "continuous",
-    "multilabel",
-    "prediction",
-    "table",
-    "ensemble",
-    "quantile",
-    "field",
-]
+Operator = Literal[">=", ">", "<", "<="]
+BINARY_CLASSES = ["non_event", "event"]
+DEFAULT_CUTOFF = 0.5
 
 
-class VerifyOptions(Options):
-    kind: KindName = Field(description="What the forecasts are.")
+class ScoringOptions(Options):
+    kind: str
     classes: Names | None = Field(None, description="The class names, in order.")
     edges: Edges | None = Field(None, description="The values that separate the classes.")
     threshold: float | Edges | None = Field(
@@ -85,28 +73,6 @@ class VerifyOptions(Options):
         description="With systems: the score that ranks them. By default the kind's main loss.",
     )
 
-    @model_validator(mode="after")
-    def _fit_together(self) -> Self:
-        from hailodds.verification.kinds import KINDS
-
-        kind = KINDS[self.kind]
-        for option in dict.fromkeys(name for each in KINDS.values() for name in each.options):
-            if getattr(self, option) is not None and option not in kind.options:
-                raise ValueError(f"{option} does not apply to kind {self.kind}")
-        if self.edges and self.threshold is not None:
-            raise ValueError("give edges or threshold, not both")
-        if self.edges and self.classes and len(self.classes) != len(self.edges) + 1:
-            raise ValueError(
-                f"{len(self.edges)} edges make {len(self.edges) + 1} classes, "
-                f"but classes names {len(self.classes)}"
-            )
-        kind.check(self)
-        if isinstance(self.bins, list) and (self.bins[0], self.bins[-1]) != (0, 1):
-            raise ValueError("the edges in bins must run from 0 to 1")
-        if self.resamples == 1:
-            raise ValueError("resamples must be 0, or at least 2")
-        return self
-
     @property
     def thresholds(self) -> list[float]:
         if isinstance(self.threshold, list):
@@ -117,6 +83,16 @@ class VerifyOptions(Options):
     def cuts_values(self) -> bool:
         return self.edges is not None or self.threshold is not None
 
-    def unit_of(self, field: str) -> str | None:
-        units = (self.units or {}).items()
-        return next((unit for name, unit in units if name == role_of(field)), None)
+    @property
+    def event_names(self) -> list[str]:
+        if len(self.thresholds) > 1:
+            return [f"{self.operator}{threshold:.15g}" for threshold in self.thresholds]
+        return BINARY_CLASSES
+
+    @property
+    def yes_from(self) -> float:
+        """The probability from which a forecast is a yes, rounded as probabilities are."""
+        return DEFAULT_CUTOFF if self.cutoff is None else round(self.cutoff, 14)
+
+    def unit_of(self, role: str) -> str | None:
+        return next((unit for name, unit in (self.units or {}).items() if name == role), None)

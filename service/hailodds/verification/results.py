@@ -1,12 +1,14 @@
 """What a verification returns."""
 
 import math
-from typing import Literal
+from collections.abc import Iterator
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from hailodds.arrays import Floats
+from hailodds.units import SIGNIFICANT_SIZE_MM
 
 Series = list[float | None]
 
@@ -143,7 +145,7 @@ class Event(Scored):
         description="For each observed class, the share of its cases in each bin."
     )
     economic_value: EconomicValue = Field(description="Relative value against cost ÷ loss.")
-    murphy: Murphy | None = Field(None, description="Mean loss against cost ÷ loss.")
+    murphy: Murphy | None = Field(description="Mean loss against cost ÷ loss.")
 
 
 class Neighbourhood(Scored):
@@ -200,17 +202,17 @@ class Performance(Scored):
     events: dict[str, Event] = Field(description="Each class against the rest, or just `event`.")
     significant: Event | None = Field(description="For kind prediction: size ≥ 50.8 mm.")
     joint: JointDistribution | None = Field(description="Where values were forecast.")
-    murphy: Murphy | None = Field(None, description="Where values were forecast.")
+    murphy: Murphy | None = Field(description="Where values were forecast.")
     rank_histogram: Band | None = Field(
-        None, description="For an ensemble: the share of observations at each of the m + 1 ranks."
+        description="For an ensemble: the share of observations at each of the m + 1 ranks."
     )
-    spread_error: SpreadError | None = Field(None, description="For an ensemble.")
+    spread_error: SpreadError | None = Field(description="For an ensemble.")
     coverage: list[Coverage] | None = Field(
-        None, description="For quantiles: each central interval, the narrowest first."
+        description="For quantiles: each central interval, the narrowest first."
     )
-    calibration: Calibration | None = Field(None, description="For quantiles.")
+    calibration: Calibration | None = Field(description="For quantiles.")
     neighbourhoods: list[Neighbourhood] | None = Field(
-        None, description="For fields: one for each threshold and window."
+        description="For fields: one for each threshold and window."
     )
 
 
@@ -220,8 +222,8 @@ class Sample(Performance):
     n: int = Field(description="Complete rows, whatever their weight; for kind table, the total.")
     n_dropped: int = Field(description="Rows left out for a missing value.")
     warnings: list[str] = Field(description="What to know before quoting a figure.")
-    ranking: list[Rank] | None = Field(None, description="Given `systems`: the best first.")
-    comparisons: list[Comparison] | None = Field(None, description="Given `systems`: every pair.")
+    ranking: list[Rank] | None = Field(description="Given `systems`: the best first.")
+    comparisons: list[Comparison] | None = Field(description="Given `systems`: every pair.")
 
 
 class Conventions(Result):
@@ -242,9 +244,9 @@ class Conventions(Result):
     resamples: int = Field(description="The number of resamples that was drawn.")
     confidence: float = Field(description="The level of the intervals.")
     seed: int = Field(description="The seed of the resamples.")
-    events: str | None = Field(None, description="Which values make each event or class.")
-    method: str | None = Field(None, description="The choices that only this kind has.")
-    comparisons: str | None = Field(None, description="How systems were ranked and tested.")
+    events: str | None = Field(description="Which values make each event or class.")
+    method: str | None = Field(description="The choices that only this kind has.")
+    comparisons: str | None = Field(description="How systems were ranked and tested.")
 
 
 class Sources(Result):
@@ -263,13 +265,25 @@ class Report(Sample):
     conventions: Conventions = Field(description="Every choice that could change a number.")
     strata: dict[str, Sample] | None = Field(description="Given `by`: each stratum on its own.")
     reference: Performance | None = Field(
-        None, description="Given `reference`: its own curves, and its skill over climatology."
+        description="Given `reference`: its own curves, and its skill over climatology."
     )
     systems: "dict[str, Report] | None" = Field(
-        None,
-        description="Given `systems`: the report of each. `scores` and `events` are then empty.",
+        description="Given `systems`: the report of each. `scores` and `events` are then empty."
     )
-    ranked_by: str | None = Field(None, description="Given `systems`: the name of the score.")
+    ranked_by: str | None = Field(description="Given `systems`: the name of the score.")
     sources: SkipJsonSchema[Sources] = Field(
         default_factory=Sources, exclude=True, repr=False, description="Never in the JSON."
     )
+
+
+def scored_parts(sample: Performance, operator: str) -> Iterator[tuple[dict[str, Any], Scored]]:
+    """Everything in a sample that has scores, with the columns that say which part it is."""
+    yield {}, sample
+    for name, event in sample.events.items():
+        yield {"event": name}, event
+    if sample.significant:
+        yield {"event": f"significant (≥ {SIGNIFICANT_SIZE_MM:g} mm)"}, sample.significant
+    for interval in sample.coverage or ():
+        yield {"interval": interval.nominal}, interval
+    for each in sample.neighbourhoods or ():
+        yield {"event": f"{operator}{each.threshold:.15g}", "window": each.window}, each

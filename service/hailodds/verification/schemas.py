@@ -1,14 +1,21 @@
-"""The requests of verification: with its data as JSON, or naming the columns of a table."""
+"""The requests of verification, with data as JSON or in a table's columns; and its catalogue."""
 
-from typing import Any
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
+from hailodds.errors import InputError
 from hailodds.io.detect import SHEET_DESCRIPTION
+from hailodds.models.registry import FindModel
 from hailodds.models.sizes import ForecastFigures
 from hailodds.options import Name, Names
-from hailodds.verification.options import VerifyOptions
+from hailodds.verification.kinds import KINDS
+from hailodds.verification.kinds.base import Shape
+from hailodds.verification.options import ScoringOptions
+from hailodds.verification.results import Result
+from hailodds.verification.scores.base import Direction
 
+KindName = Literal[*KINDS]  # type: ignore[valid-type]  # mypy cannot read a table's keys
 Label = bool | int | float | str | None
 Row = list[bool | float | list[bool | float | None] | None]  # of numbers, or of a field's rows
 Forecasts = list[Label | Row | ForecastFigures]
@@ -17,6 +24,44 @@ COLUMN_OPTIONS = (
     *("forecasts", "systems", "observations", "reference", "weights", "mask"),
     *("by", "blocks", "on", "across"),
 )
+
+
+class VerifyOptions(ScoringOptions):
+    kind: KindName = Field(description="What the forecasts are.")
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        kind = KINDS[self.kind]
+        for option in dict.fromkeys(name for each in KINDS.values() for name in each.options):
+            if getattr(self, option) is not None and option not in kind.options:
+                raise ValueError(f"{option} does not apply to kind {self.kind}")
+        if self.edges and self.threshold is not None:
+            raise ValueError("give edges or threshold, not both")
+        if self.edges and self.classes and len(self.classes) != len(self.edges) + 1:
+            raise ValueError(
+                f"{len(self.edges)} edges make {len(self.edges) + 1} classes, "
+                f"but classes names {len(self.classes)}"
+            )
+        kind.check_options(self)
+        if isinstance(self.bins, list) and (self.bins[0], self.bins[-1]) != (0, 1):
+            raise ValueError("the edges in bins must run from 0 to 1")
+        if self.resamples == 1:
+            raise ValueError("resamples must be 0, or at least 2")
+        return self
+
+    def with_model_classes(self, find_model: FindModel) -> Self:
+        """For a kind that takes a model, take its classes and edges unless they are given."""
+        if "model" not in KINDS[self.kind].options:
+            return self
+        if self.edges or self.classes:
+            if self.model or not (self.edges and self.classes):
+                raise InputError("give either model, or both classes and edges")
+            return self
+        model = find_model(self.model)
+        if model.manifest.edges is None:
+            message = f"{model.name} forecasts no sizes; verify it as kind multiclass"
+            raise InputError(message, "model")
+        return self.model_copy(update={"classes": model.classes, "edges": model.manifest.edges})
 
 
 class VerifyRequest(VerifyOptions):
@@ -105,3 +150,31 @@ class TableVerifyOptions(VerifyOptions):
         if isinstance(levels, list) and len(levels) == 1 and str(levels[0])[:1].isalpha():
             raise ValueError("must be numbers; name a long table's column of levels with across")
         return levels
+
+
+class ScoreCard(Result):
+    name: str = Field(description="Its key in `scores`.")
+    label: str = Field(description="A few words.")
+    meaning: str = Field(description="One sentence.")
+    formula: str = Field(description="In the symbols of docs/scores.md.")
+    range: str = Field(description="The values that it can take.")
+    perfect: str | None = Field(description="A perfect forecast's, if that is one number.")
+    better: Direction = Field(description="Null if neither higher nor lower is better.")
+    synonyms: str = Field(description="Its other names.")
+
+
+class KindCard(Result):
+    name: str = Field(description="The value of `kind`.")
+    label: str = Field(description="A few words.")
+    forecasts: Shape = Field(description="What one case's forecast is, before any option.")
+    observations: Shape = Field(description="What one case's observation is, before any option.")
+    forecasts_are: str = Field(description="The same in words.")
+    observations_are: str = Field(description="The same in words.")
+    options: list[str] = Field(description="Those that it takes and some other kinds do not.")
+
+
+class VerifyCatalogue(Result):
+    """What can be verified, and what each score means."""
+
+    scores: dict[str, ScoreCard] = Field(description="By name.")
+    kinds: dict[str, KindCard] = Field(description="By name.")

@@ -1,17 +1,18 @@
-"""What scoring keeps of the cases: sums, with a row for each unit of resampling."""
-# Every way of combining rows is a matrix product, whether it merges files, pools strata or draws a
-# resample.
+"""What scoring keeps of the cases: sums, with a row for each block that the bootstrap draws.
 
-import zlib
+Every way of combining rows is a matrix product, whether it merges files, pools strata or draws a
+resample.
+"""
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import block_diag, csc_array, vstack
 
 from hailodds.arrays import Floats, Integers
-from hailodds.errors import TooLargeError
 
 Matrix = Any  # a numpy array or a scipy sparse array
 
@@ -20,12 +21,6 @@ SLICE_CASES, SLICE_VALUES = 2**15, 2**16
 _MOST_EXACT_KEYS = 5000
 _VALUE_STEPS = 4096
 _POINT_STEPS = 256
-
-
-def sparse(*arguments: Any, **keywords: Any) -> Matrix:
-    from scipy.sparse import csc_array  # slow to import, and forecasting has no use for it
-
-    return csc_array(*arguments, **keywords)
 
 
 def dense(matrix: Matrix) -> Floats:
@@ -45,15 +40,13 @@ def sum_columns(matrix: Matrix, cells: Integers, size: int, values: Floats | Non
         return np.array([np.bincount(cells, row, size) for row in rows], dtype=np.float64)
     entries = matrix.tocoo()
     amounts = entries.data if values is None else entries.data * values[entries.col]
-    return sparse((amounts, (entries.row, cells[entries.col])), shape=(matrix.shape[0], size))
+    return csc_array((amounts, (entries.row, cells[entries.col])), shape=(matrix.shape[0], size))
 
 
 def _stack(matrices: Sequence[Matrix]) -> Matrix:
-    from scipy.sparse import vstack
-
     if all(isinstance(matrix, np.ndarray) for matrix in matrices):
         return np.vstack(matrices)
-    return vstack([sparse(matrix) for matrix in matrices], format="csc")
+    return vstack([csc_array(matrix) for matrix in matrices], format="csc")
 
 
 class Statistic(Protocol):
@@ -94,9 +87,7 @@ class Histogram:
 
     @classmethod
     def merged(cls, parts: Sequence[Self], grouping: Matrix) -> Self:
-        from scipy.sparse import block_diag
-
-        side_by_side = block_diag([sparse(part.matrix) for part in parts], format="csc")
+        side_by_side = block_diag([csc_array(part.matrix) for part in parts], format="csc")
         keys = np.concatenate([part.keys for part in parts])
         whole = cls(keys, grouping @ side_by_side, max(part.step for part in parts))
         return whole._with_keys(*whole._bins()) if whole.step else whole._with_keys(keys, 0)
@@ -116,7 +107,7 @@ class Histogram:
 
 @dataclass(frozen=True)
 class Points:
-    """Weighted pairs, for curves that have no intervals and so need no units."""
+    """Weighted pairs, for curves that have no intervals and so need no blocks."""
 
     x: Floats
     y: Floats
@@ -156,7 +147,7 @@ def equal_bins(values: Floats, lowest: float, span: float, bins: int) -> Integer
 
 @dataclass(frozen=True)
 class Grouping:
-    """The weight that each case (a column) has in each unit (a row). One unit's row is dense."""
+    """The weight that each case (a column) has in each block (a row). One block's row is dense."""
 
     matrix: Matrix
     weights: Floats
@@ -189,115 +180,3 @@ class Grouping:
         step = max(SLICE_VALUES // width, self.matrix.shape[0])
         for start in range(0, len(self.weights), step):
             yield slice(start, start + step), self.matrix[:, start : start + step]
-
-
-MOST_CASE_UNITS = 5000
-GROUPS = 1000
-_MOST_FURTHER_SHARES = 5_000_000  # a row that counts for several cases is shared among groups
-
-Columns = Sequence[NDArray[Any]]
-
-
-@dataclass(frozen=True)
-class Units:
-    """In the order of their `keys`, so that draws do not depend on the order of rows or files.
-
-    A block's key is its label. A case's is 0 and then its values, and identical cases are `copies`
-    of one unit. A group's is its number and then zeros.
-    """
-
-    of: Literal["blocks", "cases"]
-    keys: NDArray[Any]
-    copies: Floats
-
-    @property
-    def count(self) -> int:
-        return int(self.copies.sum())
-
-    @property
-    def is_pooled(self) -> bool:
-        return self.of == "cases" and bool(self.keys[:, 0].any())
-
-
-def of_blocks(codes: Integers, labels: Sequence[str]) -> tuple[Units, Matrix]:
-    """The units, and the share of each row (a column of the matrix) that is in each."""
-    present, places = np.unique(codes, return_inverse=True)
-    keys, ranks = np.unique(np.array(labels, dtype=object)[present], return_inverse=True)
-    return Units("blocks", keys, np.ones(len(keys))), _membership(ranks[places], len(keys))
-
-
-def of_cases(columns: Columns, copies: Floats, seed: int) -> tuple[Units, Matrix]:
-    return _gather([np.zeros(len(copies)), *columns], copies, seed)
-
-
-def merged(parts: Sequence[Units], seed: int) -> tuple[Units, Matrix]:
-    keys = np.concatenate([part.keys for part in parts])
-    if parts[0].of == "blocks":
-        return of_blocks(np.arange(len(keys)), keys.tolist())
-    return _gather(list(keys.T), np.concatenate([part.copies for part in parts]), seed)
-
-
-def _membership(units: Integers, count: int) -> Matrix:
-    size = len(units)
-    return sparse((np.ones(size), units, np.arange(size + 1)), shape=(count, size))
-
-
-def _gather(columns: Columns, copies: Floats, seed: int) -> tuple[Units, Matrix]:
-    """All cases go into groups, or none: groups that lacked some sort of case would vary more."""
-    order, ranks = _rank_rows(columns)
-    groups = columns[0].astype(np.intp) - 1
-    is_costly = np.minimum(copies, GROUPS).sum() > len(copies) + _MOST_FURTHER_SHARES
-    if groups.max() < 0 and (ranks[order[-1]] < MOST_CASE_UNITS or is_costly):
-        return _distinct(columns, copies, ranks)
-    if is_costly:
-        raise TooLargeError(
-            "these counts are too large to resample in parts; give blocks", "weights"
-        )
-    if copies.max() > 1:
-        order = np.lexsort([copies, ranks])
-    cases = order[groups[order] < 0]
-    # With one seed for all chunks, their k-th cases, which are alike, would share a group.
-    some = cases[:: len(cases) // GROUPS + 1]
-    content = [zlib.crc32((column[some] + 0.0).tobytes()) for column in (*columns, copies)]
-    generator = np.random.default_rng([seed, len(cases), *content])
-
-    few, many = cases[copies[cases] <= GROUPS], cases[copies[cases] > GROUPS]
-    singly, grouped = np.repeat(few, copies[few].astype(np.intp)), np.flatnonzero(groups >= 0)
-    dealt = generator.multinomial(copies[many].astype(np.int64), np.full(GROUPS, 1 / GROUPS))
-    row, group = np.nonzero(dealt)
-    rows = np.concatenate([grouped, singly, many[row]])
-    places = np.concatenate([groups[grouped], generator.integers(GROUPS, size=len(singly)), group])
-    counts = np.append(np.ones(len(grouped) + len(singly)), dealt[row, group])
-
-    is_filled = np.bincount(places) > 0
-    keys = np.zeros((is_filled.sum(), len(columns)))
-    keys[:, 0] = np.flatnonzero(is_filled) + 1
-    entries = (counts / copies[rows], (is_filled.cumsum()[places] - 1, rows))
-    return Units("cases", keys, np.ones(len(keys))), sparse(entries, shape=(len(keys), len(copies)))
-
-
-def _distinct(columns: Columns, copies: Floats, ranks: Integers) -> tuple[Units, Matrix]:
-    totals = np.bincount(ranks, copies).astype(np.float64)
-    examples = np.empty(len(totals), dtype=np.intp)
-    examples[ranks] = np.arange(len(ranks))
-    keys = np.column_stack([column[examples] for column in columns])
-    return Units("cases", keys, totals), _membership(ranks, len(totals))
-
-
-def _rank_rows(columns: Columns) -> tuple[Integers, Integers]:
-    """The order of np.lexsort, and each row's place among the distinct rows.
-
-    Only the rows that tie in the last column need the others to be sorted.
-    """
-    order = columns[-1].argsort()
-    starts = np.append(True, np.diff(columns[-1][order]) != 0)
-    tied = np.flatnonzero(~(starts & np.append(starts[1:], True)))
-    values = [column[order[tied]] for column in columns]
-    within = np.lexsort(values)
-    order[tied] = order[tied][within]
-    for column in values:
-        after, before = column[within[1:]], column[within[:-1]]
-        starts[tied[1:]] |= (after != before) & ~(np.isnan(after) & np.isnan(before))
-    ranks = np.empty(len(order), dtype=np.intp)
-    ranks[order] = starts.cumsum() - 1
-    return order, ranks

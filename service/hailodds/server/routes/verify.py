@@ -32,8 +32,7 @@ from hailodds.server.dispatch import dispatch
 from hailodds.server.openapi import described
 from hailodds.verification import api
 from hailodds.verification.results import Report
-from hailodds.verification.schemas import TableVerifyOptions, VerifyRequest
-from hailodds.verification.scores.base import VerifyCatalogue
+from hailodds.verification.schemas import TableVerifyOptions, VerifyCatalogue, VerifyRequest
 
 router = APIRouter(tags=["verify"])
 
@@ -105,7 +104,7 @@ async def verify_diagram(request: Request) -> Response:
 @router.get("/verify/catalogue")
 def verify_catalogue() -> VerifyCatalogue:
     """Every kind of forecast with its options, and every score with its formula and range."""
-    from hailodds.verification.kinds import catalogue
+    from hailodds.verification.api import catalogue
 
     return catalogue()
 

@@ -3,23 +3,22 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import PurePath
-from typing import TypeVar
 
 from hailodds.errors import InputError, require_extra
 from hailodds.io.detect import NoRowsError
 from hailodds.io.rows import expand
 from hailodds.limits import Limits
 from hailodds.models.registry import FindModel
+from hailodds.verification.engine import accumulate
 from hailodds.verification.files.chunks import Chunk, InputNotes, Task, report_of
 from hailodds.verification.files.columns import has, is_long, named_columns, shape_of
 from hailodds.verification.files.joins import matched_tasks
 from hailodds.verification.files.sources import Input, named_apart
 from hailodds.verification.files.tables import read_counts, wide_tasks
-from hailodds.verification.kinds import KINDS, Data
-from hailodds.verification.options import VerifyOptions
+from hailodds.verification.inputs import Data
+from hailodds.verification.kinds import KINDS
 from hailodds.verification.results import Report
 from hailodds.verification.schemas import TableVerifyOptions
-from hailodds.verification.statistics import accumulate
 
 _HEADER_ONLY_BYTES = 2**14
 
@@ -34,7 +33,7 @@ def verify_inputs(
     scheduler: str | None = None,
 ) -> Report:
     """`against` holds the observations, as does any of `inputs` that has them and no forecasts."""
-    options = _completed(with_model_classes(options, find_model))
+    options = _completed(options.with_model_classes(find_model))
     everything = named_apart([*inputs, *against])
     notes = InputNotes()
     tasks = _tasks(everything[: len(inputs)], everything[len(inputs) :], options, limits, notes)
@@ -136,20 +135,3 @@ def _score_counts(source: Input, options: TableVerifyOptions, limits: Limits) ->
         counts, table = read_counts(source, options, limits)
         statistics = accumulate(Data(counts=counts), options, limits)
     return Chunk(statistics, list(map(source.about, table.notes)))
-
-
-OptionsT = TypeVar("OptionsT", bound=VerifyOptions)
-
-
-def with_model_classes(options: OptionsT, find_model: FindModel) -> OptionsT:
-    """For kind prediction, take the classes and edges from the model unless edges are given."""
-    if options.kind != "prediction":
-        return options
-    if options.edges or options.classes:
-        if options.model or not (options.edges and options.classes):
-            raise InputError("give either model, or both classes and edges")
-        return options
-    model = find_model(options.model)
-    if model.manifest.edges is None:
-        raise InputError(f"{model.name} forecasts no sizes; verify it as kind multiclass", "model")
-    return options.model_copy(update={"classes": model.classes, "edges": model.manifest.edges})

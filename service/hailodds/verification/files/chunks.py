@@ -8,9 +8,8 @@ from typing import NamedTuple
 from hailodds.cluster import connected
 from hailodds.errors import InputError, count_of
 from hailodds.limits import Limits
-from hailodds.verification.engine import finish
+from hailodds.verification.engine import Statistics, finish, merge
 from hailodds.verification.results import Report
-from hailodds.verification.statistics import Statistics, merge
 
 _MERGED_AT_ONCE = 4
 _NOTES_KEPT = 20

@@ -12,8 +12,8 @@ from hailodds.io.rows import expand
 from hailodds.io.table import MISSING_TEXT, Table, plain_heading
 from hailodds.units import is_percent
 from hailodds.verification.cases import Forecast
-from hailodds.verification.inputs import ColumnReader, check_column_order
-from hailodds.verification.kinds import KINDS, Data
+from hailodds.verification.inputs import ColumnReader, Data, check_column_order
+from hailodds.verification.kinds import KINDS
 from hailodds.verification.results import Sources
 from hailodds.verification.schemas import COLUMN_OPTIONS, TableVerifyOptions
 
@@ -38,7 +38,7 @@ Cells = dict[Column, Floats | Labels]
 
 
 def shape_of(field: str, options: TableVerifyOptions) -> str:
-    takes = KINDS[options.kind].takes(options)
+    takes = KINDS[options.kind].input_shape(options)
     shapes = {"forecasts": takes.forecasts, "reference": takes.forecasts, "weights": "number"}
     return (shapes | {"observations": takes.observations}).get(field, "label")
 
@@ -112,7 +112,7 @@ def _check_width(role: str, columns: list[Column], options: TableVerifyOptions) 
         if len(names) > 1:
             raise InputError(f"must name one column for kind {options.kind}", role)
         return
-    width = KINDS[options.kind].takes(options).width
+    width = KINDS[options.kind].input_shape(options).width
     if width and len(names) != width:
         what = "classes" if KINDS[options.kind].has_row_of_classes else "values in a row"
         raise InputError(f"names {len(names)} columns for {width} {what}", role)

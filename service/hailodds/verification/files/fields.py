@@ -21,13 +21,13 @@ from hailodds.limits import Limits
 from hailodds.models.screening import Status
 from hailodds.times import utc_time
 from hailodds.units import base_unit
+from hailodds.verification.engine import accumulate
 from hailodds.verification.files import labelled
 from hailodds.verification.files.chunks import Chunk, InputNotes, Task
 from hailodds.verification.files.columns import GROUPINGS, Column, find_columns, has, sources_of
 from hailodds.verification.files.sources import Input
-from hailodds.verification.kinds import Data
+from hailodds.verification.inputs import Data
 from hailodds.verification.schemas import TableVerifyOptions
-from hailodds.verification.statistics import accumulate
 
 
 def valid_times(array: xr.DataArray, on: list[str] | None) -> list[str] | None:

@@ -19,6 +19,7 @@ from hailodds.errors import MAX_PROBLEMS, InputError, Problem, count_of, listing
 from hailodds.io.table import Table
 from hailodds.limits import Limits
 from hailodds.times import utc_time
+from hailodds.verification.engine import accumulate
 from hailodds.verification.files.chunks import Chunk, InputNotes, Task
 from hailodds.verification.files.columns import (
     GROUPINGS,
@@ -35,7 +36,6 @@ from hailodds.verification.files.columns import (
 from hailodds.verification.files.sources import Input
 from hailodds.verification.kinds import KINDS
 from hailodds.verification.schemas import TableVerifyOptions
-from hailodds.verification.statistics import accumulate
 
 _JOINER = "\x1f"
 _TIME = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d|(19|20)\d{6}(T\d+|(\d\d){0,3})Z?$")

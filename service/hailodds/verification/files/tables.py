@@ -12,6 +12,7 @@ from hailodds.io.read import joined
 from hailodds.io.rows import expand
 from hailodds.io.table import Table, plain_heading
 from hailodds.limits import Limits
+from hailodds.verification.engine import accumulate
 from hailodds.verification.files.chunks import Chunk, Task
 from hailodds.verification.files.columns import (
     as_data,
@@ -24,7 +25,6 @@ from hailodds.verification.files.columns import (
 )
 from hailodds.verification.files.sources import Input
 from hailodds.verification.schemas import COLUMN_OPTIONS, TableVerifyOptions
-from hailodds.verification.statistics import accumulate
 
 
 def wide_tasks(

@@ -1,15 +1,23 @@
-"""The kinds of forecast. Each is one row of `KINDS`."""
+"""The kinds of forecast. Each is one class, named in `KINDS`."""
 
+import math
+from dataclasses import dataclass
+
+from hailodds.errors import InputError, listing
+from hailodds.verification.cases import FORECASTS, REFERENCE
 from hailodds.verification.inputs import Data
 from hailodds.verification.kinds.base import Kind
-from hailodds.verification.kinds.categorical import Categorical, Table
-from hailodds.verification.kinds.field import Field
-from hailodds.verification.kinds.prediction import Prediction
-from hailodds.verification.kinds.probabilities import Binary, Multiclass, Multilabel
-from hailodds.verification.kinds.values import Continuous, Ensemble, Quantile
-from hailodds.verification.scores.base import KindCard, ScoreCard, VerifyCatalogue
-
-__all__ = ["KINDS", "Data"]
+from hailodds.verification.kinds.classes import (
+    Binary,
+    Categorical,
+    Multiclass,
+    Multilabel,
+    Prediction,
+    Table,
+)
+from hailodds.verification.kinds.values import Continuous, Ensemble, Field, Quantile
+from hailodds.verification.options import ScoringOptions
+from hailodds.verification.scores.base import Measure
 
 KINDS: dict[str, Kind] = {
     kind.name: kind
@@ -26,29 +34,46 @@ KINDS: dict[str, Kind] = {
         Field(),
     )
 }
+INPUTS = tuple(dict.fromkeys(name for kind in KINDS.values() for name in kind.inputs))
 
 
-FAMILIES = [family for kind in KINDS.values() for family in kind.families]
-# A name that an event and a whole forecast share has one label and one direction.
-SCORES = {score.name: score for family in FAMILIES for score in family.scores}
+def check_inputs(kind: Kind, data: Data) -> None:
+    """Refuse the inputs that only other kinds take."""
+    for field in INPUTS:
+        if field not in kind.inputs and getattr(data, field) is not None:
+            if FORECASTS not in kind.inputs:
+                message = f"does not apply to kind {kind.name}, which takes {listing(kind.inputs)}"
+                raise InputError(message, field)
+            others = (name for name, each in KINDS.items() if field in each.inputs)
+            raise InputError(f"applies only to kind {listing(others)}", field)
 
 
-def catalogue() -> VerifyCatalogue:
-    return VerifyCatalogue(
-        scores={
-            name: ScoreCard.model_validate(score, from_attributes=True)
-            for name, score in SCORES.items()
-        },
-        kinds={
-            name: KindCard(
-                name=name,
-                label=kind.label,
-                forecasts=kind.shapes[0],
-                observations=kind.shapes[1],
-                forecasts_are=kind.forecasts_are,
-                observations_are=kind.observations_are,
-                options=list(kind.options),
-            )
-            for name, kind in KINDS.items()
-        },
-    )
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """What was asked and what reading the data settled. Chunks must agree on all of it."""
+
+    classes: list[str] | None
+    options: ScoringOptions
+    systems: list[str] | None
+    shapes: dict[str, dict[str, tuple[int, ...]]]  # of each part of each forecast
+    reference_is_fixed: bool
+    has_strata: bool
+    has_blocks: bool
+    weighting: str | None
+    unit: str | None
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.options.kind]
+
+    def measures(self) -> list[Measure]:
+        return self.kind.measures(self.options, self.classes or [])
+
+    @property
+    def values_per_case(self) -> int:
+        """1, or the cells of a grid."""
+        shapes = (shape for parts in self.shapes.values() for shape in parts.values())
+        return max((math.prod(shape) for shape in shapes if len(shape) > 1), default=1)
+
+    def forecasts_have(self, part: str) -> bool:
+        return any(part in parts for field, parts in self.shapes.items() if field != REFERENCE)

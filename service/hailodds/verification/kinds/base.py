@@ -1,55 +1,81 @@
 """What a kind of forecast declares, and the reading that most kinds share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from hailodds.arrays import Floats, interval_names
+from hailodds.arrays import Floats, Labels, interval_names
 from hailodds.errors import InputError, listing
 from hailodds.limits import Limits
-from hailodds.verification.cases import REFERENCE, Cases, Forecast, Observed
+from hailodds.verification.cases import (
+    FORECASTS,
+    REFERENCE,
+    Cases,
+    Design,
+    Forecast,
+    Observed,
+    Pairs,
+    cut,
+)
 from hailodds.verification.inputs import (
-    Classes,
     ColumnReader,
     Data,
-    Request,
     as_list,
     check_column_order,
     check_length,
+    columns_of,
     is_list,
-    read_design,
+    joined,
 )
-from hailodds.verification.pairs import Pairs, cut, cutoff_of, event_names
-from hailodds.verification.scores.base import Family, Measure, Shape
+from hailodds.verification.options import ScoringOptions
+from hailodds.verification.scores.base import Measure
 from hailodds.verification.scores.classes import ExclusiveClasses
 from hailodds.verification.scores.event import ClassEvent
 from hailodds.verification.sums import Grouping
 
-if TYPE_CHECKING:
-    from hailodds.verification.options import VerifyOptions
+Shape = Literal["number", "label", "row", "outcomes", "grid", "counts"]
+CASE_INPUTS = (FORECASTS, "systems", "observations", "weights", REFERENCE, "by", "blocks")
 
 
-class Takes(NamedTuple):
-    """What one case's forecast and observation are, so that a door can read them for any kind."""
+class InputShape(NamedTuple):
+    """What one case's forecast and observation are, so that files can be read for any kind."""
 
     forecasts: Shape
     observations: Shape
     width: int | None = None  # of a row; None if any will do
 
 
+class Classes(NamedTuple):
+    names: list[str] | None
+    order_is_known: bool = True
+
+
+class Reading(NamedTuple):
+    """What a kind makes of a request's data. `cases` still holds the rows that have a missing value."""
+
+    cases: Cases
+    classes: Classes
+    weights_of: Literal["cases", "cells"] | None
+    reference_is_fixed: bool = False
+    strata: Mapping[str, list[str]] | None = None  # in the order of their codes, with their parts
+    blocks: Sequence[str] = ()
+
+
 class Kind(ABC):
+    """A kind of forecast. `options` and `inputs` say what a request of this kind may hold."""
+
     name: ClassVar[str]
     label: ClassVar[str]
     forecasts_are: ClassVar[str]
     observations_are: ClassVar[str]
     shapes: ClassVar[tuple[Shape, Shape]]
     options: ClassVar[tuple[str, ...]]  # of those that only some kinds take
+    inputs: ClassVar[tuple[str, ...]] = CASE_INPUTS  # the fields of `Data`
     has_row_of_classes: ClassVar[bool] = False  # as opposed to a row of members or levels
     extra_columns: ClassVar[Mapping[str, str]] = {}  # a further part of `Forecast`, and its column
-    families: ClassVar[tuple[Family, ...]] = ()  # the scores that this kind brings
     unit: ClassVar[str | None] = None  # where its values are always in one
     ranked_by: ClassVar[str | None] = None  # in place of the score of highest precedence
 
@@ -58,28 +84,25 @@ class Kind(ABC):
         self, raw: Any, field: str, reader: ColumnReader, classes: list[str]
     ) -> Forecast: ...
 
-    @abstractmethod
-    def measures(self, options: "VerifyOptions", classes: list[str]) -> list[Measure]:
+    def measures(self, options: ScoringOptions, classes: list[str]) -> list[Measure]:
         """Those of the whole forecast come first."""
+        return with_classes(options, classes)
 
-    def check(self, options: "VerifyOptions") -> None:
+    def check_options(self, options: ScoringOptions) -> None:
         """Raise ValueError if the options do not fit together."""
         if options.classes and len(options.classes) < 2:
             raise ValueError("classes must name at least two")
 
-    def takes(self, options: "VerifyOptions") -> Takes:
+    def input_shape(self, options: ScoringOptions) -> InputShape:
         forecasts, observations = self.shapes
         width = len(options.classes or ()) or (len(options.edges) + 1 if options.edges else None)
-        return Takes(
+        return InputShape(
             forecasts,
             "number" if options.cuts_values and observations == "label" else observations,
             width if forecasts == "row" else None,
         )
 
-    def read(self, data: Data, reader: ColumnReader, limits: Limits) -> Request:
-        for field, kind in (("counts", "table"), ("mask", "field")):
-            if getattr(data, field) is not None:
-                raise InputError(f"applies only to kind {kind}", field)
+    def read(self, data: Data, reader: ColumnReader, limits: Limits) -> Reading:
         size, given = data.common_length(limits), data.forecasts_by_field()
         classes = self.classes(data, reader, limits)
         names = classes.names or []
@@ -93,16 +116,16 @@ class Kind(ABC):
         if data.reference is not None:
             forecasts[REFERENCE], is_fixed = self._reference(data.reference, reader, names, size)
         observed = self.read_observed(data.observations, reader, names)
-        design, strata, blocks = read_design(data, reader, size, limits)
+        design, strata, blocks = _read_design(data, reader, size, limits)
         cases = Cases(forecasts, observed, design)
         weights_of: Literal["cases"] | None = None if data.weights is None else "cases"
-        return Request(cases, classes, weights_of, is_fixed, strata, blocks)
+        return Reading(cases, classes, weights_of, is_fixed, strata, blocks)
 
     def classes(self, data: Data, reader: ColumnReader, limits: Limits) -> Classes:
         """Those that the options name or make."""
         options = reader.options
         if options.thresholds:
-            return Classes(event_names(options))
+            return Classes(options.event_names)
         names = options.classes or (interval_names(options.edges) if options.edges else None)
         if names and len(set(names)) < len(names):
             raise InputError("is required, because the edges are too close to name them", "classes")
@@ -110,15 +133,15 @@ class Kind(ABC):
 
     def read_observed(self, raw: Any, reader: ColumnReader, classes: list[str]) -> Observed:
         field = "observations"
-        if self.takes(reader.options).observations == "number":
+        if self.input_shape(reader.options).observations == "number":
             values = reader.values(raw, field)
             scored = values if self.shapes[1] == "number" else None
             return Observed(values=scored, **cut(values, reader.options))
         return Observed(labels=reader.class_codes(reader.labels(raw, field), field, classes))
 
-    def is_one_forecast(self, raw: Any, options: "VerifyOptions", size: int) -> bool:
+    def is_one_forecast(self, raw: Any, options: ScoringOptions, size: int) -> bool:
         """Whether a reference is fixed, rather than one for each case."""
-        if self.takes(options).forecasts != "row" or not is_list(raw):
+        if self.input_shape(options).forecasts != "row" or not is_list(raw):
             return not is_list(raw)
         return not any(is_list(row) or isinstance(row, Mapping) for row in as_list(raw, REFERENCE))
 
@@ -152,11 +175,11 @@ class Kind(ABC):
         return len(weights)
 
     def pairs(
-        self, forecast: Forecast, observed: Observed, grouping: Grouping, options: "VerifyOptions"
+        self, forecast: Forecast, observed: Observed, grouping: Grouping, options: ScoringOptions
     ) -> Pairs:
         return Pairs(forecast, observed, grouping, options)
 
-    def yes_no(self, options: "VerifyOptions") -> str:
+    def yes_no(self, options: ScoringOptions) -> str:
         """How a probability becomes a yes."""
         if options.thresholds:
             return at_cutoff(options)
@@ -165,26 +188,40 @@ class Kind(ABC):
             return f"the table takes {most_likely}; events say {at_cutoff(options)}"
         return f"the table and the events take {most_likely}"
 
-    def method(self, options: "VerifyOptions") -> str | None:
+    def method(self, options: ScoringOptions) -> str | None:
         """The choices that only this kind has."""
         return None
 
 
-def at_cutoff(options: "VerifyOptions") -> str:
-    return f"yes where the probability ≥ {cutoff_of(options):g}"
+def _read_design(
+    data: Data, reader: ColumnReader, size: int, limits: Limits
+) -> tuple[Design, dict[str, list[str]] | None, list[str]]:
+    """The design, the strata and the names of the blocks."""
+
+    def labels(field: str) -> tuple[Labels, dict[str, list[str]]]:
+        columns = [reader.labels(part, field) for part in columns_of(getattr(data, field), field)]
+        if len(columns) > 1:
+            return joined(columns)
+        return columns[0], {name: [name] for name in columns[0].names if field == "by"}
+
+    strata, parts = (None, None) if data.by is None else labels("by")
+    limits.check("max_strata", len(parts or ()), "strata")
+    weights = np.ones(size) if data.weights is None else reader.weights(data.weights)
+    blocks = None if data.blocks is None else labels("blocks")[0]
+    design = Design(
+        weights=weights,
+        strata=strata.codes if strata else None,
+        blocks=blocks.codes if blocks else None,
+    )
+    return design, parts, blocks.names if blocks else []
 
 
-def check_cut(options: "VerifyOptions") -> None:
-    """For kinds that forecast values, which have classes only if they are cut."""
-    if options.classes and not options.edges:
-        raise ValueError(f"classes needs edges for kind {options.kind}")
-    for name in ("cost_loss", "cutoff", "bins"):
-        if getattr(options, name) is not None and not options.cuts_values:
-            raise ValueError(f"{name} needs edges or a threshold for kind {options.kind}")
+def at_cutoff(options: ScoringOptions) -> str:
+    return f"yes where the probability ≥ {options.yes_from:g}"
 
 
 def with_classes(
-    options: "VerifyOptions", classes: list[str], *others: Measure, one_event: bool = False
+    options: ScoringOptions, classes: list[str], *others: Measure, one_event: bool = False
 ) -> list[Measure]:
     """The measures of the whole forecast's classes, then the `others`, then the events."""
     if len(options.thresholds) > 1:
@@ -196,7 +233,7 @@ def with_classes(
     return [ExclusiveClasses(classes, options.ordered), *others, *events] if classes else [*others]
 
 
-def overlapping_events(options: "VerifyOptions", names: list[str]) -> list[Measure]:
+def overlapping_events(options: ScoringOptions, names: list[str]) -> list[Measure]:
     return [ClassEvent(name, at, None, options, by_cutoff=True) for at, name in enumerate(names)]
 
 

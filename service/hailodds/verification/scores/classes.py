@@ -8,7 +8,7 @@ import numpy as np
 from hailodds.arrays import Floats, Integers
 from hailodds.errors import listing
 from hailodds.verification.bootstrap import Draws, Resampler
-from hailodds.verification.pairs import Pairs
+from hailodds.verification.cases import Pairs
 from hailodds.verification.scores.base import (
     LOG_SCORE,
     Family,
@@ -22,7 +22,6 @@ from hailodds.verification.scores.base import (
     losses_of,
     lower_to_zero,
 )
-from hailodds.verification.scores.contingency import averaged_scores, table_scores
 from hailodds.verification.sums import Sums, column_totals
 
 _ONE_CLASS = (Reason("only one class was observed"),)
@@ -198,7 +197,7 @@ class ExclusiveClasses(Measure):
         def of_tables(totals: Floats) -> Draws:
             tables = totals.reshape(-1, size, size)
             climatology = {"_climatology": _climatological_rps(tables.sum(axis=2))}
-            return table_scores(tables, ordered=self.ordered) | climatology
+            return _table_scores(tables, ordered=self.ordered) | climatology
 
         draws = resampler.measure(of_tables, parts["table"].matrix)
         means = resampler.means(parts["means"])
@@ -237,10 +236,57 @@ class OverlappingClasses(Measure):
         hits, observed, forecast = np.hsplit(resampler.totals(parts["totals"].matrix), 3)
         accuracy = {"accuracy": 1 - means["misclassification_rate"]}
         return Measured(
-            accuracy | means | averaged_scores(hits, observed, forecast),
+            accuracy | means | _averaged_scores(hits, observed, forecast),
             losses=losses_of(parts["means"], *means),
             warnings=list(_macro_notes(self.names, observed[0], forecast[0])),
         )
+
+
+def _table_scores(tables: Floats, *, ordered: bool) -> Draws:
+    """Scores of K×K tables whose rows are observed."""
+    observed, forecast = tables.sum(axis=2), tables.sum(axis=1)
+    hits = np.diagonal(tables, axis1=1, axis2=2)
+    total = observed.sum(axis=1)
+    others = 1 - np.eye(tables.shape[1])
+    errors = (tables * others).sum(axis=(1, 2))
+    errors_by_chance = (observed @ others * forecast).sum(axis=1) / total
+    errors_if_unbiased = (observed @ others * observed).sum(axis=1) / total
+    scores = {
+        "accuracy": hits.sum(axis=1) / total,
+        "misclassification_rate": errors / total,
+        "heidke": 1 - errors / errors_by_chance,
+        "peirce": (errors_by_chance - errors) / errors_if_unbiased,
+    }
+    if ordered:
+        scores["gerrity"] = _gerrity(tables)
+    return scores | _averaged_scores(hits, observed, forecast)
+
+
+def _gerrity(tables: Floats) -> Floats:
+    """The mean Peirce score of the K − 1 ways to cut the classes in two (Gerrity, 1992)."""
+    forecast_above = tables[:, :, ::-1].cumsum(axis=2)[:, :, ::-1]
+    below = forecast_above.cumsum(axis=1)[:, :-1]
+    above = forecast_above[:, ::-1].cumsum(axis=1)[:, ::-1][:, 1:]
+    cuts = np.arange(tables.shape[1] - 1)
+    pod = above[:, cuts, cuts + 1] / above[:, :, 0]
+    false_alarm_rate = below[:, cuts, cuts + 1] / below[:, :, 0]
+    gerrity: Floats = (pod - false_alarm_rate).mean(axis=1)
+    return gerrity
+
+
+def _averaged_scores(hits: Floats, observed: Floats, forecast: Floats) -> Draws:
+    """Micro and macro averages, from each class's hits and its observed and forecast totals."""
+    ratios = {
+        "precision": (hits, forecast),
+        "recall": (hits, observed),
+        "f1": (2 * hits, observed + forecast),
+    }
+    micro = {f"{name}_micro": top.sum(1) / bottom.sum(1) for name, (top, bottom) in ratios.items()}
+    macro = {
+        f"{name}_macro": np.nansum(top / bottom, axis=1) / (bottom > 0).sum(1)
+        for name, (top, bottom) in ratios.items()
+    }
+    return micro | macro
 
 
 def _rps_terms(probabilities: list[Floats], observed: Integers) -> Floats:

@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 
 from hailodds.arrays import Floats, Integers
-from hailodds.verification.bootstrap import Draws, Resampler
-from hailodds.verification.pairs import Pairs
+from hailodds.verification.bootstrap import Draws, Resampler, Summariser
+from hailodds.verification.cases import Pairs
 from hailodds.verification.results import SpreadError, series
 from hailodds.verification.scores.base import (
+    CONSTANT_OBSERVATIONS,
     Family,
     Measure,
     Measured,
     Parts,
     Reason,
     ScoreDefinition,
-    Summariser,
     binning_notes,
     climatological,
     higher_to_one,
@@ -58,7 +58,7 @@ ENSEMBLES = Family(
             "1 − CRPS / CRPS of the reference, which is crps_uncertainty by default",
             "−∞ to 1",
             synonyms="CRPSS",
-            undefined=(Reason("the observations are constant"),),
+            undefined=(CONSTANT_OBSERVATIONS,),
             skill_of="crps",
         ),
         lower_to_zero(
@@ -189,8 +189,8 @@ def _sums(
     The CRPS and Hersbach's terms are linear in how far each sorted member lies above or below
     the observation, so only those distances are summed.
     """
-    units, width = grouping.matrix.shape[0], members.shape[1]
-    over, signed = np.zeros((2, units, count))
+    blocks, width = grouping.matrix.shape[0], members.shape[1]
+    over, signed = np.zeros((2, blocks, count))
     squares = np.empty(len(observed))
     lower, ties = np.zeros((2, len(observed)), dtype=np.intp)
     for rows, matrix in grouping.slices(width):
@@ -222,7 +222,7 @@ def _sums(
     fair = np.maximum(absolute - apart / (count - 1), 0) if is_several else 0 * absolute
     leading = [weight, absolute - apart / count, fair, weight * is_several]
     nearest = (np.arange(count + 1) * width / count).round().astype(np.intp)
-    below, above = np.zeros((2, units, width + 1))
+    below, above = np.zeros((2, blocks, width + 1))
     below[:, nearest[1:]] = -np.diff(under, append=0)
     above[:, nearest[:-1]] = np.diff(over, prepend=0)
     sums = {

@@ -1,57 +1,51 @@
-"""The scores and curves of one event."""
+"""One event, or one class against the rest: its 2×2 table, its value, and its measure."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hailodds.arrays import Flags, Floats, Integers
-from hailodds.verification.bootstrap import Draws, Resampler
-from hailodds.verification.pairs import BINARY_CLASSES, Pairs
+from hailodds.verification.bootstrap import Draws, Resampler, Summariser
+from hailodds.verification.cases import Pairs
+from hailodds.verification.options import BINARY_CLASSES, ScoringOptions
 from hailodds.verification.results import (
     BestCutoff,
     EconomicValue,
+    Event,
     EventTable,
-    IsotonicCurve,
-    Murphy,
-    Refinement,
-    Reliability,
-    Roc,
     Series,
     series,
 )
 from hailodds.verification.scores.base import (
-    LOG_SCORE,
     Family,
     Measure,
     Measured,
     Parts,
-    Place,
     Reason,
     ScoreDefinition,
-    Summariser,
+    Slot,
+    TwoByTwo,
+    economic_value,
     higher_to_one,
-    log_score,
     log_terms,
     losses_of,
     lower_to_zero,
 )
-from hailodds.verification.scores.contingency import Cells, economic_value, yes_no_scores
-from hailodds.verification.scores.ranking import Bins, EventHistogram, EventProbabilities, bins_for
+from hailodds.verification.scores.probability import (
+    ALWAYS_OBSERVED,
+    NEVER_OBSERVED,
+    ONE_OUTCOME,
+    PROBABILITY,
+    Bins,
+    EventHistogram,
+    EventProbabilities,
+    bins_for,
+    probability_scores,
+)
 from hailodds.verification.sums import SLICE_CASES, Points
 
-if TYPE_CHECKING:
-    from hailodds.verification.options import VerifyOptions
-
-
-# The table is hits, false alarms, misses and correct negatives.
-_NEVER = Reason("the event was never observed", lambda draws: not draws["_table"][0, ::2].any())
-_ALWAYS = Reason(
-    "the event was observed in every case", lambda draws: not draws["_table"][0, 1::2].any()
-)
 _NEVER_FORECAST = Reason("the event was never forecast")
-_ONE_OUTCOME = (_NEVER, _ALWAYS)
 
 YES_NO = Family(
     "An event as yes or no",
@@ -66,7 +60,7 @@ YES_NO = Family(
             "H = a / (a + c)",
             "0 to 1",
             synonyms="hit rate, recall, sensitivity",
-            undefined=(_NEVER,),
+            undefined=(NEVER_OBSERVED,),
         ),
         lower_to_zero(
             "false_alarm_rate",
@@ -75,7 +69,7 @@ YES_NO = Family(
             "F = b / (b + d)",
             "0 to 1",
             synonyms="probability of false detection (POFD), false positive rate",
-            undefined=(_ALWAYS,),
+            undefined=(ALWAYS_OBSERVED,),
         ),
         lower_to_zero(
             "false_alarm_ratio",
@@ -93,7 +87,7 @@ YES_NO = Family(
             "d / (b + d)",
             "0 to 1",
             synonyms="true negative rate",
-            undefined=(_ALWAYS,),
+            undefined=(ALWAYS_OBSERVED,),
         ),
         higher_to_one(
             "precision",
@@ -111,7 +105,7 @@ YES_NO = Family(
             "2a / (2a + b + c)",
             "0 to 1",
             synonyms="F-measure, Dice coefficient",
-            undefined=(_NEVER,),
+            undefined=(NEVER_OBSERVED,),
         ),
         ScoreDefinition(
             "frequency_bias",
@@ -121,7 +115,7 @@ YES_NO = Family(
             "0 to ∞",
             perfect="1",
             synonyms="bias score",
-            undefined=(_NEVER,),
+            undefined=(NEVER_OBSERVED,),
         ),
         higher_to_one(
             "csi",
@@ -130,7 +124,7 @@ YES_NO = Family(
             "a / (a + b + c)",
             "0 to 1",
             synonyms="threat score, Jaccard index",
-            undefined=(_NEVER,),
+            undefined=(NEVER_OBSERVED,),
         ),
         higher_to_one(
             "ets",
@@ -139,7 +133,7 @@ YES_NO = Family(
             "(a − r) / (a + b + c − r), with r = (a + b)(a + c) / n",
             "−1/3 to 1",
             synonyms="Gilbert skill score",
-            undefined=_ONE_OUTCOME,
+            undefined=ONE_OUTCOME,
         ),
         higher_to_one(
             "heidke",
@@ -148,7 +142,7 @@ YES_NO = Family(
             "2(ad − bc) / [(a + c)(c + d) + (a + b)(b + d)]",
             "−1 to 1",
             synonyms="HSS, Cohen's kappa",
-            undefined=_ONE_OUTCOME,
+            undefined=ONE_OUTCOME,
         ),
         higher_to_one(
             "peirce",
@@ -157,7 +151,7 @@ YES_NO = Family(
             "H − F",
             "−1 to 1",
             synonyms="true skill statistic, Hanssen–Kuipers discriminant, Youden's J",
-            undefined=_ONE_OUTCOME,
+            undefined=ONE_OUTCOME,
         ),
         ScoreDefinition(
             "odds_ratio",
@@ -169,7 +163,7 @@ YES_NO = Family(
             better="higher",
             synonyms="diagnostic odds ratio",
             undefined=(
-                *_ONE_OUTCOME,
+                *ONE_OUTCOME,
                 Reason("there are no false alarms or no misses, so it divides by 0"),
             ),
         ),
@@ -181,105 +175,10 @@ YES_NO = Family(
             "−1 to 1",
             synonyms="symmetric extremal dependence index; it reaches 1 only as a limit",
             undefined=(
-                *_ONE_OUTCOME,
+                *ONE_OUTCOME,
                 Reason("the POD or the false alarm rate is 0 or 1, so a logarithm is infinite"),
             ),
         ),
-    ),
-)
-
-PROBABILITY = Family(
-    "An event's probability",
-    "In each event's `scores`. p is the forecast, o is 1 if the event occurred and otherwise 0, "
-    "and s is the sample's base rate. Bin k holds a share wₖ of the cases, with mean forecast pₖ "
-    "and observed frequency oₖ. BSᵢₛₒ is the Brier score of the isotonic fit of p to "
-    "o. Both decompositions add up: BS = REL − RES + UNC + `brier_within_bin` = MCB − DSC + UNC. "
-    "The within-bin term is 0 where each distinct forecast has its own bin.",
-    (
-        lower_to_zero(
-            "brier",
-            "Brier score",
-            "The mean squared error of the probability.",
-            "BS = mean (p − o)²",
-            "0 to 1",
-            synonyms="half of Brier's original two-class score",
-            precedence=3,
-        ),
-        higher_to_one(
-            "brier_skill",
-            "Brier skill score",
-            "The share of the reference's Brier score that is saved.",
-            "1 − BS / BS of the reference, which is UNC by default",
-            "−∞ to 1",
-            synonyms="BSS, D² Brier",
-            undefined=_ONE_OUTCOME,
-            skill_of="brier",
-        ),
-        lower_to_zero(
-            "brier_reliability",
-            "Brier term: unreliability",
-            "How far frequencies lie from the probabilities.",
-            "REL = Σ wₖ (pₖ − oₖ)²",
-            "0 to 1",
-            synonyms="calibration term",
-            recentred=True,
-        ),
-        ScoreDefinition(
-            "brier_resolution",
-            "Brier term: resolution",
-            "How far frequencies lie from climatology.",
-            "RES = Σ wₖ (oₖ − s)²",
-            "0 to UNC",
-            better="higher",
-            synonyms="resolution term",
-            recentred=True,
-        ),
-        ScoreDefinition(
-            "brier_uncertainty",
-            "Brier term: uncertainty",
-            "How much the observations vary.",
-            "UNC = s (1 − s)",
-            "0 to 0.25",
-            synonyms="Brier score of climatology",
-        ),
-        ScoreDefinition(
-            "brier_within_bin",
-            "Brier term: left by binning",
-            "What the three binned terms leave out.",
-            "BS − (REL − RES + UNC)",
-            "either sign",
-            synonyms="within-bin variance minus within-bin covariance",
-        ),
-        lower_to_zero(
-            "corp_miscalibration",
-            "CORP miscalibration",
-            "What recalibration would save.",
-            "MCB = BS − BSᵢₛₒ",
-            "0 to 1",
-            synonyms="reliability without bins",
-            recentred=True,
-        ),
-        ScoreDefinition(
-            "corp_discrimination",
-            "CORP discrimination",
-            "What the recalibrated forecast saves over climatology.",
-            "DSC = UNC − BSᵢₛₒ",
-            "0 to UNC",
-            better="higher",
-            synonyms="resolution without bins",
-            recentred=True,
-        ),
-        higher_to_one(
-            "auc",
-            "Area under the ROC curve",
-            "How well the probabilities rank the cases; 0.5 is guessing.",
-            "the share of (event, non-event) pairs in which the event has the higher p; "
-            "a tie counts half",
-            "0 to 1",
-            synonyms="c-statistic",
-            undefined=_ONE_OUTCOME,
-        ),
-        LOG_SCORE,
     ),
 )
 
@@ -290,89 +189,36 @@ ECONOMIC_VALUE = higher_to_one(
     "1 − [k b + (1 − k) c] / min[k (b + d), (1 − k)(a + c)], where k is cost ÷ loss",
     "−∞ to 1",
     synonyms="relative value, value score",
-    undefined=_ONE_OUTCOME,
+    undefined=ONE_OUTCOME,
 )
 
 
-NO_CURVES = dict.fromkeys(("roc", "reliability", "refinement", "discrimination"))
 _COST_LOSS_RATIOS = np.concatenate(([0.001, 0.002, 0.005], np.arange(1, 100) / 100))
 
 
-def cost_loss_ratios(cost_loss: float | None) -> Floats:
-    return np.union1d(_COST_LOSS_RATIOS, [] if cost_loss is None else [cost_loss])
-
-
-def probability_curves(
-    event: EventProbabilities, draws: Draws, summariser: Summariser
-) -> dict[str, Any]:
+def _yes_no_scores(table: TwoByTwo) -> Draws:
+    hits, false_alarms, misses, negatives = table
+    events, non_events = hits + misses, false_alarms + negatives
+    yeses, noes = hits + false_alarms, misses + negatives
+    pod, rate = hits / events, false_alarms / non_events
+    # Written through the determinant, ETS and Heidke are exactly 0 ÷ 0 where they are undefined.
+    determinant = hits * negatives - false_alarms * misses
+    log_rates = np.log([rate, pod, 1 - rate, 1 - pod])
     return {
-        "roc": _roc(event, draws, summariser),
-        "reliability": _reliability(event, draws, summariser),
-        "refinement": _refinement(event, draws),
-        "murphy": Murphy(threshold=event.ratios.tolist(), score=series(draws["_murphy"][0])),
+        "pod": pod,
+        "false_alarm_rate": rate,
+        "false_alarm_ratio": false_alarms / yeses,
+        "specificity": negatives / non_events,
+        "precision": hits / yeses,
+        "f1": 2 * hits / (events + yeses),
+        "frequency_bias": yeses / events,
+        "csi": hits / (yeses + misses),
+        "ets": determinant / (determinant + (false_alarms + misses) * (events + non_events)),
+        "heidke": 2 * determinant / (events * noes + yeses * non_events),
+        "peirce": pod - rate,
+        "odds_ratio": hits * negatives / (false_alarms * misses),
+        "sedi": (log_rates[0] - log_rates[1] - log_rates[2] + log_rates[3]) / log_rates.sum(axis=0),
     }
-
-
-def _roc(event: EventProbabilities, draws: Draws, summariser: Summariser) -> Roc:
-    return Roc(
-        cutoff=series(event.roc_cutoffs),
-        false_alarm_rate=summariser.band(draws["_false_alarm_rate"]),
-        pod=summariser.band(draws["_pod"]),
-    )
-
-
-def _reliability(event: EventProbabilities, draws: Draws, summariser: Summariser) -> Reliability:
-    hits, _, misses, _ = table = draws["_table"][0]
-    climatology = (hits + misses) / table.sum()
-    forecast, frequency = draws["_mean_forecast"][0], draws["_observed_frequency"][0]
-    gain = (frequency - climatology) ** 2 - (forecast - frequency) ** 2
-    return Reliability(
-        mean_forecast=series(forecast),
-        observed_frequency=summariser.band(draws["_observed_frequency"]),
-        climatology=climatology,
-        no_skill=series((forecast + climatology) / 2),
-        adds_skill=[None if value is None else value > 1e-12 for value in series(gain)],
-        isotonic=IsotonicCurve(
-            forecast=event.isotonic_forecasts.tolist(),
-            observed_frequency=summariser.band(draws["_isotonic"]),
-        ),
-    )
-
-
-def _refinement(event: EventProbabilities, draws: Draws) -> Refinement:
-    counts = draws["_bin_weight"][0]
-    return Refinement(
-        bin_low=event.bins.low.tolist(),
-        bin_high=event.bins.high.tolist(),
-        count=counts.tolist(),
-        frequency=(counts / counts.sum()).tolist(),
-    )
-
-
-def economic_value_of(
-    name: str, draws: Draws, summariser: Summariser, cost_loss: float | None
-) -> EconomicValue:
-    ratios = cost_loss_ratios(cost_loss)
-    of_probabilities = "_potential_value" in draws
-    best = None
-    if of_probabilities and cost_loss is not None:
-        place = int(ratios.searchsorted(cost_loss))
-        best = BestCutoff(
-            cost_loss=cost_loss,
-            cutoff=series(draws["_best_cutoff"][0])[place],
-            value=summariser.score(
-                draws["_potential_value"][:, place],
-                lambda: ECONOMIC_VALUE.why_undefined(draws),
-                label=f"{name} economic value",
-            ),
-        )
-    return EconomicValue(
-        cost_loss=ratios.tolist(),
-        yes_no=series(economic_value(Cells(*draws["_table"][0]), ratios)),
-        face_value=series(draws["_face_value"][0]) if of_probabilities else None,
-        potential=series(draws["_potential_value"][0]) if of_probabilities else None,
-        best=best,
-    )
 
 
 class EventCases(NamedTuple):
@@ -386,18 +232,18 @@ class EventCases(NamedTuple):
 
 @dataclass
 class ClassEvent(Measure):
-    """One class against the rest. `rivals` are the classes that exclude each other, if they do."""
+    """One class against the rest, among `exclusive_classes` if the classes exclude each other."""
 
     name: str
     index: int
-    rivals: list[str] | None
-    options: "VerifyOptions"
+    exclusive_classes: list[str] | None
+    options: ScoringOptions
     by_cutoff: bool = False
     families = (YES_NO, PROBABILITY)
     has_curves = True
 
     def __post_init__(self) -> None:
-        self.place = Place("events", self.name, "mapping")
+        self.slot = Slot("events", Event, self.name, "mapping")
 
     def cases(self, pairs: Pairs) -> EventCases | None:
         yes = pairs.says_yes(self.index, by_cutoff=self.by_cutoff)
@@ -412,7 +258,7 @@ class ClassEvent(Measure):
         says_yes, occurred, probabilities, raw = cases
         grouping = pairs.grouping
         cells = (2 * (~says_yes).view(np.uint8) + ~occurred).astype(np.intp)
-        parts: Parts = {"table": grouping.counts(cells, len(Cells._fields))}
+        parts: Parts = {"table": grouping.counts(cells, len(TwoByTwo._fields))}
         if probabilities is None or raw is None:
             return parts
         histogram = EventHistogram.of(probabilities, occurred, grouping)
@@ -420,7 +266,7 @@ class ClassEvent(Measure):
         means = grouping.sums(
             brier=np.square(errors, out=errors), **log_terms(np.abs(given, out=given))
         )
-        classes = pairs.observed.labels if self.rivals else occurred
+        classes = pairs.observed.labels if self.exclusive_classes else occurred
         assert classes is not None
         bins = bins_for(self.options.bins, histogram.few_distinct())
         by_class = _by_bin_and_class(bins, probabilities, classes, grouping.weights)
@@ -428,44 +274,63 @@ class ClassEvent(Measure):
 
     def finish(self, parts: Parts, resampler: Resampler) -> Measured:
         table = resampler.totals(parts["table"].matrix)
-        draws = yes_no_scores(Cells(*table.T)) | {"_table": table}
-        event, cost_loss = None, self.options.cost_loss
-        if "histogram" in parts:
-            event = EventProbabilities(
-                parts["histogram"],
-                bins=self.options.bins,
-                cost_loss_ratios=cost_loss_ratios(cost_loss),
-            )
-            draws |= _probability_scores(resampler.means(parts["means"]), event.measure(resampler))
+        draws = _yes_no_scores(TwoByTwo(*table.T)) | {"_table": table}
+        cost_loss = self.options.cost_loss
+        ratios = np.union1d(_COST_LOSS_RATIOS, [] if cost_loss is None else [cost_loss])
 
         def details(summariser: Summariser) -> dict[str, Any]:
-            curves = NO_CURVES | {
-                "table": EventTable(**dict(zip(Cells._fields, table[0].tolist(), strict=True))),
-                "economic_value": economic_value_of(self.name, draws, summariser, cost_loss),
+            return {
+                "table": EventTable(**dict(zip(TwoByTwo._fields, table[0].tolist(), strict=True))),
+                "economic_value": self._economic_value(draws, ratios, summariser),
             }
-            if event:
-                curves["discrimination"] = self._discrimination(parts["by_class"], event.bins)
-                curves |= probability_curves(event, draws, summariser)
-            return curves
 
-        if event is None:
+        if "histogram" not in parts:
             return Measured(draws, details)
+        event = EventProbabilities(parts["histogram"], bins=self.options.bins, ratios=ratios)
+        draws |= probability_scores(resampler.means(parts["means"]), event.measure(resampler))
+
+        def with_curves(summariser: Summariser) -> dict[str, Any]:
+            by_class = {"discrimination": self._discrimination(parts["by_class"], event.bins)}
+            return details(summariser) | by_class | event.curves(draws, summariser)
+
+        warnings = []
+        if step := parts["histogram"].step:
+            warnings.append(
+                f"the probabilities of {self.name} were merged in bins of at most {step:g}, so its "
+                f"curves and Brier terms are approximate, and auc is within "
+                f"{event.cases.share_of_pairs_tied() / 2:.1g} of the exact one"
+            )
         losses = losses_of(parts["means"], "brier", "log_score")
-        return Measured(draws, details, losses, list(self._binning_notes(parts, event)))
+        return Measured(draws, with_curves, losses, warnings)
+
+    def _economic_value(
+        self, draws: Draws, ratios: Floats, summariser: Summariser
+    ) -> EconomicValue:
+        has_probabilities, best = "_potential_value" in draws, None
+        if has_probabilities and (cost_loss := self.options.cost_loss) is not None:
+            index = int(ratios.searchsorted(cost_loss))
+            best = BestCutoff(
+                cost_loss=cost_loss,
+                cutoff=series(draws["_best_cutoff"][0])[index],
+                value=summariser.score(
+                    draws["_potential_value"][:, index],
+                    lambda: ECONOMIC_VALUE.why_undefined(draws),
+                    label=f"{self.name} economic value",
+                ),
+            )
+        return EconomicValue(
+            cost_loss=ratios.tolist(),
+            yes_no=series(economic_value(TwoByTwo(*draws["_table"][0]), ratios)),
+            face_value=series(draws["_face_value"][0]) if has_probabilities else None,
+            potential=series(draws["_potential_value"][0]) if has_probabilities else None,
+            best=best,
+        )
 
     def _discrimination(self, points: Points, bins: Bins) -> dict[str, Series]:
-        size, names = len(bins.low), self.rivals or BINARY_CLASSES
+        size, names = len(bins.low), self.exclusive_classes or BINARY_CLASSES
         cells = points.y.astype(np.intp) * size + bins.index_of(points.x)
         rows = np.bincount(cells, points.weights, len(names) * size).reshape(len(names), size)
         return {name: series(row / row.sum()) for name, row in zip(names, rows, strict=True)}
-
-    def _binning_notes(self, parts: Parts, event: EventProbabilities) -> Iterator[str]:
-        if step := parts["histogram"].step:
-            yield (
-                f"the probabilities of {self.name} were merged in bins of at most {step:g}, so its "
-                f"curves and Brier terms are approximate, and auc is within "
-                f"{event.ranking.share_of_pairs_tied() / 2:.1g} of the exact one"
-            )
 
 
 def _by_bin_and_class(
@@ -479,20 +344,3 @@ def _by_bin_and_class(
         totals += np.bincount(cells, weights[rows], len(totals))
     filled = np.flatnonzero(totals)
     return Points(bins.low[filled % size], (filled // size).astype(np.float64), totals[filled])
-
-
-def _probability_scores(means: Draws, ranked: Draws) -> Draws:
-    brier, uncertainty = means["brier"], ranked["brier_uncertainty"]
-    reliability, resolution = ranked["brier_reliability"], ranked["brier_resolution"]
-    return {
-        "brier": brier,
-        "brier_skill": 1 - brier / uncertainty,
-        "brier_reliability": reliability,
-        "brier_resolution": resolution,
-        "brier_uncertainty": uncertainty,
-        "brier_within_bin": brier - (reliability - resolution + uncertainty),
-        "corp_miscalibration": np.maximum(brier - ranked["_calibrated_brier"], 0),
-        "corp_discrimination": np.maximum(uncertainty - ranked["_calibrated_brier"], 0),
-        "auc": ranked["auc"],
-        "log_score": log_score(means),
-    } | ranked

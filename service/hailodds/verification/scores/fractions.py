@@ -7,15 +7,16 @@ from numpy.typing import NDArray
 
 from hailodds.arrays import Flags, Floats
 from hailodds.verification.bootstrap import Resampler
-from hailodds.verification.pairs import Pairs, meets
+from hailodds.verification.cases import Pairs, meets
+from hailodds.verification.results import Neighbourhood
 from hailodds.verification.scores.base import (
     Family,
     Measure,
     Measured,
     Parts,
-    Place,
     Reason,
     ScoreDefinition,
+    Slot,
     higher_to_one,
 )
 from hailodds.verification.sums import Matrix, Sums
@@ -53,13 +54,13 @@ _STRIP_CELLS = 2**14  # small enough to stay in the processor's cache
 
 
 @dataclass
-class Cells(Pairs):
+class FieldPairs(Pairs):
     """Pairs of cells, which also know the fields that they came from."""
 
     forecast_fields: Floats
     observed_fields: Floats
     cell_weights: Floats
-    times: Matrix  # the weight of each time in each unit
+    times: Matrix  # the weight of each time in each block
     sums: dict[float, dict[int, Floats]] = field(default_factory=dict)  # by threshold and window
 
 
@@ -71,10 +72,10 @@ class Fractions(Measure):
 
     def __post_init__(self) -> None:
         label = f"threshold {self.threshold:g} window {self.window}"
-        self.place = Place("neighbourhoods", label, "list")
+        self.slot = Slot("neighbourhoods", Neighbourhood, label, "list")
 
     def accumulate(self, pairs: Pairs) -> Parts:
-        assert isinstance(pairs, Cells)
+        assert isinstance(pairs, FieldPairs)
         if self.threshold not in pairs.sums:
             pairs.sums[self.threshold] = _sums_of_times(pairs, self.threshold)
         return {"sums": Sums(pairs.times @ pairs.sums[self.threshold][self.window])}
@@ -89,15 +90,15 @@ class Fractions(Measure):
         return Measured(draws, lambda _: {"threshold": self.threshold, "window": self.window})
 
 
-def _sums_of_times(cells: Cells, threshold: float) -> dict[int, Floats]:
+def _sums_of_times(pairs: FieldPairs, threshold: float) -> dict[int, Floats]:
     """For each window, a row for each time. All windows share one table of running totals."""
-    options, weights = cells.options, cells.cell_weights
+    options, weights = pairs.options, pairs.cell_weights
     windows, is_inner = options.windows or [], options.border == "inner"
     sums = {window: np.empty((len(weights), 5)) for window in windows}
     batch = max(_STRIP_CELLS // weights[0].size, 1)
     for start in range(0, len(weights), batch):
         times = slice(start, start + batch)
-        own, fields = weights[times], (cells.forecast_fields, cells.observed_fields)
+        own, fields = weights[times], (pairs.forecast_fields, pairs.observed_fields)
         events = np.array([meets(f[times], threshold, options.operator) for f in fields])
         events &= own > 0
         margins = [min(max(windows) // 2, size - 1) for size in own.shape[1:]]

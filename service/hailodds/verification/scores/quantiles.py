@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 
 from hailodds.arrays import Floats
-from hailodds.verification.bootstrap import Resampler
-from hailodds.verification.pairs import Pairs
-from hailodds.verification.results import Calibration, series
+from hailodds.verification.bootstrap import Resampler, Summariser
+from hailodds.verification.cases import Pairs
+from hailodds.verification.results import Calibration, Coverage, series
 from hailodds.verification.scores.base import (
+    CONSTANT_OBSERVATIONS,
     Family,
     Loss,
     Measure,
     Measured,
     Parts,
-    Place,
     Reason,
     ScoreDefinition,
-    Summariser,
+    Slot,
     binning_notes,
     climatological,
     higher_to_one,
@@ -51,7 +51,7 @@ QUANTILES = Family(
             "1 − pinball / that of the reference, which is the sample's own quantiles by default",
             "−∞ to 1",
             synonyms="quantile skill score",
-            undefined=(Reason("the observations are constant"),),
+            undefined=(CONSTANT_OBSERVATIONS,),
             skill_of="pinball",
         ),
         lower_to_zero(
@@ -167,8 +167,8 @@ class Levels(Measure):
                 )
             }
 
-        of_units = matrix[:, 1 : 1 + 2 * len(levels)] @ np.append(1 - levels, levels) / len(levels)
-        losses = {"pinball": Loss(of_units, matrix[:, 0])}
+        of_blocks = matrix[:, 1 : 1 + 2 * len(levels)] @ np.append(1 - levels, levels) / len(levels)
+        losses = {"pinball": Loss(of_blocks, matrix[:, 0])}
         return Measured(draws, details, losses, binning_notes(parts["observed"], "pinball loss"))
 
     def _least_loss(self, values: Floats, shares: Floats) -> Floats:
@@ -188,7 +188,7 @@ class Interval(Measure):
 
     def __post_init__(self) -> None:
         self.nominal = round(float(1 - 2 * self.levels[self.low]), 12)
-        self.place = Place("coverage", f"interval {self.nominal:g}", "list")
+        self.slot = Slot("coverage", Coverage, f"interval {self.nominal:g}", "list")
 
     def accumulate(self, pairs: Pairs) -> Parts:
         quantiles, observed = pairs.forecast.rows, pairs.observed.values

@@ -8,9 +8,10 @@ import numpy as np
 
 from hailodds.arrays import Floats, Integers
 from hailodds.verification.bootstrap import Resampler
-from hailodds.verification.pairs import Pairs
+from hailodds.verification.cases import Pairs
 from hailodds.verification.results import JointDistribution, Murphy, Result, series
 from hailodds.verification.scores.base import (
+    CONSTANT_OBSERVATIONS,
     Family,
     Measure,
     Measured,
@@ -124,7 +125,7 @@ VALUES = Family(
             "1 − MSE / MSE of the reference, which is var y by default",
             "−∞ to 1",
             synonyms="R², Nash–Sutcliffe efficiency, reduction of variance",
-            undefined=(Reason("the observations are constant"),),
+            undefined=(CONSTANT_OBSERVATIONS,),
             skill_of="mse",
         ),
         ScoreDefinition(

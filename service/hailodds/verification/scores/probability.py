@@ -1,15 +1,157 @@
-"""The scores and curves that rest on the order of an event's probabilities."""
+"""The scores and curves of an event's probabilities, which rest on one sort of them."""
 
 from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import isotonic_regression
 
 from hailodds.arrays import Flags, Floats, Integers
-from hailodds.verification.bootstrap import Draws, Resampler, shifted
-from hailodds.verification.scores.contingency import Cells, economic_value
+from hailodds.verification.bootstrap import Draws, Resampler, Summariser, shifted
+from hailodds.verification.results import (
+    IsotonicCurve,
+    Murphy,
+    Refinement,
+    Reliability,
+    Result,
+    Roc,
+    series,
+)
+from hailodds.verification.scores.base import (
+    LOG_SCORE,
+    Family,
+    Reason,
+    ScoreDefinition,
+    TwoByTwo,
+    economic_value,
+    higher_to_one,
+    log_score,
+    lower_to_zero,
+)
 from hailodds.verification.sums import Grouping, Histogram, Matrix, column_totals, sum_columns
+
+# The table is hits, false alarms, misses and correct negatives.
+NEVER_OBSERVED = Reason(
+    "the event was never observed", lambda draws: not draws["_table"][0, ::2].any()
+)
+ALWAYS_OBSERVED = Reason(
+    "the event was observed in every case", lambda draws: not draws["_table"][0, 1::2].any()
+)
+ONE_OUTCOME = (NEVER_OBSERVED, ALWAYS_OBSERVED)
+
+PROBABILITY = Family(
+    "An event's probability",
+    "In each event's `scores`. p is the forecast, o is 1 if the event occurred and otherwise 0, "
+    "and s is the sample's base rate. Bin k holds a share wₖ of the cases, with mean forecast pₖ "
+    "and observed frequency oₖ. BSᵢₛₒ is the Brier score of the isotonic fit of p to "
+    "o. Both decompositions add up: BS = REL − RES + UNC + `brier_within_bin` = MCB − DSC + UNC. "
+    "The within-bin term is 0 where each distinct forecast has its own bin.",
+    (
+        lower_to_zero(
+            "brier",
+            "Brier score",
+            "The mean squared error of the probability.",
+            "BS = mean (p − o)²",
+            "0 to 1",
+            synonyms="half of Brier's original two-class score",
+            precedence=3,
+        ),
+        higher_to_one(
+            "brier_skill",
+            "Brier skill score",
+            "The share of the reference's Brier score that is saved.",
+            "1 − BS / BS of the reference, which is UNC by default",
+            "−∞ to 1",
+            synonyms="BSS, D² Brier",
+            undefined=ONE_OUTCOME,
+            skill_of="brier",
+        ),
+        lower_to_zero(
+            "brier_reliability",
+            "Brier term: unreliability",
+            "How far frequencies lie from the probabilities.",
+            "REL = Σ wₖ (pₖ − oₖ)²",
+            "0 to 1",
+            synonyms="calibration term",
+            recentred=True,
+        ),
+        ScoreDefinition(
+            "brier_resolution",
+            "Brier term: resolution",
+            "How far frequencies lie from climatology.",
+            "RES = Σ wₖ (oₖ − s)²",
+            "0 to UNC",
+            better="higher",
+            synonyms="resolution term",
+            recentred=True,
+        ),
+        ScoreDefinition(
+            "brier_uncertainty",
+            "Brier term: uncertainty",
+            "How much the observations vary.",
+            "UNC = s (1 − s)",
+            "0 to 0.25",
+            synonyms="Brier score of climatology",
+        ),
+        ScoreDefinition(
+            "brier_within_bin",
+            "Brier term: left by binning",
+            "What the three binned terms leave out.",
+            "BS − (REL − RES + UNC)",
+            "either sign",
+            synonyms="within-bin variance minus within-bin covariance",
+        ),
+        lower_to_zero(
+            "corp_miscalibration",
+            "CORP miscalibration",
+            "What recalibration would save.",
+            "MCB = BS − BSᵢₛₒ",
+            "0 to 1",
+            synonyms="reliability without bins",
+            recentred=True,
+        ),
+        ScoreDefinition(
+            "corp_discrimination",
+            "CORP discrimination",
+            "What the recalibrated forecast saves over climatology.",
+            "DSC = UNC − BSᵢₛₒ",
+            "0 to UNC",
+            better="higher",
+            synonyms="resolution without bins",
+            recentred=True,
+        ),
+        higher_to_one(
+            "auc",
+            "Area under the ROC curve",
+            "How well the probabilities rank the cases; 0.5 is guessing.",
+            "the share of (event, non-event) pairs in which the event has the higher p; "
+            "a tie counts half",
+            "0 to 1",
+            synonyms="c-statistic",
+            undefined=ONE_OUTCOME,
+        ),
+        LOG_SCORE,
+    ),
+)
+
+
+def probability_scores(means: Draws, ranked: Draws) -> Draws:
+    brier, uncertainty = means["brier"], ranked["brier_uncertainty"]
+    reliability, resolution = ranked["brier_reliability"], ranked["brier_resolution"]
+    return {
+        "brier": brier,
+        "brier_skill": 1 - brier / uncertainty,
+        "brier_reliability": reliability,
+        "brier_resolution": resolution,
+        "brier_uncertainty": uncertainty,
+        "brier_within_bin": brier - (reliability - resolution + uncertainty),
+        "corp_miscalibration": np.maximum(brier - ranked["_calibrated_brier"], 0),
+        "corp_discrimination": np.maximum(uncertainty - ranked["_calibrated_brier"], 0),
+        "auc": ranked["auc"],
+        "log_score": log_score(means),
+    } | ranked
+
 
 MERGED_STEP = 0.001
 MAX_DISTINCT_BINS = 21
@@ -57,10 +199,10 @@ class EventHistogram(Histogram):
     def few_distinct(self) -> Floats | None:
         """The probabilities that occur, unless they are too many for a bin each."""
         found: list[np.uint64] = []
-        place = 0
-        while place < len(self.keys) and len(found) <= MAX_DISTINCT_BINS:
-            found.append(self.keys[place] >> 1)
-            place = int(self.keys.searchsorted(self.keys[place] | 1, "right"))
+        position = 0
+        while position < len(self.keys) and len(found) <= MAX_DISTINCT_BINS:
+            found.append(self.keys[position] >> 1)
+            position = int(self.keys.searchsorted(self.keys[position] | 1, "right"))
         return np.array(found).view(np.float64) if len(found) <= MAX_DISTINCT_BINS else None
 
     def _bins(self) -> tuple[NDArray[np.uint64], float]:
@@ -78,8 +220,8 @@ def _packed(probabilities: Floats, occurred: Flags) -> NDArray[np.uint64]:
     return keys
 
 
-class Ranking:
-    """Cases in order of probability. A *place* is an index into that order, or its length."""
+class SortedCases:
+    """Cases in order of probability. A position is an index into that order, or its length."""
 
     def __init__(self, histogram: EventHistogram) -> None:
         self.probabilities, self.occurred = histogram.unpacked()
@@ -93,12 +235,14 @@ class Ranking:
     def first_reaching(self, cutoffs: Floats) -> Integers:
         return np.searchsorted(self.probabilities, cutoffs)
 
-    def cutoff_at(self, places: Integers) -> Floats:
-        """The probability at each place; NaN past the last case, where no forecast is a yes."""
-        return np.where(places < len(self), self.probabilities.take(places, mode="clip"), np.nan)
+    def cutoff_at(self, positions: Integers) -> Floats:
+        """The probability at each position; NaN past the last case, where no forecast is a yes."""
+        return np.where(
+            positions < len(self), self.probabilities.take(positions, mode="clip"), np.nan
+        )
 
     def spread_along_roc(self) -> Integers:
-        """Places evenly spaced along the ROC curve, with both of its ends."""
+        """Positions evenly spaced along the ROC curve, with both of its ends."""
         if self._distinct_count < _ROC_POINTS:
             return np.append(np.flatnonzero(self._rises), len(self))
         weights = self.weights
@@ -115,17 +259,17 @@ class Ranking:
         return np.union1d([0, len(self)], np.searchsorted(self.probabilities, reached, "right"))
 
     def spread_along_forecasts(self) -> Integers:
-        """Places evenly spaced in probability."""
+        """Positions evenly spaced in probability."""
         if self._distinct_count <= _ISOTONIC_POINTS:
             return np.flatnonzero(self._rises)
         lowest, highest = self.probabilities[[0, -1]]
         return np.unique(self.first_reaching(np.linspace(lowest, highest, _ISOTONIC_POINTS)))
 
     def run_bounds(self, needed: Integers) -> Integers:
-        """The places between runs. A run is one tie, or some events and then some non-events.
+        """The positions between runs. A run is one tie, or some events and then some non-events.
 
         Under any weights the isotonic fit is level along a run, and AUC needs only its totals.
-        There are far fewer runs than cases. Runs also break at the `needed` places.
+        There are far fewer runs than cases. Runs also break at the `needed` positions.
         """
         turns_to_event = np.concatenate(([False], self.occurred[1:] > self.occurred[:-1]))
         breaks = np.append(turns_to_event & self._rises, True)
@@ -156,8 +300,6 @@ class IsotonicFit:
     """
 
     def __init__(self, non_events: Floats, events: Floats) -> None:
-        from scipy.optimize import isotonic_regression
-
         rows = np.arange(len(events))[:, np.newaxis]
         self._lifts, self._row_starts = 2.0 * rows, events.shape[1] * rows
         weights = non_events + events
@@ -188,7 +330,7 @@ class IsotonicFit:
         return runs
 
 
-# Past this, resamples tell apart only the few hundred places that the curves are drawn at.
+# Past this, resamples tell apart only the few hundred positions that the curves are drawn at.
 _MOST_RESAMPLED_RUNS = 1000
 _RESTING_ON_ALL_RUNS = ("auc", "_calibrated_brier", "_isotonic", "_potential_value")
 
@@ -197,27 +339,30 @@ class EventProbabilities:
     """Fixes the bins and the curves' points on the sample, so that every resample shares them."""
 
     def __init__(
-        self, histogram: EventHistogram, *, bins: int | list[float] | None, cost_loss_ratios: Floats
+        self, histogram: EventHistogram, *, bins: int | list[float] | None, ratios: Floats
     ) -> None:
-        self.ranking = ranking = Ranking(histogram)
-        self._matrix, self.ratios = histogram.matrix, cost_loss_ratios
+        self.cases = cases = SortedCases(histogram)
+        self._matrix, self.ratios = histogram.matrix, ratios
         self.bins = bins_for(bins, histogram.few_distinct())
-        self._bin_places = np.append(ranking.first_reaching(self.bins.low), len(ranking))
-        self._roc_places = ranking.spread_along_roc()[::-1]
-        self._isotonic_places = ranking.spread_along_forecasts()
-        self._face_places = ranking.first_reaching(cost_loss_ratios)
-        self.roc_cutoffs = ranking.cutoff_at(self._roc_places)
-        self.isotonic_forecasts = ranking.cutoff_at(self._isotonic_places)
+        self._bin_positions = np.append(cases.first_reaching(self.bins.low), len(cases))
+        self._roc_positions = cases.spread_along_roc()[::-1]
+        self._isotonic_positions = cases.spread_along_forecasts()
+        self._face_positions = cases.first_reaching(ratios)
 
     def measure(self, resampler: Resampler) -> Draws:
         """Scores, and the points of curves, whose names start with an underscore."""
-        places = (self._bin_places, self._roc_places, self._isotonic_places, self._face_places)
-        needed = np.unique(np.concatenate([[0], *places]))
-        bounds = self.ranking.run_bounds(needed)
-        of_runs = partial(self._of_runs, bounds, self.ranking.is_tie(bounds))
+        positions = (
+            self._bin_positions,
+            self._roc_positions,
+            self._isotonic_positions,
+            self._face_positions,
+        )
+        needed = np.unique(np.concatenate([[0], *positions]))
+        bounds = self.cases.run_bounds(needed)
+        of_runs = partial(self._of_runs, bounds, self.cases.is_tie(bounds))
         if resampler.resamples and len(bounds) <= _MOST_RESAMPLED_RUNS:
             return resampler.measure(of_runs, *self._sums(bounds, self._matrix))
-        exact = of_runs(*self._sums(bounds, self.ranking.weights[np.newaxis]))
+        exact = of_runs(*self._sums(bounds, self.cases.weights[np.newaxis]))
         if not resampler.resamples:
             return exact
         as_ties = partial(self._of_runs, needed, np.ones(len(needed) - 1, dtype=bool))
@@ -228,16 +373,48 @@ class EventProbabilities:
             draws[name][0] = values[0]
         return draws
 
+    def curves(self, draws: Draws, summariser: Summariser) -> dict[str, Result]:
+        hits, _, misses, _ = table = draws["_table"][0]
+        climatology = (hits + misses) / table.sum()
+        forecast, frequency = draws["_mean_forecast"][0], draws["_observed_frequency"][0]
+        gain = (frequency - climatology) ** 2 - (forecast - frequency) ** 2
+        counts = draws["_bin_weight"][0]
+        return {
+            "roc": Roc(
+                cutoff=series(self.cases.cutoff_at(self._roc_positions)),
+                false_alarm_rate=summariser.band(draws["_false_alarm_rate"]),
+                pod=summariser.band(draws["_pod"]),
+            ),
+            "reliability": Reliability(
+                mean_forecast=series(forecast),
+                observed_frequency=summariser.band(draws["_observed_frequency"]),
+                climatology=climatology,
+                no_skill=series((forecast + climatology) / 2),
+                adds_skill=[None if value is None else value > 1e-12 for value in series(gain)],
+                isotonic=IsotonicCurve(
+                    forecast=self.cases.cutoff_at(self._isotonic_positions).tolist(),
+                    observed_frequency=summariser.band(draws["_isotonic"]),
+                ),
+            ),
+            "refinement": Refinement(
+                bin_low=self.bins.low.tolist(),
+                bin_high=self.bins.high.tolist(),
+                count=counts.tolist(),
+                frequency=(counts / counts.sum()).tolist(),
+            ),
+            "murphy": Murphy(threshold=self.ratios.tolist(), score=series(draws["_murphy"][0])),
+        }
+
     def _sums(self, bounds: Integers, matrix: Matrix) -> tuple[Matrix, Matrix]:
         """The weight of each run's non-events and events; and the total forecast in each bin."""
         runs, bins = len(bounds) - 1, len(self.bins.low)
         cells = np.repeat(np.arange(0, 2 * runs, 2), np.diff(bounds))
-        cells += self.ranking.occurred
+        cells += self.cases.occurred
         if isinstance(matrix, np.ndarray):
-            forecasts = _sum_between(matrix * self.ranking.probabilities, self._bin_places)
+            forecasts = _sum_between(matrix * self.cases.probabilities, self._bin_positions)
         else:
-            bin_of = np.repeat(np.arange(bins), np.diff(self._bin_places))
-            forecasts = sum_columns(matrix, bin_of, bins, self.ranking.probabilities)
+            bin_of = np.repeat(np.arange(bins), np.diff(self._bin_positions))
+            forecasts = sum_columns(matrix, bin_of, bins, self.cases.probabilities)
         return sum_columns(matrix, cells, 2 * runs), forecasts
 
     def _of_runs(
@@ -252,7 +429,7 @@ class EventProbabilities:
         # An event outranks the non-events of earlier runs, and half of those that it ties with.
         outranked = np.vecdot(cells[:, 1], below[:, 0, :-1] + 0.5 * tied * cells[:, 0])
 
-        binned = _sum_between(cells, bounds.searchsorted(self._bin_places))
+        binned = _sum_between(cells, bounds.searchsorted(self._bin_positions))
         bin_weight = binned.sum(axis=1)
         frequency = binned[:, 1] / bin_weight
         mean_forecast = forecast_totals / bin_weight
@@ -264,8 +441,8 @@ class EventProbabilities:
         fit = IsotonicFit(cells[:, 0], cells[:, 1])
         # Acting pays exactly where the fitted frequency reaches the cost ÷ loss ratio.
         best_runs = fit.first_runs_reaching(self.ratios)
-        at_face_value = _acting_from(below, bounds.searchsorted(self._face_places)[np.newaxis])
-        above = 1 - below[:, :, bounds.searchsorted(self._roc_places)] / below[:, :, -1:]
+        at_face_value = _acting_from(below, bounds.searchsorted(self._face_positions)[np.newaxis])
+        above = 1 - below[:, :, bounds.searchsorted(self._roc_positions)] / below[:, :, -1:]
         losses = self.ratios * at_face_value.false_alarms + (1 - self.ratios) * at_face_value.misses
         return {
             "brier_reliability": reliability,
@@ -278,19 +455,19 @@ class EventProbabilities:
             "_bin_weight": bin_weight,
             "_mean_forecast": mean_forecast,
             "_observed_frequency": frequency,
-            "_isotonic": fit.at(bounds.searchsorted(self._isotonic_places)),
+            "_isotonic": fit.at(bounds.searchsorted(self._isotonic_positions)),
             "_face_value": economic_value(at_face_value, self.ratios),
             "_potential_value": economic_value(_acting_from(below, best_runs), self.ratios),
-            "_best_cutoff": self.ranking.cutoff_at(bounds[best_runs]),
+            "_best_cutoff": self.cases.cutoff_at(bounds[best_runs]),
             "_murphy": 2 * losses / total[:, np.newaxis],
         }
 
 
-def _acting_from(below: Floats, first_runs: Integers) -> Cells:
+def _acting_from(below: Floats, first_runs: Integers) -> TwoByTwo:
     """For each cost ÷ loss ratio, the table of acting from that ratio's run upward."""
     ignored = np.take_along_axis(below, first_runs[:, np.newaxis], axis=2)
     acted = below[:, :, -1:] - ignored
-    return Cells(acted[:, 1], acted[:, 0], ignored[:, 1], ignored[:, 0])
+    return TwoByTwo(acted[:, 1], acted[:, 0], ignored[:, 1], ignored[:, 0])
 
 
 def _running_total(values: Floats) -> Floats:
