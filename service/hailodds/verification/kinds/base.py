@@ -54,7 +54,7 @@ class Classes(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """What a kind makes of a request's data. `cases` still holds the rows that have a missing value."""
+    """`options` and `inputs` say what a request of this kind may hold."""
 
     cases: Cases
     classes: Classes
