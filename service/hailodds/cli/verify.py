@@ -23,7 +23,7 @@ from hailodds.plots.page import report_page
 from hailodds.render.score_tables import all_warnings, score_tables
 from hailodds.render.terminal import print_table, printable, reading
 from hailodds.verification.api import write_scores
-from hailodds.verification.files import verify_inputs
+from hailodds.verification.files.scoring import verify_inputs
 from hailodds.verification.files.sources import Input
 from hailodds.verification.results import Report
 from hailodds.verification.schemas import TableVerifyOptions

@@ -155,7 +155,8 @@ def _with_csi(name: str, event: Event) -> str:
 
 def _draw_performance(axes: Axes, event: Event, label: str, **style: Any) -> None:
     (x, left, right), (y, bottom, top) = (with_ends(event.scores[s]) for s in ("precision", "pod"))
-    axes.plot(x, y, **style | {"linestyle": "none"}, markersize=8, label=label, zorder=3)
+    style["linestyle"] = "none"
+    axes.plot(x, y, **style, markersize=8, label=label, zorder=3)
     axes.hlines(y, left, right, color=style["color"], linewidth=1.2)
     axes.vlines(x, bottom, top, color=style["color"], linewidth=1.2)
 

@@ -23,7 +23,7 @@ from hailodds.io.write import write_table
 from hailodds.limits import Limits, local_limits
 from hailodds.models.registry import FindModel, local_model
 from hailodds.verification.engine import accumulate, finish
-from hailodds.verification.files import verify_inputs
+from hailodds.verification.files.scoring import verify_inputs
 from hailodds.verification.files.sources import Input
 from hailodds.verification.inputs import Data
 from hailodds.verification.kinds import INPUTS, KINDS

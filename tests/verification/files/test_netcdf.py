@@ -34,7 +34,7 @@ def saved(dataset, path):
     return path
 
 
-def test_fields_by_every_door(expected, tmp_path, monkeypatch):
+def test_fields_in_every_interface(expected, tmp_path, monkeypatch):
     turned = FIELDS.o.transpose("lon", "time", "lat")
     assert_same_scores(
         hailodds.verify(forecasts=FIELDS.f, observations=turned, **OPTIONS), expected
@@ -43,7 +43,7 @@ def test_fields_by_every_door(expected, tmp_path, monkeypatch):
     flags = {"kind": "field", "threshold": "10,20", "windows": "1,3"}
     content = saved(FIELDS, tmp_path / "a.nc").read_bytes()
     assert_same_scores(from_file(content, forecasts="f", observations="o", **flags), expected)
-    monkeypatch.setattr("hailodds.verification.files.fields._CHUNK_CELLS", 1)
+    monkeypatch.setattr("hailodds.verification.files.fields.CHUNK_CELLS", 1)
     assert_same_scores(verify(FIELDS, **NAMES), expected)
 
 

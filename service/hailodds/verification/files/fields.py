@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -23,11 +23,13 @@ from hailodds.times import utc_time
 from hailodds.units import base_unit
 from hailodds.verification.engine import accumulate
 from hailodds.verification.files import labelled
-from hailodds.verification.files.chunks import Chunk, InputNotes, Task
 from hailodds.verification.files.columns import GROUPINGS, Column, find_columns, has, sources_of
-from hailodds.verification.files.sources import Input
+from hailodds.verification.files.sources import Chunk, Input, Job, Task
 from hailodds.verification.inputs import Data
 from hailodds.verification.schemas import TableVerifyOptions
+
+CHUNK_CELLS = 2_000_000
+_AREA_WEIGHTS = "cos_latitude"
 
 
 def valid_times(array: xr.DataArray, on: list[str] | None) -> list[str] | None:
@@ -42,6 +44,8 @@ def valid_times(array: xr.DataArray, on: list[str] | None) -> list[str] | None:
 
 
 class ObservedFields:
+    """Fields in files of their own, found by their time."""
+
     def __init__(self, inputs: Sequence[Input], options: TableVerifyOptions) -> None:
         self._options, self._name = options, (options.observations or [])[0]
         self._places: dict[str | None, tuple[Input, int]] = {}
@@ -100,14 +104,10 @@ _HOUR_S, _DAY_S = 3600, 86_400
 
 
 class HailReports:
-    def __init__(
-        self,
-        inputs: Sequence[Input],
-        options: TableVerifyOptions,
-        limits: Limits,
-        notes: InputNotes,
-    ) -> None:
-        self._options = options
+    """Reports as fields of the largest size in each cell."""
+
+    def __init__(self, job: Job) -> None:
+        _, inputs, options, limits, notes = job
         files = [np.empty((0, 5))]
         for source in inputs:
             with suppress(NoRowsError), source.named():  # a day with no hail
@@ -237,29 +237,16 @@ def _on_sphere(latitude: Floats, longitude: Floats) -> Floats:
     return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], -1)
 
 
-_CHUNK_CELLS = 2_000_000
-_AREA_WEIGHTS = "cos_latitude"
+Observations = HailReports | ObservedFields  # where they are not in the forecasts' file
 
 
-class Observations(Protocol):
-    """Observations that are not in the forecasts' file."""
-
-    def fields_for(self, forecast: Any) -> tuple[Any, list[str]]:
-        """As (times, rows, columns) on the forecast's grid, with notes."""
-
-
-def field_tasks(
-    inputs: Sequence[Input],
-    observed: Sequence[Input],
-    options: TableVerifyOptions,
-    limits: Limits,
-    notes: InputNotes,
-) -> Iterator[Task]:
+def field_tasks(job: Job) -> Iterator[Task]:
+    inputs, _, options, limits, _ = job
     if options.systems and options.forecasts:
         raise InputError(
             "for fields, name one variable for each system, and no forecasts", "systems"
         )
-    observations = _observations(observed, options, limits, notes)
+    observations = _observations(job)
     for source in inputs:
         with source.named():
             if not source.is_dataset:
@@ -271,14 +258,13 @@ def field_tasks(
             yield partial(_score, source, span, columns, observations, options, limits)
 
 
-def _observations(
-    observed: Sequence[Input], options: TableVerifyOptions, limits: Limits, notes: InputNotes
-) -> Observations | None:
+def _observations(job: Job) -> Observations | None:
+    _, observed, options, _, _ = job
     are_reports = any(not each.is_dataset for each in observed)
     if options.within_hours and not are_reports:
         raise InputError("applies only to a table of hail reports", "within_hours")
     if are_reports:
-        return HailReports(observed, options, limits, notes)
+        return HailReports(job)
     return ObservedFields(observed, options) if observed else None
 
 
@@ -291,7 +277,7 @@ def _spans(forecast: Any, variables: int, limits: Limits) -> list[dict[Any, slic
     dim = next((each for each in forecast.dims if each not in grid), None)
     if dim is None:
         return [{}]
-    step = math.ceil(_CHUNK_CELLS * forecast.sizes[dim] / forecast.size)
+    step = math.ceil(CHUNK_CELLS * forecast.sizes[dim] / forecast.size)
     return [{dim: slice(start, start + step)} for start in range(0, forecast.sizes[dim], step)]
 
 

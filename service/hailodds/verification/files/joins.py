@@ -1,4 +1,8 @@
-"""Cases whose values lie in several rows: long tables, and observations apart."""
+"""Cases whose values lie in several rows: long tables, and observations in files of their own.
+
+Rows are dealt into small parts on disk by their case's key, so that a case's rows meet, from any
+file, and memory does not grow with their number. Each part is then joined, pivoted and scored.
+"""
 
 import math
 import pickle
@@ -9,21 +13,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from hailodds.arrays import Floats, Integers, Labels, as_number, loose_spelling
+from hailodds.arrays import Floats, Labels, as_number, loose_spelling
 from hailodds.errors import MAX_PROBLEMS, InputError, Problem, count_of, listing, quote, shorten
 from hailodds.io.table import Table
 from hailodds.limits import Limits
 from hailodds.times import utc_time
 from hailodds.verification.engine import accumulate
-from hailodds.verification.files.chunks import Chunk, InputNotes, Task
 from hailodds.verification.files.columns import (
     GROUPINGS,
-    Cells,
     Column,
     as_data,
     find_columns,
@@ -33,10 +35,14 @@ from hailodds.verification.files.columns import (
     shape_of,
     with_classes_from_headings,
 )
-from hailodds.verification.files.sources import Input
+from hailodds.verification.files.sources import Chunk, Input, Job, Task
 from hailodds.verification.kinds import KINDS
 from hailodds.verification.schemas import TableVerifyOptions
 
+Row = dict[str, Any]
+Places = dict[str, list[int]]  # in a row of members, levels or classes: its labels' numbers
+
+PART_BYTES = 2**23
 _JOINER = "\x1f"
 _TIME = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d|(19|20)\d{6}(T\d+|(\d\d){0,3})Z?$")
 _NUMBER = re.compile(r"(-?)\+?0*(\d+)(?:\.(\d*?)0*)?")
@@ -65,101 +71,6 @@ def readable(key: str) -> str:
     return key.replace(_JOINER, " ")
 
 
-# Sorting rows into parts by their case's key, so that a case's rows meet, from any file.
-#
-# The parts wait on disk. There are as many as keep each one small, so memory does not grow with
-# the archive. Labels travel as their number in a `Vocabulary`.
-
-
-PART_BYTES = 2**23
-
-
-class Vocabulary(dict[str, int]):
-    def numbered(self, labels: Labels) -> Floats:
-        numbers = [self.setdefault(name, len(self)) for name in labels.names]
-        values: Floats = np.array([*numbers, np.nan])[labels.codes]
-        return values
-
-
-@dataclass
-class Side:
-    """The forecasts' files or the observations', and what is taken from them."""
-
-    inputs: Sequence[Input]
-    columns: list[Column]  # in a part's frame, each is named by its place here
-    on: list[str]
-    spread: dict[str, str] = field(default_factory=dict)  # "system" or "place": its column
-    vocabularies: dict[Column | str, Vocabulary] = field(default_factory=dict)
-
-    def names(self, column: Column | str) -> list[str]:
-        return list(self.vocabularies[column])
-
-
-class Parts:
-    def __init__(self, folder: Path, inputs: Sequence[Input]) -> None:
-        size_bytes = sum(each.size_bytes for each in inputs) if len(inputs) > 1 else 0
-        self.count = math.ceil(size_bytes / PART_BYTES) or 1
-        self._folder = folder
-
-    def add(self, side: int, frame: pl.DataFrame) -> None:
-        numbered = frame.with_columns(part=pl.col("key").hash() % self.count)
-        for (part,), rows in numbered.partition_by("part", as_dict=True, include_key=False).items():
-            # The keys of a part would otherwise carry along the text of all the others.
-            packed = rows.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue()
-            with (self._folder / f"{side}-{part}").open("ab") as file:
-                pickle.dump(packed, file)
-
-    def take(self, side: int, part: int) -> pl.DataFrame | None:
-        frames = []
-        with (
-            suppress(FileNotFoundError, EOFError),
-            (self._folder / f"{side}-{part}").open("rb") as file,
-        ):
-            while True:
-                frames.append(pl.read_ipc(pickle.load(file)))
-        return pl.concat(frames, rechunk=True) if frames else None
-
-
-def keyed_frames(
-    side: Side, options: TableVerifyOptions, limits: Limits, notes: InputNotes
-) -> Iterator[pl.DataFrame]:
-    for number, source in enumerate(side.inputs):
-        with source.named():
-            wanted = [*(column.name for column in side.columns), *side.on, *side.spread.values()]
-            for table in source.batches(wanted, options, limits):
-                frame, found = _keyed(table, side, options)
-                notes.add(map(source.about, (*table.notes, *found)))
-                yield frame.with_columns(file=pl.lit(number, pl.Int32))
-
-
-def _keyed(table: Table, side: Side, options: TableVerifyOptions) -> tuple[pl.DataFrame, list[str]]:
-    cells, notes = read_cells(table, side.columns, options)
-    spread = {use: table.labels([name], literal=True) for use, name in side.spread.items()}
-    read: list[tuple[Column | str, Floats | Labels]] = [*cells.items(), *spread.items()]
-    values = {
-        use: side.vocabularies.setdefault(use, Vocabulary()).numbered(each)
-        if isinstance(each, Labels)
-        else each
-        for use, each in read
-    }
-    rows = np.arange(len(table)) + table.first_row
-    frame = pl.DataFrame(
-        {str(place): values[column] for place, column in enumerate(side.columns)}
-        | {use: values[use] for use in spread}
-        | {"row": rows, "line": np.zeros_like(rows) if table.lines is None else table.lines}
-    ).with_columns(key=keys_of(table, side.on, gaps_count=not options.on))
-    placed = frame["key"].is_not_null().to_numpy()
-    for labels in spread.values():
-        placed = placed & (labels.codes >= 0)
-    if len(lost := np.flatnonzero(~placed)):
-        needed = listing([*side.spread.values(), *(options.on or ())])
-        notes.append(
-            f"left out {count_of(len(lost), 'row')} with an empty cell among {needed}: "
-            + table.places(lost)
-        )
-    return frame.filter(placed), notes
-
-
 def default_key(
     headings: list[str], columns: list[Column], options: TableVerifyOptions
 ) -> list[str]:
@@ -172,208 +83,99 @@ def default_key(
     return key
 
 
+class Vocabulary(dict[str, int]):
+    """A column's labels, numbered across all the files."""
+
+    def numbered(self, labels: Labels) -> pl.Series:
+        numbers = [self.setdefault(name, len(self)) for name in labels.names]
+        return pl.Series([*numbers, None], dtype=pl.Int32).gather(labels.codes)
+
+
+@dataclass
+class Side:
+    """The forecasts' files or the observations', and what is taken from them.
+
+    Its frames have the `columns`, named by number, the `spread`, and each row's key and origin.
+    """
+
+    inputs: Sequence[Input]
+    columns: list[Column]
+    on: list[str]
+    spread: dict[str, str] = field(default_factory=dict)  # "system" or "place": its column
+    vocabularies: dict[str, Vocabulary] = field(default_factory=dict)
+
+    def heading(self, column: Column) -> str:
+        return str(self.columns.index(column))
+
+    def names(self, heading: str) -> list[str]:
+        return list(self.vocabularies[heading])
+
+    def problem(self, row: Row, message: str, field: str | None = None) -> Problem:
+        problem = Problem(message, field, row["row"], shorten(readable(row["key"])), row["line"])
+        return self.inputs[row["file"]].place(problem)
+
+    def where(self, row: Row) -> str:
+        place = f"line {row['line']}" if row["line"] else f"row {row['row'] + 1}"
+        return self.inputs[row["file"]].about(place)
+
+
 class Plan(NamedTuple):
+    """What every part must agree on."""
+
     sides: list[Side]  # the forecasts', then any of observations
     options: TableVerifyOptions
-    places: dict[str, list[int]]  # in a row of members, levels or classes: its labels' numbers
+    places: Places
     all_labels: list[str] | None
 
 
-class _Rows(NamedTuple):
-    """One side's rows of a part."""
+class Parts:
+    """One side's rows. polars' own partitioned sink would hold a buffer for every part."""
 
-    side: Side
-    frame: pl.DataFrame
+    def __init__(self, folder: Path, count: int) -> None:
+        folder.mkdir()
+        self._folder, self._count = folder, count
+        self._empty = pl.DataFrame()
 
-    def values(self, column: Column) -> Floats:
-        return self.frame[str(self.side.columns.index(column))].to_numpy()
+    def add(self, frame: pl.DataFrame) -> None:
+        self._empty = pl.DataFrame(schema=frame.schema)
+        dealt = frame.with_columns(part=pl.col("key").hash() % self._count)
+        for (part,), rows in dealt.partition_by("part", as_dict=True, include_key=False).items():
+            # The keys of a part would otherwise carry along the text of all the others.
+            packed = rows.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue()
+            with (self._folder / str(part)).open("ab") as file:
+                pickle.dump(packed, file)
 
-    def problem(self, row: int, message: str, field: str | None = None) -> Problem:
-        at = self.frame.row(int(row), named=True)
-        problem = Problem(
-            message, field, at["row"], shorten(readable(at["key"])), at["line"] or None
-        )
-        return self.side.inputs[int(at["file"])].place(problem)
-
-    def where(self, row: int) -> str:
-        at = self.frame.row(int(row), named=True)
-        place = f"line {at['line']}" if at["line"] else f"row {at['row'] + 1}"
-        return self.side.inputs[int(at["file"])].about(place)
-
-
-Origins = dict[Column, tuple[_Rows, Integers]]  # the row that each case's value comes from, or −1
-
-
-def score_part(frames: list[pl.DataFrame | None], plan: Plan, limits: Limits) -> Chunk:
-    assert frames[0] is not None
-    forecasts = _Rows(plan.sides[0], frames[0])
-    case_of_row, first_rows = _cases(forecasts)
-    spread = math.prod(len(forecasts.side.names(use)) for use in forecasts.side.spread)
-    limits.check("max_values", spread * len(first_rows), "cells once gathered")
-    cells: Cells = {}
-    origins: Origins = {}
-    for column, source, rows in _spread(forecasts, case_of_row, len(first_rows), plan):
-        cells[column], origins[column] = _taken(forecasts, source, rows), (forecasts, rows)
-    if len(plan.sides) > 1:
-        side = plan.sides[1]
-        unused = dict.fromkeys(map(str, range(len(side.columns))), pl.Float64) | {"key": pl.String}
-        observed = _Rows(side, pl.DataFrame(schema=unused) if frames[1] is None else frames[1])
-        keys = forecasts.frame["key"].gather(first_rows)
-        for column in side.columns:
-            rows = _look_up(observed, column, keys)
-            cells[column], origins[column] = _taken(observed, column, rows), (observed, rows)
-    try:
-        statistics = accumulate(as_data(cells, plan.options, plan.all_labels), plan.options, limits)
-    except InputError as error:
-        located = (_locate(each, origins, forecasts, first_rows) for each in error.problems)
-        raise type(error)(located) from None
-    return Chunk(statistics, [])
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        for part in range(self._count):
+            frames = [self._empty]
+            with (
+                suppress(FileNotFoundError, EOFError),
+                (self._folder / str(part)).open("rb") as file,
+            ):
+                while True:
+                    frames.append(pl.read_ipc(pickle.load(file)))
+            yield pl.concat(frames, rechunk=True)
 
 
-def _cases(rows: _Rows) -> tuple[Integers, Integers]:
-    """Each row's case, and each case's first row. Unless the table is long, a row is a case.
-
-    Strata and blocks are part of what a case is.
-    """
-    if not rows.side.spread:
-        return np.arange(rows.frame.height), np.arange(rows.frame.height)
-    strata = (str(at) for at, column in enumerate(rows.side.columns) if column.field in GROUPINGS)
-    return _groups(rows.frame, ["key", *strata])
-
-
-def _groups(frame: pl.DataFrame, keys: list[str]) -> tuple[Integers, Integers]:
-    first = frame.with_row_index().select(pl.col("index").first().over(keys)).to_series()
-    first_rows, groups = np.unique(first.to_numpy().astype(np.intp), return_inverse=True)
-    return groups, first_rows
-
-
-def _spread(
-    rows: _Rows, cases: Integers, count: int, plan: Plan
-) -> Iterator[tuple[Column, Column, Integers]]:
-    """Each column of the wide table, the column that it is taken from, and from which rows."""
-    side, everything = rows.side, np.arange(rows.frame.height)
-    _refuse_repeats(rows, cases, plan)
-    systems: dict[str | None, Integers] = {None: everything}
-    if "system" in side.spread:
-        numbers = rows.frame["system"].to_numpy()
-        systems = {name: everything[numbers == at] for at, name in enumerate(side.names("system"))}
-
-    def places(among: Integers, column: Column) -> Iterator[tuple[str | None, Integers]]:
-        if not plan.places or column.part:
-            yield None, among
-            return
-        numbers = rows.frame["place"].to_numpy()[among]
-        for name, labels in plan.places.items():
-            yield name, among[np.isin(numbers, labels)]
-
-    has_reference = any(column.field == "reference" for column in side.columns)
-    for column in side.columns:
-        is_forecast = column.field in ("forecasts", "reference")
-        for system, among in (
-            systems if column.field == "forecasts" else {None: everything}
-        ).items():
-            target = column._replace(system=system or column.system)
-            if not has_reference and [system] == plan.options.reference:
-                target = column._replace(field="reference")
-            for name, chosen in places(among, column) if is_forecast else [(None, among)]:
-                yield (
-                    target._replace(place=name),
-                    column,
-                    _one_each(rows, column, chosen, cases, count),
-                )
-
-
-def _refuse_repeats(rows: _Rows, cases: Integers, plan: Plan) -> None:
-    if not (spread := rows.side.spread):
-        return
-    frame = rows.frame.select(*spread, case=cases)
-    if plan.places:  # 0.5 and 0.50 are one level
-        alike = {float(at): float(same[0]) for same in plan.places.values() for at in same}
-        frame = frame.with_columns(pl.col("place").replace(alike))
-    groups, first_rows = _groups(frame, frame.columns)
-    repeats = np.flatnonzero(first_rows[groups] != np.arange(len(groups)))[:MAX_PROBLEMS]
-    if len(repeats):
-        same = listing([*rows.side.on, *spread.values()])
-        raise InputError(
-            rows.problem(
-                row,
-                f"has the same {same} as {rows.where(first_rows[groups[row]])}; remove one, or "
-                "name the column that tells them apart in on, by or across",
-            )
-            for row in repeats
-        )
-
-
-def _one_each(
-    rows: _Rows, column: Column, among: Integers, cases: Integers, count: int
-) -> Integers:
-    """For each case, a row that has a value. Several that do must agree."""
-    values = rows.values(column)
-    among = among[~np.isnan(values[among])]
-    chosen = np.full(count, -1)
-    chosen[cases[among[::-1]]] = among[::-1]
-    if len(odd := among[values[among] != values[chosen[cases[among]]]]):
-        raise InputError(
-            rows.problem(
-                row, f"differs from {rows.where(chosen[cases[row]])}, of the same case", column.name
-            )
-            for row in odd[:MAX_PROBLEMS]
-        )
-    return chosen
-
-
-def _look_up(observed: _Rows, column: Column, keys: pl.Series) -> Integers:
-    """The row of `observed` with each key, or −1."""
-    cases, first_rows = _groups(observed.frame, ["key"])
-    chosen = _one_each(observed, column, np.arange(len(cases)), cases, len(first_rows))
-    known = pl.DataFrame({"key": observed.frame["key"].gather(first_rows), "row": chosen})
-    found = keys.to_frame("key").join(known, on="key", how="left", maintain_order="left")
-    return found["row"].fill_null(-1).to_numpy()
-
-
-def _taken(rows: _Rows, column: Column, chosen: Integers) -> Floats | Labels:
-    values = np.append(rows.values(column), np.nan)[chosen]
-    if column not in rows.side.vocabularies:
-        return values
-    used, codes = np.unique(np.nan_to_num(values, nan=-1).astype(np.intp), return_inverse=True)
-    names = rows.side.names(column)
-    return Labels(codes - int(used[0] < 0), [names[number] for number in used if number >= 0])
-
-
-def _locate(problem: Problem, origins: Origins, forecasts: _Rows, first_rows: Integers) -> Problem:
-    if problem.index is None:
-        return problem
-    for column, (rows, chosen) in origins.items():
-        if column.role == problem.field and chosen[problem.index] >= 0:
-            return rows.problem(chosen[problem.index], problem.message, problem.field)
-    return forecasts.problem(first_rows[problem.index], problem.message, problem.field)
-
-
-def matched_tasks(
-    inputs: Sequence[Input],
-    observed: Sequence[Input],
-    options: TableVerifyOptions,
-    limits: Limits,
-    notes: InputNotes,
-) -> Iterator[Task]:
-    options, sides = _sides(inputs, observed, options, limits)
+def joined_tasks(job: Job) -> Iterator[Task]:
+    options, sides = _sides(job)
+    job, files = job._replace(options=options), [*job.inputs, *job.observed]
+    size_bytes = sum(each.size_bytes for each in files) if len(files) > 1 else 0
+    count = math.ceil(size_bytes / PART_BYTES) or 1
     with tempfile.TemporaryDirectory(prefix="hailodds-") as folder:
-        parts = Parts(Path(folder), [*inputs, *observed])
-        for number, side in enumerate(sides):
-            for frame in keyed_frames(side, options, limits, notes):
-                parts.add(number, frame)
-        plan = _plan(sides, options, limits)
-        if observed:
-            notes.add(_unmatched(parts, sides[0].on))
-        for part in range(parts.count):
-            frames = [parts.take(number, part) for number in range(len(sides))]
-            if frames[0] is not None:
-                yield partial(score_part, frames, plan, limits)
+        parts = [
+            _deal(side, Parts(Path(folder, str(at)), count), job) for at, side in enumerate(sides)
+        ]
+        plan = _plan(sides, options, job.limits)
+        if job.observed:
+            job.notes.add(_unmatched(parts, sides[0].on))
+        for frames in zip(*parts, strict=True):
+            if frames[0].height:
+                yield partial(_score_part, frames, plan, job.limits)
 
 
-def _sides(
-    inputs: Sequence[Input], observed: Sequence[Input], options: TableVerifyOptions, limits: Limits
-) -> tuple[TableVerifyOptions, list[Side]]:
+def _sides(job: Job) -> tuple[TableVerifyOptions, list[Side]]:
+    inputs, observed, options, limits, _ = job
     if options.across and shape_of("forecasts", options) != "row":
         raise InputError(f"does not apply to kind {options.kind}, which has no rows", "across")
     spread = {"place": options.across} if options.across else {}
@@ -415,10 +217,46 @@ def _first_batch(source: Input, options: TableVerifyOptions, limits: Limits) -> 
         return next(source.batches(named_columns(options), options, limits))
 
 
+def _deal(side: Side, parts: Parts, job: Job) -> Parts:
+    wanted = [*(column.name for column in side.columns), *side.on, *side.spread.values()]
+    for number, source in enumerate(side.inputs):
+        with source.named():
+            for table in source.batches(wanted, job.options, job.limits):
+                frame, notes = _keyed(table, side, job.options)
+                job.notes.add(map(source.about, (*table.notes, *notes)))
+                parts.add(frame.with_columns(file=pl.lit(number, pl.Int32)))
+    return parts
+
+
+def _keyed(table: Table, side: Side, options: TableVerifyOptions) -> tuple[pl.DataFrame, list[str]]:
+    cells, notes = read_cells(table, side.columns, options)
+    read = {side.heading(column): values for column, values in cells.items()}
+    read |= {use: table.labels([name], literal=True) for use, name in side.spread.items()}
+    frame = pl.DataFrame(
+        {
+            heading: side.vocabularies.setdefault(heading, Vocabulary()).numbered(values)
+            if isinstance(values, Labels)
+            else pl.Series(values, dtype=pl.Float64, nan_to_null=True)
+            for heading, values in read.items()
+        }
+    ).with_columns(
+        key=keys_of(table, side.on, gaps_count=not options.on),
+        row=pl.int_range(pl.len()) + table.first_row,
+        line=pl.lit(table.lines, pl.Int64),
+    )
+    is_lost = frame.select(pl.any_horizontal(pl.col("key", *side.spread).is_null())).to_series()
+    if len(lost := np.flatnonzero(is_lost)):
+        needed = listing([*side.spread.values(), *(options.on or ())])
+        notes.append(
+            f"left out {count_of(len(lost), 'row')} with an empty cell among {needed}: "
+            + table.places(lost)
+        )
+    return frame.filter(~is_lost), notes
+
+
 def _plan(sides: list[Side], options: TableVerifyOptions, limits: Limits) -> Plan:
-    """Settle what every part must agree on: the systems, the order within a row, the classes."""
     forecasts = sides[0]
-    places: dict[str, list[int]] = {}
+    places: Places = {}
     if "system" in forecasts.spread:
         limits.check("max_columns", len(forecasts.names("system")), "systems")
     if "place" in forecasts.spread:
@@ -427,7 +265,7 @@ def _plan(sides: list[Side], options: TableVerifyOptions, limits: Limits) -> Pla
     all_labels = None
     if shape_of("forecasts", options) == "label" and not options.classes:
         scored = [
-            side.names(column)
+            side.names(side.heading(column))
             for side in sides
             for column in side.columns
             if column.field in ("forecasts", "observations")
@@ -436,11 +274,9 @@ def _plan(sides: list[Side], options: TableVerifyOptions, limits: Limits) -> Pla
     return Plan(sides, options, places, all_labels)
 
 
-def _places(
-    names: list[str], options: TableVerifyOptions
-) -> tuple[TableVerifyOptions, dict[str, list[int]]]:
+def _places(names: list[str], options: TableVerifyOptions) -> tuple[TableVerifyOptions, Places]:
     """For each place in a row, the numbers of the labels that stand for it: 0.5 and 0.50."""
-    found: dict[str, list[int]] = {}
+    found: Places = {}
     for number, name in enumerate(names):
         found.setdefault(loose_spelling(name), []).append(number)
     numbers = list(map(as_number, found))
@@ -460,17 +296,17 @@ def _places(
     return options, {name: found[loose_spelling(name)] for name in asked}
 
 
-def _unmatched(parts: Parts, on: list[str]) -> Iterator[str]:
+def _unmatched(parts: list[Parts], on: list[str]) -> Iterator[str]:
     """Count the keys that only one side has. If that is all of them, they are spelled apart."""
-    alone, examples, matched = np.zeros(2, dtype=int), ["", ""], 0
-    for part in range(parts.count):
-        frames = (parts.take(side, part) for side in (0, 1))
-        keys = [set() if frame is None else set(frame["key"].unique()) for frame in frames]
-        matched += len(keys[0] & keys[1])
+    alone, examples, matched = [0, 0], ["", ""], 0
+    for frames in zip(*parts, strict=True):
+        keys = [frame.select("key").unique() for frame in frames]
         for side in (0, 1):
-            if lonely := keys[side] - keys[1 - side]:
-                alone[side] += len(lonely)
-                examples[side] = examples[side] or quote(readable(min(lonely)))
+            lonely = keys[side].join(keys[1 - side], on="key", how="anti")["key"]
+            matched += len(keys[side]) - len(lonely)
+            alone[side] += len(lonely)
+            if len(lonely) and not examples[side]:
+                examples[side] = quote(readable(str(lonely.min())))
     if not matched:
         raise InputError(
             f"no forecast has an observation with the same {listing(on)}: the forecasts have "
@@ -481,3 +317,133 @@ def _unmatched(parts: Parts, on: list[str]) -> Iterator[str]:
     for count, lack, example in zip(alone, lacks, examples, strict=True):
         if count:
             yield f"{count_of(count, 'value')} of {listing(on)} had {lack}, such as {example}"
+
+
+class _Source(NamedTuple):
+    """Where a column of the wide table comes from."""
+
+    side: Side
+    rows: pl.DataFrame
+    column: Column
+    chosen: pl.Series  # the row of each case, or null
+
+    def values(self) -> Floats | Labels:
+        heading = self.side.heading(self.column)
+        values = self.rows[heading].gather(self.chosen)
+        if heading not in self.side.vocabularies:
+            return values.to_numpy(writable=True)
+        names, used = self.side.names(heading), values.drop_nulls().unique().sort()
+        codes = (values.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
+        return Labels(codes, [names[number] for number in used])
+
+
+def _score_part(frames: Sequence[pl.DataFrame], plan: Plan, limits: Limits) -> Chunk:
+    side, rows = plan.sides[0], frames[0].with_row_index()
+    if side.spread:  # strata and blocks are part of what a case is
+        groupings = [side.heading(column) for column in side.columns if column.field in GROUPINGS]
+        rows = rows.with_columns(case=pl.first("index").over("key", *groupings))
+        cases = rows.filter(pl.col("index") == pl.col("case"))
+        width = math.prod(len(side.names(use)) for use in side.spread)
+        limits.check("max_values", width * len(cases), "cells once gathered")
+        sources = _widened(rows, cases, plan)
+    else:
+        cases = rows
+        limits.check("max_values", len(cases), "cells once gathered")
+        sources = {c: _Source(side, rows, c, rows["index"]) for c in side.columns}
+    if len(frames) > 1:
+        other, observed = plan.sides[1], frames[1].with_row_index()
+        sources |= {c: _looked_up(other, observed, c, cases) for c in other.columns}
+
+    def located(problem: Problem) -> Problem:
+        if (case := problem.index) is None:
+            return problem
+        for column, source in sources.items():
+            if column.role == problem.field and (at := source.chosen[case]) is not None:
+                row = source.rows.row(at, named=True)
+                return source.side.problem(row, problem.message, problem.field)
+        return side.problem(cases.row(case, named=True), problem.message, problem.field)
+
+    cells = {column: source.values() for column, source in sources.items()}
+    try:
+        data = as_data(cells, plan.options, plan.all_labels)
+        return Chunk(accumulate(data, plan.options, limits), [])
+    except InputError as error:
+        raise type(error)(map(located, error.problems)) from None
+
+
+def _widened(rows: pl.DataFrame, cases: pl.DataFrame, plan: Plan) -> dict[Column, _Source]:
+    """Pivot a long table: forecasts get a column for each system, and each place in a row."""
+    side = plan.sides[0]
+    if plan.places:  # 0.5 and 0.50 are one level
+        alike = {number: same[0] for same in plan.places.values() for number in same}
+        rows = rows.with_columns(pl.col("place").replace(alike))
+    _refuse_repeats(side, rows)
+    has_reference = any(column.field == "reference" for column in side.columns)
+    sources = {}
+    for column in side.columns:
+        systems = {column.system: rows}
+        if column.field == "forecasts" and "system" in side.spread:
+            systems = {name: rows.filter(system=at) for at, name in enumerate(side.names("system"))}
+        is_row = column.field in ("forecasts", "reference") and not column.part
+        places = plan.places if is_row else {}
+        for system, own in systems.items():
+            target = column._replace(system=system)
+            if not has_reference and [system] == plan.options.reference:
+                target = column._replace(field="reference")
+            for place, chosen in _pivoted(side, own, column, cases, places).items():
+                sources[target._replace(place=place)] = _Source(side, rows, column, chosen)
+    return sources
+
+
+def _pivoted(
+    side: Side, rows: pl.DataFrame, column: Column, cases: pl.DataFrame, places: Places
+) -> dict[str | None, pl.Series]:
+    """For each of the `places`, or else for None, the row that gives each case its value."""
+    if not places:
+        return {None: _matched(cases, _one_each(side, rows, column, "case"), "case")["index"]}
+    numbers = [same[0] for same in places.values()]
+    known = _one_each(side, rows.filter(pl.col("place").is_in(numbers)), column, "case", "place")
+    wide = _matched(cases, known.pivot("place", numbers, index="case", values="index"), "case")
+    return {name: wide[str(same[0])] for name, same in places.items()}
+
+
+def _looked_up(side: Side, rows: pl.DataFrame, column: Column, cases: pl.DataFrame) -> _Source:
+    found = _matched(cases, _one_each(side, rows, column, "key"), "key")
+    return _Source(side, rows, column, found["index"])
+
+
+def _matched(cases: pl.DataFrame, found: pl.DataFrame, on: str) -> pl.DataFrame:
+    return cases.select(on).join(found, on=on, how="left", maintain_order="left")
+
+
+def _one_each(side: Side, rows: pl.DataFrame, column: Column, *group: str) -> pl.DataFrame:
+    """For each group, the index of the first row that has a value. The others must agree."""
+    value = pl.col(side.heading(column))
+    known = _with_first(rows.filter(value.is_not_null()), group)
+    if len(odd := known.filter(value != value.gather("first"))):
+        raise InputError(
+            side.problem(row, f"differs from {where}, of the same case", column.name)
+            for row, where in _beside_first(side, odd, known)
+        )
+    return known.filter(pl.col("own") == pl.col("first")).select(*group, "index")
+
+
+def _refuse_repeats(side: Side, rows: pl.DataFrame) -> None:
+    rows = _with_first(rows, ["case", *side.spread])
+    if len(repeats := rows.filter(pl.col("own") != pl.col("first"))):
+        same = listing([*side.on, *side.spread.values()])
+        advice = "remove one, or name the column that tells them apart in on, by or across"
+        raise InputError(
+            side.problem(row, f"has the same {same} as {where}; {advice}")
+            for row, where in _beside_first(side, repeats, rows)
+        )
+
+
+def _with_first(rows: pl.DataFrame, group: Sequence[str]) -> pl.DataFrame:
+    """Each row with its own position, and that of its group's first row."""
+    return rows.with_row_index("own").with_columns(first=pl.first("own").over(group))
+
+
+def _beside_first(side: Side, odd: pl.DataFrame, rows: pl.DataFrame) -> Iterator[tuple[Row, str]]:
+    for row in odd.head(MAX_PROBLEMS).iter_rows(named=True):
+        yield row, side.where(rows.row(row["first"], named=True))

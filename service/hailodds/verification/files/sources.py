@@ -1,24 +1,26 @@
-"""One input of a verification: a file, an upload, a data frame or an xarray dataset."""
+"""What is verified: files, uploads, data frames or xarray datasets, and the notes on them."""
 
 import gzip
 import shutil
 import tempfile
 import zlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
-from hailodds.errors import InputError, Problem, require_extra
+from hailodds.errors import InputError, Problem, count_of, require_extra
 from hailodds.io.detect import TableFormat, is_netcdf, recognise
 from hailodds.io.netcdf import names_in, open_netcdf, station_table
 from hailodds.io.read import from_frame, joined, read_batches
 from hailodds.io.table import Table
 from hailodds.limits import Limits
+from hailodds.verification.engine import Statistics
 from hailodds.verification.schemas import TableVerifyOptions
 
 _GZIP_RATIO = 5
+_NOTES_KEPT = 20
 
 
 @dataclass(frozen=True)
@@ -139,3 +141,40 @@ def named_apart(inputs: Sequence[Input]) -> list[Input]:
                 raise InputError(f"{each.name} is given twice")
             seen.add(path)
     return [replace(each, one_of_many=len(inputs) > 1) for each in inputs]
+
+
+class InputNotes:
+    """The first few of any number of notes."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, None] = {}
+        self._others = 0
+
+    def add(self, notes: Iterable[str]) -> None:
+        for note in notes:
+            if len(self._kept) < _NOTES_KEPT:
+                self._kept[note] = None
+            else:
+                self._others += note not in self._kept
+
+    def listed(self) -> list[str]:
+        rest = f"and {count_of(self._others, 'more note')} on the input"
+        return [*self._kept, *[rest] * bool(self._others)]
+
+
+class Job(NamedTuple):
+    inputs: Sequence[Input]
+    observed: Sequence[Input]  # those that hold only observations
+    options: TableVerifyOptions
+    limits: Limits
+    notes: InputNotes
+
+
+class Chunk(NamedTuple):
+    """Some of the cases, reduced to sums."""
+
+    statistics: Statistics
+    notes: list[str]
+
+
+Task = Callable[[], Chunk]

@@ -13,7 +13,6 @@ from hailodds.io.rows import expand
 from hailodds.io.table import Table, plain_heading
 from hailodds.limits import Limits
 from hailodds.verification.engine import accumulate
-from hailodds.verification.files.chunks import Chunk, Task
 from hailodds.verification.files.columns import (
     as_data,
     find_columns,
@@ -23,7 +22,8 @@ from hailodds.verification.files.columns import (
     shape_of,
     with_classes_from_headings,
 )
-from hailodds.verification.files.sources import Input
+from hailodds.verification.files.sources import Chunk, Input, Task
+from hailodds.verification.inputs import Data
 from hailodds.verification.schemas import COLUMN_OPTIONS, TableVerifyOptions
 
 
@@ -101,7 +101,14 @@ def _labels(source: Input, options: TableVerifyOptions, limits: Limits) -> Itera
             yield from values.names
 
 
-def read_counts(source: Input, options: TableVerifyOptions, limits: Limits) -> tuple[Floats, Table]:
+def score_counts(source: Input, options: TableVerifyOptions, limits: Limits) -> Chunk:
+    with source.named():
+        counts, table = _counts(source, options, limits)
+        statistics = accumulate(Data(counts=counts), options, limits)
+    return Chunk(statistics, list(map(source.about, table.notes)))
+
+
+def _counts(source: Input, options: TableVerifyOptions, limits: Limits) -> tuple[Floats, Table]:
     """A column for each forecast class. A further column may label the observed rows."""
     for name in COLUMN_OPTIONS:
         if getattr(options, name) is not None:
