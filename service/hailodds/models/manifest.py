@@ -23,7 +23,12 @@ Task = Literal["classes", "multilabel", "regression"]
 
 
 class _Part(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, frozen=True, defer_build=True)
+    model_config = ConfigDict(
+        allow_inf_nan=False,
+        frozen=True,
+        defer_build=True,
+        json_schema_serialization_defaults_required=True,
+    )
 
 
 class Predictor(_Part):
