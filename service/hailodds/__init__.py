@@ -3,17 +3,22 @@
 The names in `__all__` are the Python interface. Everything in the subpackages is internal.
 """
 
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Never
 
 from hailodds.errors import InputError, require_extra
+from hailodds.units import Display
 from hailodds.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    import xarray as xr
+
     from hailodds.forecasting.api import predict
-    from hailodds.grids.api import predict_grid
     from hailodds.plots.diagrams import diagram
-    from hailodds.plots.skewt import draw_sounding
     from hailodds.soundings.api import predict_sounding
     from hailodds.verification.api import scores_table, verify
 
@@ -30,9 +35,7 @@ __all__ = [
 
 _MODULES = {
     "diagram": "plots.diagrams",
-    "draw_sounding": "plots.skewt",
     "predict": "forecasting.api",
-    "predict_grid": "grids.api",
     "predict_sounding": "soundings.api",
     "scores_table": "verification.api",
     "verify": "verification.api",
@@ -43,6 +46,109 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that each command starts with only what it needs."""
     if name not in _MODULES:
         raise AttributeError(f"module 'hailodds' has no attribute {name!r}")
-    if name in ("predict_grid", "draw_sounding"):
-        require_extra("grid", f"hailodds.{name}")
     return getattr(import_module(f"hailodds.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+# These two need the extra `grid`. They are here so that they can be imported without it.
+
+
+def predict_grid(
+    dataset_or_path: "xr.Dataset | str | PathLike[str] | Sequence[str | PathLike[str]]",
+    *,
+    model: str | PathLike[str] | None = None,
+    priors: Mapping[str, float] | str | None = None,
+    exceed_mm: Sequence[float] | None = None,
+    variables: Mapping[str, str] | None = None,
+    time: datetime | str | None = None,
+    at: Sequence[float] | str | None = None,
+    scheduler: str | None = None,
+    **unknown: Never,
+) -> "xr.Dataset":
+    """Forecast every column of a weather model's grid.
+
+    Args:
+        dataset_or_path: An xarray Dataset, or GRIB, NetCDF or Zarr files that together make one.
+        model, priors, exceed_mm: As for `predict`.
+        variables: The file's names for what is not recognised, such as {"temperature": "T"}.
+        time: The one valid time to forecast. By default all are.
+        at: Degrees north and east: forecast only the nearest column.
+        scheduler: The address of a Dask cluster to compute on.
+
+    Returns:
+        A Dataset with the input's coordinates and a variable for each field. It is lazy if the
+        input is backed by Dask and there is no `scheduler`.
+
+    Raises:
+        InputError: An option is unknown or out of range, the grid lacks something that is needed,
+            or the extra `grid` is not installed.
+
+    Example:
+        forecast = hailodds.predict_grid("nam.grib2", exceed_mm=[40])
+        print(forecast.p_exceed_40_mm.max())
+    """
+    require_extra("grid", "hailodds.predict_grid")
+    from hailodds.grids.api import forecast_dataset
+    from hailodds.grids.schemas import GridOptions
+
+    common = {"model": model, "priors": priors, "exceed_mm": exceed_mm}
+    options = GridOptions.from_values(
+        {**common, "variables": variables, "time": time, "at": at, **unknown}
+    )
+    return forecast_dataset(dataset_or_path, options, scheduler)
+
+
+def draw_sounding(
+    file: str | PathLike[str],
+    *,
+    format: Literal["png", "svg"] = "png",
+    display: Display | None = None,
+    model: str | PathLike[str] | None = None,
+    priors: Mapping[str, float] | str | None = None,
+    latitude: float | None = None,
+    longitude: float | None = None,
+    time: datetime | str | None = None,
+    surface: Mapping[str, float] | None = None,
+    profile: int | None = None,
+    **unknown: Never,
+) -> bytes:
+    """Draw a sounding's skew-T, hodograph and hail forecast.
+
+    Args:
+        file: Any file that `predict_sounding` reads.
+        format: The kind of image.
+        display: "metric", the default, shows mm and m/s; "us" shows inches and knots.
+        model, priors, latitude, longitude, time, surface: As for `predict_sounding`.
+        profile: Which of several profiles to draw, counting from 0. By default, the one with the
+            largest hail.
+
+    Returns:
+        The content of the image file.
+
+    Raises:
+        InputError: An option is unknown or out of range, no profile can be used, or the extra
+            `grid` is not installed.
+        OSError: The file cannot be read.
+
+    Example:
+        Path("oun.png").write_bytes(hailodds.draw_sounding("oun.txt", display="us"))
+    """
+    require_extra("grid", "hailodds.draw_sounding")
+    from hailodds.limits import local_limits
+    from hailodds.models.registry import local_model
+    from hailodds.plots.skewt import draw_briefing
+    from hailodds.soundings.schemas import SoundingDiagramOptions
+
+    if format not in ("png", "svg"):
+        raise InputError("must be png or svg", "format")
+    common = {"model": model, "priors": priors, "display": display}
+    place = {"latitude": latitude, "longitude": longitude, "time": time}
+    options = SoundingDiagramOptions.from_values(
+        {**common, **place, "surface": surface, "profile": profile, **unknown}
+    )
+    content = Path(file).read_bytes()
+    image, _ = draw_briefing(content, options, local_model, local_limits(), image_format=format)
+    return image

@@ -10,7 +10,7 @@ import pytest
 import hailodds
 from hailodds import InputError
 from hailodds.errors import TooLargeError
-from hailodds.forecasting.api import predict_columns, read_request
+from hailodds.forecasting.api import forecast_columns, forecast_json, json_pieces
 from hailodds.limits import Limits
 from hailodds.models.registry import local_model
 from tests.cases import DODGE_CITY
@@ -18,14 +18,14 @@ from tests.cases import DODGE_CITY
 
 def by_json(cases, limits=None, **options):
     body = json.dumps({"cases": cases, **options}).encode()
-    forecaster, read = read_request(body, local_model, limits or Limits())
-    return json.loads(b"".join(forecaster.json_pieces(forecaster.batches(read))))
+    answer = forecast_json(body, local_model, limits or Limits())
+    return json.loads(b"".join(json_pieces(answer.forecaster.provenance(), answer.batches, [])))
 
 
 def by_columns(cases, **options):
     columns = {name: [case[name] for case in cases if name in case] for name in cases[0]}
     body = json.dumps({"columns": columns, **options}).encode()
-    return json.loads(predict_columns(body, local_model, Limits())[1])
+    return json.loads(forecast_columns(body, local_model, Limits())[1])
 
 
 @pytest.mark.parametrize("place", [{}, {"latitude": 37.8, "longitude": -100, "time": "1995-05-23"}])
@@ -45,7 +45,7 @@ def test_every_spelling_gives_the_same_reply(place):
                 assert columns[name][row] == value
 
 
-@pytest.mark.parametrize("door", [hailodds.predict, by_json, by_columns])
+@pytest.mark.parametrize("interface", [hailodds.predict, by_json, by_columns])
 @pytest.mark.parametrize(
     ("field", "value", "words"),
     [
@@ -59,10 +59,10 @@ def test_every_spelling_gives_the_same_reply(place):
         ("id", 1.5, "text or a whole number"),
     ],
 )
-def test_a_bad_value_names_its_case_and_field(door, field, value, words):
+def test_a_bad_value_names_its_case_and_field(interface, field, value, words):
     good = DODGE_CITY | {"latitude": 35, "longitude": -97, "time": None}
     with pytest.raises(InputError, match=words) as refusal:
-        door([good, good | {field: value}])
+        interface([good, good | {field: value}])
     (problem,) = refusal.value.problems
     assert (problem.index, problem.field) == (1, field)
 

@@ -8,9 +8,8 @@ import pytest
 
 import hailodds
 from hailodds import InputError
-from hailodds.forecasting.api import Forecaster, forecast_records
-from hailodds.forecasting.forecasts import as_dicts
-from hailodds.forecasting.schemas import PredictOptions
+from hailodds.forecasting.api import forecast_table
+from hailodds.forecasting.schemas import PredictTableOptions
 from hailodds.limits import Limits
 from hailodds.models.registry import local_model
 from tests.cases import DODGE_CITY, as_csv
@@ -21,9 +20,8 @@ CASES = [DODGE_CITY | PLACE, DODGE_CITY | PLACE | {"t500": None}]
 
 
 def from_text(text, **options):
-    chosen = PredictOptions(**options)
-    work = (io.BytesIO(text.encode()), Forecaster(local_model(None), chosen), chosen, Limits())
-    return [each for batch in forecast_records(*work) for each in as_dicts(batch)]
+    stream, chosen = io.BytesIO(text.encode()), PredictTableOptions(**options)
+    return forecast_table(stream, chosen, local_model, Limits()).to_reply()["forecasts"]
 
 
 def test_a_pandas_frame_keeps_its_index_and_columns():

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 import numpy as np
 import openpyxl
@@ -10,11 +11,10 @@ import pytest
 
 import hailodds
 from hailodds.errors import InputError
-from hailodds.forecasting.api import Forecaster, cases_as_tables
-from hailodds.forecasting.inputs import Cases
-from hailodds.forecasting.schemas import PredictOptions
+from hailodds.forecasting.api import forecast_json
 from hailodds.io.detect import TableFormat
 from hailodds.io.table import Table
+from hailodds.limits import Limits
 from hailodds.models.registry import local_model
 from tests.io.samples import forecast, packed, read, written
 
@@ -47,9 +47,8 @@ def test_every_format_carries_the_forecast_that_json_gives(expected, format_):
 
 
 def test_json_cases_become_the_same_table():
-    options = PredictOptions()
-    cases = Cases([7], np.array([list(CASE.values())]))
-    (table,) = cases_as_tables(cases, Forecaster(local_model(None), options))
+    body = json.dumps({"cases": [{"id": 7, **CASE}]}).encode()
+    (table,) = forecast_json(body, local_model, Limits()).tables
     assert table.typed().equals(forecast(as_csv({"id": 7, **CASE}))[0].typed())
 
 

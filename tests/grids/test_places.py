@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from hailodds.grids.points import Locator, extent_of
+from hailodds.grids.points import Locator
+from hailodds.plots.maps import extent_of
 
 
 def mesh(latitudes, longitudes):

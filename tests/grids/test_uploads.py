@@ -10,10 +10,10 @@ import xarray as xr
 
 from hailodds import InputError
 from hailodds.errors import TooLargeError
-from hailodds.grids.api import answer_upload
 from hailodds.grids.schemas import GridOptions
 from hailodds.limits import Limits
 from hailodds.models.registry import local_model
+from hailodds.server.routes.grid import answer_upload
 from tests.grids.samples import assert_same, reference, sample, saved
 from tests.grids.writing_grib import as_grib
 

@@ -5,8 +5,8 @@ import io
 import openpyxl
 import polars as pl
 
-from hailodds.forecasting.api import Forecaster, forecast_tables
-from hailodds.forecasting.schemas import PredictOptions
+from hailodds.forecasting.api import forecast_table
+from hailodds.forecasting.schemas import PredictTableOptions
 from hailodds.io.read import read_table
 from hailodds.io.write import write_table
 from hailodds.limits import Limits
@@ -52,6 +52,5 @@ def written(batches, format_):
 
 
 def forecast(content, **options):
-    chosen = PredictOptions(**options)
-    forecaster = Forecaster(local_model(None), chosen)
-    return list(forecast_tables(io.BytesIO(content), forecaster, chosen, LIMITS))
+    chosen = PredictTableOptions(**options)
+    return list(forecast_table(io.BytesIO(content), chosen, local_model, LIMITS).tables)

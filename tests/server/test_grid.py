@@ -2,7 +2,7 @@ import pytest
 import xarray as xr
 
 from hailodds import errors as extras
-from hailodds.grids.api import predict_grid
+from hailodds import predict_grid
 
 
 @pytest.fixture(scope="module")

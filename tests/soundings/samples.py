@@ -8,7 +8,7 @@ import json
 
 import numpy as np
 
-from hailodds.forecasting.api import Forecaster
+from hailodds.forecasting.forecasts import Forecaster
 from hailodds.limits import Limits
 from hailodds.models.registry import local_model
 from hailodds.soundings.api import forecast_sounding_file, forecast_soundings, sounding_from_arrays
@@ -150,9 +150,11 @@ def forecasts(source, limits=LIMITS, bundle=None, **options):
     chosen, model = SoundingOptions.from_values(options), bundle or local_model(None)
     if isinstance(source, np.ndarray):
         soundings = [sounding_from_arrays(dict(zip(COLUMNS, source.T.tolist(), strict=True)))]
-        return forecast_soundings(soundings, Forecaster(model, chosen), limits)["forecasts"]
+        return forecast_soundings(
+            soundings, Forecaster(model, chosen), limits, chosen.surface
+        ).to_dicts()
     content = source.encode() if isinstance(source, str) else source
-    return forecast_sounding_file(content, chosen, lambda _: model, limits).reply["forecasts"]
+    return forecast_sounding_file(content, chosen, lambda _: model, limits).to_reply()["forecasts"]
 
 
 def forecast(source, limits=LIMITS, **options):

@@ -8,7 +8,7 @@ from scipy.stats import chi2
 
 from hailodds.arrays import Floats, without_sentinels
 from hailodds.errors import InputError
-from hailodds.forecasting.api import table_values
+from hailodds.forecasting.tables import table_values
 from hailodds.models.drift import Binned, bin_cases
 from hailodds.models.model import Model
 from hailodds_training.dataset import Dataset, open_table

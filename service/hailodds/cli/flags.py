@@ -7,22 +7,20 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 from pydantic import Field
 from pydantic.fields import FieldInfo
 
 from hailodds.errors import InputError
-from hailodds.forecasting.schemas import ForecastOptions, PredictTableOptions
-from hailodds.grids.schemas import GridOptions
 from hailodds.io.files import unwinding_on_sigterm
 from hailodds.options import Options, description_of, is_collection, is_switch
-from hailodds.soundings.schemas import SoundingOptions
 from hailodds.units import Display
 
 Command = Callable[..., None]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an output that exists.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the reply that HTTP would give.")]
 
 BAD_INPUT = 2
 
@@ -119,25 +117,7 @@ def _pairs(flags: Mapping[str, list[str] | bool | None]) -> Iterator[tuple[str, 
     )
 
 
-OptionsT = TypeVar("OptionsT", bound=ForecastOptions)
-
-
 class DisplayFlag(Options):
     display: Display = Field(
         "metric", description="Show mm and m/s, or inches and knots. Files and JSON stay metric."
     )
-
-
-class GridFlags(DisplayFlag, GridOptions):
-    pass
-
-
-class PredictFlags(DisplayFlag, SoundingOptions, PredictTableOptions):
-    """The command takes tables and soundings alike."""
-
-    def only(self, options: type[OptionsT], file_kind: str) -> OptionsT:
-        """The options for one kind of file. A flag that it would ignore is refused."""
-        given = self.model_dump(exclude_unset=True)
-        for name in given.keys() - options.model_fields.keys() - {"display"}:
-            raise InputError(f"does not apply to {file_kind}", name)
-        return options.from_values({n: given[n] for n in given if n in options.model_fields})

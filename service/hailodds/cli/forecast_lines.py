@@ -51,7 +51,7 @@ class Lines:
 
     def of(self, forecast: Mapping[str, Any], label: str) -> Iterator[str]:
         """Such as "DDC: 24 mm (19–38); coin 80 %, golf ball 15 %, baseball 5 %", then the rest."""
-        yield f"{label}: {'; '.join(self._figures(forecast)) or 'no forecast'}"
+        yield f"{label}: {'; '.join(self._chances_and_sizes(forecast)) or 'no forecast'}"
         if forecast.get("priors"):
             yield f"  priors: {_shares(forecast['priors'])}"
         if forecast.get("contributions_mm"):
@@ -66,7 +66,7 @@ class Lines:
         routine = forecast.get("notes", ())
         yield from (f"  warning: {text}" for text in forecast["warnings"] if text not in routine)
 
-    def _figures(self, forecast: Mapping[str, Any]) -> list[str]:
+    def _chances_and_sizes(self, forecast: Mapping[str, Any]) -> list[str]:
         parts = [_shares(forecast["probabilities"])] if forecast["probabilities"] else []
         if forecast.get("p_significant") is None:
             return parts

@@ -4,16 +4,15 @@ import gc
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option, echo
+from typer import Exit, Option, echo
 
-from hailodds.cli.flags import Overwrite, PredictFlags, new_app, reporting_errors, with_options
+from hailodds.cli.flags import new_app, reporting_errors
 from hailodds.cli.grid import grid
+from hailodds.cli.predict import predict
 from hailodds.cli.verify import verify
 from hailodds.version import __version__
 
 app = new_app("Hail-size guidance and forecast verification.")
-
-AsJson = Annotated[bool, Option("--json", help="Print the reply that HTTP would give.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -41,25 +40,6 @@ def serve(
         server.serve({name: value for name, value in flags.items() if value is not None})
 
 
-@app.command()
-@with_options(PredictFlags)
-def predict(
-    files: Annotated[list[Path], Argument(help="Soundings, tables of predictors, or JSON.")],
-    options: PredictFlags,
-    output: Annotated[
-        Path | None, Option(help="Write a .csv, .tsv, .xlsx, .parquet, .arrow or .json file.")
-    ] = None,
-    diagram: Annotated[
-        Path | None, Option(help="Draw the sounding and its forecast in a .png or .svg file.")
-    ] = None,
-    json: AsJson = False,
-    overwrite: Overwrite = False,
-) -> None:
-    """Forecast from each file. Here --model may also be a bundle's folder."""
-    from hailodds.cli.predict import run_predict
-
-    run_predict(files, options, output=output, diagram=diagram, as_json=json, overwrite=overwrite)
-
-
+app.command()(predict)
 app.command()(grid)
 app.command()(verify)

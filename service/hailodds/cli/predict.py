@@ -3,30 +3,30 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import Annotated, BinaryIO, TypeVar
 
 import polars as pl
-from typer import Exit, echo
+from typer import Argument, Exit, Option, echo
 
-from hailodds.cli.flags import BAD_INPUT, PredictFlags, print_error, reporting_errors
+from hailodds.cli.flags import (
+    BAD_INPUT,
+    AsJson,
+    DisplayFlag,
+    Overwrite,
+    print_error,
+    reporting_errors,
+    with_options,
+)
 from hailodds.cli.forecast_lines import Lines, provenance_lines, stable_line
 from hailodds.errors import InputError, count_of, listing, require_extra
-from hailodds.forecasting.api import (
-    Forecaster,
-    cases_as_tables,
-    forecast_records,
-    forecast_tables,
-    records_as_table,
-)
-from hailodds.forecasting.forecasts import Record, as_dicts
-from hailodds.forecasting.inputs import decode_cases
-from hailodds.forecasting.schemas import PredictOptions, PredictRequest, PredictTableOptions
+from hailodds.forecasting.api import Answer, forecast_json, forecast_table, json_pieces
+from hailodds.forecasting.forecasts import Forecaster
+from hailodds.forecasting.schemas import ForecastOptions, PredictOptions, PredictTableOptions
 from hailodds.io.detect import SUFFIXES
 from hailodds.io.files import check_writable, staged
-from hailodds.io.json import looks_like_json, split_body
+from hailodds.io.json import looks_like_json
 from hailodds.io.table import Table
 from hailodds.io.write import write_table
 from hailodds.limits import Limits, local_limits
@@ -36,53 +36,63 @@ from hailodds.soundings.api import forecast_sounding_file, holds_soundings
 from hailodds.soundings.schemas import SoundingDiagramOptions, SoundingOptions
 
 _START_BYTES = 2**10
+_A_SOUNDING = "a sounding, whose format settles it"
+
+OptionsT = TypeVar("OptionsT", bound=ForecastOptions)
+Batch = TypeVar("Batch")
 
 
-class FileForecasts(NamedTuple):
-    """A file's forecasts, batch by batch, in either of two forms."""
+class PredictFlags(DisplayFlag, SoundingOptions, PredictTableOptions):
+    """The command takes tables and soundings alike."""
 
-    forecaster: Forecaster
-    records: Callable[[], Iterable[Sequence[Record]]]
-    tables: Callable[[], Iterable[Table]]
+    def only(self, options: type[OptionsT], file_kind: str) -> OptionsT:
+        """The options for one kind of file. A flag that it would ignore is refused."""
+        given = self.model_dump(exclude_unset=True)
+        for name in given.keys() - options.model_fields.keys() - {"display"}:
+            raise InputError(f"does not apply to {file_kind}", name)
+        return options.from_values({n: given[n] for n in given if n in options.model_fields})
 
 
-def forecast_file(stream: BinaryIO, flags: PredictFlags, limits: Limits) -> FileForecasts:
-    model = local_model(flags.model)
-    if holds_soundings(stream, model):
-        return _from_soundings(stream.read(), flags, limits)
+@with_options(PredictFlags)
+def predict(
+    files: Annotated[list[Path], Argument(help="Soundings, tables of predictors, or JSON.")],
+    options: PredictFlags,
+    output: Annotated[
+        Path | None, Option(help="Write a .csv, .tsv, .xlsx, .parquet, .arrow or .json file.")
+    ] = None,
+    diagram: Annotated[
+        Path | None, Option(help="Draw the sounding and its forecast in a .png or .svg file.")
+    ] = None,
+    json: AsJson = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Forecast from each file. Here --model may also be a bundle's folder."""
+    if output is not None:
+        _check_output(output, as_json=json, overwrite=overwrite)
+    if diagram is not None:
+        _draw(files, options, diagram, overwrite=overwrite)
+    run = _Run(files, options, progress=output is not None or not sys.stdout.isatty())
+    if output is not None:
+        _write_file(run, output, as_json=json, overwrite=overwrite)
+    elif json:
+        _write_json(run, sys.stdout.buffer)
+    else:
+        _print_lines(run)
+    if len(run.forecasters) < len(files):
+        raise Exit(BAD_INPUT)
+
+
+def _forecast_file(stream: BinaryIO, flags: PredictFlags, limits: Limits) -> Answer:
+    if holds_soundings(stream, local_model(flags.model)):
+        options = flags.only(SoundingOptions, _A_SOUNDING)
+        return forecast_sounding_file(stream.read(), options, local_model, limits)
     is_json = looks_like_json(stream.read(_START_BYTES))
     stream.seek(0)
     if is_json:
-        return _from_json(stream.read(), flags, limits)
-    options = flags.only(PredictTableOptions, "a table, whose columns say it")
-    forecaster = Forecaster(model, options, limits)
-    work = (stream, forecaster, options, limits)
-    return FileForecasts(
-        forecaster, partial(forecast_records, *work), partial(forecast_tables, *work)
-    )
-
-
-def _from_json(body: bytes, flags: PredictFlags, limits: Limits) -> FileForecasts:
-    """The file is the body of a request. A flag takes the place of the same option in it."""
-    options, bulk = split_body(body, PredictRequest, PredictOptions, limits)
-    given = flags.only(PredictOptions, "cases in JSON").model_dump(exclude_unset=True)
-    options = options.model_copy(update=given)
-    forecaster = Forecaster(local_model(options.model), options, limits)
-    cases = decode_cases(bulk.get("cases"), forecaster.model, limits)
-    return FileForecasts(
-        forecaster, partial(forecaster.batches, cases), partial(cases_as_tables, cases, forecaster)
-    )
-
-
-def _from_soundings(content: bytes, flags: PredictFlags, limits: Limits) -> FileForecasts:
-    options = flags.only(SoundingOptions, "a sounding, whose format settles it")
-    reply, forecaster = forecast_sounding_file(content, options, local_model, limits)
-    records = reply["forecasts"]
-    as_table = partial(records_as_table, records, forecaster.model, reply.get("exceed_mm"))
-    return FileForecasts(forecaster, lambda: [records], lambda: [as_table()])
-
-
-Batch = TypeVar("Batch")
+        overrides = flags.only(PredictOptions, "cases in JSON")
+        return forecast_json(stream.read(), local_model, limits, overrides)
+    of_table = flags.only(PredictTableOptions, "a table, whose columns say it")
+    return forecast_table(stream, of_table, local_model, limits)
 
 
 class _Run:
@@ -91,10 +101,9 @@ class _Run:
     def __init__(self, files: list[Path], options: PredictFlags, *, progress: bool) -> None:
         self.files, self.options, self._progress = files, options, progress
         self.forecasters: list[Forecaster] = []  # one for each file that was answered
+        self.warnings: list[str] = []
 
-    def batches(
-        self, form: Callable[[FileForecasts], Iterable[Batch]]
-    ) -> Iterator[tuple[Path, Batch]]:
+    def batches(self, form: Callable[[Answer], Iterable[Batch]]) -> Iterator[tuple[Path, Batch]]:
         """Start, and exit at once if no file can be answered."""
         batches = chain.from_iterable(self._batches_of(file, form) for file in self.files)
         for first in batches:
@@ -102,20 +111,20 @@ class _Run:
         raise Exit(BAD_INPUT)
 
     def _batches_of(
-        self, file: Path, form: Callable[[FileForecasts], Iterable[Batch]]
+        self, file: Path, form: Callable[[Answer], Iterable[Batch]]
     ) -> Iterator[tuple[Path, Batch]]:
         begun = False
         try:
             with reading(file, progress=self._progress) as stream:
-                forecasts = forecast_file(stream, self.options, local_limits())
-                for batch in form(forecasts):
+                answer = _forecast_file(stream, self.options, local_limits())
+                for batch in form(answer):
                     if not begun:
-                        self._admit(forecasts.forecaster)
+                        self._admit(answer.forecaster)
                         begun = True
                     yield file, batch
             if not begun:
                 raise InputError("has no cases")
-            self._warn(file, forecasts.forecaster.warnings)
+            self._warn(file, answer.warnings)
         except (InputError, OSError) as error:
             print_error(error, file)
             if begun:
@@ -123,11 +132,9 @@ class _Run:
 
     def _warn(self, file: Path, warnings: list[str]) -> None:
         for warning in warnings:
-            echo(printable(f"warning: {file}: {warning}"), err=True)
-        if len(self.files) > 1:  # the first file's forecaster writes the one reply
-            named = [printable(f"{file}: {warning}") for warning in warnings]
-            warnings.clear()
-            self.forecasters[0].warnings += named
+            named = printable(f"{file}: {warning}")
+            echo(f"warning: {named}", err=True)
+            self.warnings.append(named if len(self.files) > 1 else warning)
 
     def provenance_lines(self) -> list[str]:
         first = self.forecasters[0]
@@ -137,30 +144,6 @@ class _Run:
         if self.forecasters and forecaster.provenance() != self.forecasters[0].provenance():
             raise InputError("asks for another model or other priors than the files before it")
         self.forecasters.append(forecaster)
-
-
-def run_predict(
-    files: list[Path],
-    options: PredictFlags,
-    *,
-    output: Path | None,
-    diagram: Path | None,
-    as_json: bool,
-    overwrite: bool,
-) -> None:
-    if output is not None:
-        _check_output(output, as_json=as_json, overwrite=overwrite)
-    if diagram is not None:
-        _draw(files, options, diagram, overwrite=overwrite)
-    run = _Run(files, options, progress=output is not None or not sys.stdout.isatty())
-    if output is not None:
-        _write_file(run, output, as_json=as_json, overwrite=overwrite)
-    elif as_json:
-        _write_json(run, sys.stdout.buffer)
-    else:
-        _print_lines(run)
-    if len(run.forecasters) < len(files):
-        raise Exit(BAD_INPUT)
 
 
 def _check_output(output: Path, *, as_json: bool, overwrite: bool) -> None:
@@ -182,7 +165,7 @@ def _draw(files: list[Path], flags: PredictFlags, path: Path, *, overwrite: bool
         raise InputError("is drawn for one sounding file at a time", "diagram")
     if path.suffix.lower() not in (".png", ".svg"):
         raise InputError("must end in .png or .svg", "diagram")
-    options = flags.only(SoundingDiagramOptions, "a sounding, whose format settles it")
+    options = flags.only(SoundingDiagramOptions, _A_SOUNDING)
     with staged(path, overwrite=overwrite) as draft, reporting_errors(files[0]):
         image, _ = draw_briefing(
             files[0].read_bytes(),
@@ -201,20 +184,21 @@ def _write_file(run: _Run, output: Path, *, as_json: bool, overwrite: bool) -> N
             _write_json(run, sink)
         else:
             write_table(_as_one_table(run), SUFFIXES[suffix], sink)
-    cases = sum(forecaster.cases for forecaster in run.forecasters)
+    cases = sum(forecaster.tally.cases for forecaster in run.forecasters)
     _print([*run.provenance_lines(), f"Wrote {count_of(cases, 'forecast')} to {output}"])
 
 
 def _write_json(run: _Run, sink: BinaryIO) -> None:
-    batches = run.batches(lambda forecasts: forecasts.records())
-    sink.writelines(run.forecasters[0].json_pieces(batch for _, batch in batches))
+    batches = run.batches(lambda answer: answer.batches)
+    provenance = run.forecasters[0].provenance()
+    sink.writelines(json_pieces(provenance, (batch for _, batch in batches), run.warnings))
     sink.write(b"\n")
 
 
 def _as_one_table(run: _Run) -> Iterator[Table]:
     """Later files follow the first one's layout. With several, a column names each row's file."""
     first, rows = None, 0
-    for file, table in run.batches(lambda forecasts: forecasts.tables()):
+    for file, table in run.batches(lambda answer: answer.tables):
         if len(run.files) > 1:
             frame = table.typed()
             if "file" not in frame.columns:
@@ -229,7 +213,7 @@ def _as_one_table(run: _Run) -> Iterator[Table]:
 
 
 def _print_lines(run: _Run) -> None:
-    batches = run.batches(lambda forecasts: forecasts.records())
+    batches = run.batches(lambda answer: answer.batches)
     _print([*run.provenance_lines(), ""])
     wording = Lines(run.forecasters[0].provenance(), us_units=run.options.display == "us")
     rows, said_stable = dict.fromkeys(run.files, 0), False
@@ -237,7 +221,7 @@ def _print_lines(run: _Run) -> None:
         prefix = f"{file.name}, " if len(run.files) > 1 else ""
         labelled = [
             (f"{prefix}{f'row {row}' if each['id'] is None else each['id']}", each)
-            for row, each in enumerate(as_dicts(batch), rows[file] + 1)
+            for row, each in enumerate(batch.to_dicts(), rows[file] + 1)
         ]
         rows[file] += len(labelled)
         lines = []

@@ -1,95 +1,243 @@
-"""Forecasts as the records of a reply, or the columns of a table."""
+"""The one result of forecasting, as named columns, and the forecaster that makes it.
+
+Cases, soundings and grid points all end here. A reader with more to say adds columns, and every
+form of reply then has them: records, lists by field, and a frame.
+"""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
+import polars as pl
 
-from hailodds.forecasting.inputs import Cases, number_struct
-from hailodds.forecasting.schemas import BaseForecast, Forecast
-from hailodds.models.explain import Explanation
+from hailodds.arrays import Floats, Integers, without_sentinels
+from hailodds.forecasting.inputs import Cases, number_struct, with_nulls
+from hailodds.forecasting.schemas import ForecastOptions, PredictOptions, Provenance
+from hailodds.limits import Limits
+from hailodds.models.explain import explainer_of
 from hailodds.models.manifest import ESCAPED_IN_JSON
 from hailodds.models.model import Model, Outputs
-from hailodds.models.screening import STATUS_NAMES
+from hailodds.models.screening import STATUS_NAMES, Findings
+from hailodds.models.sizes import exceedance_name
 
-Record = msgspec.Struct | BaseForecast  # the same in JSON; `as_dicts` gives one to look into
+_WATCHED_CASES = 250  # of a batch, for the measure of drift
+_BY_CLASS = ("probabilities", "priors")
 
-_ALWAYS_GIVEN = ("id", "warnings", "status", "latitude", "longitude", "time", "priors")
+
+class Texts(NamedTuple):
+    """Case i has `values[codes[i]]`: a text, None, or a list of texts, which a table joins."""
+
+    codes: Integers
+    values: list[Any]
+
+    @classmethod
+    def of(cls, values: list[Any]) -> Self:
+        return cls(np.arange(len(values)), values)
+
+    def cells(self) -> list[Any]:
+        values = self.values
+        if len(values) == 1:
+            return values * len(self.codes)
+        return [values[code] for code in self.codes.tolist()]
+
+    def series(self, name: str) -> pl.Series:
+        texts = ["; ".join(each) if isinstance(each, list) else each for each in self.values]
+        return pl.Series(name, texts, pl.String)[self.codes]
 
 
-class Answers(NamedTuple):
-    cases: Cases
-    forecasts: Outputs
-    explanations: list[Explanation] | None
+class Group(NamedTuple):
+    """Several numbers for each case: one field of a record, and a column each in a table."""
+
+    rows: Floats
+    headings: Sequence[str]  # of each row, in a table
+    keys: Sequence[str] | None  # of each row, in a record; without them the field is a list
+    blank: Sequence[int] = ()  # the cases whose field is `nothing`
+    nothing: Any = None
+
+    def cells(self) -> list[Any]:
+        cells: list[Any]
+        if self.keys is None:
+            cells = self.rows.T.tolist()
+        elif self.keys:
+            cells = list(map(_mapping_type(*self.keys), *with_nulls(self.rows)))
+        else:
+            cells = [{}] * self.rows.shape[1]
+        for case in self.blank:
+            cells[case] = self.nothing
+        return cells
+
+
+# In an array, NaN is null. A plain sequence may hold anything, so tables leave it out.
+Column = Floats | Texts | Group | Sequence[Any]
+
+
+class Forecasts(dict[str, Column]):
+    """A batch of forecasts: a column for each field, in the order of a reply."""
+
+    def cells(self, name: str) -> Sequence[Any]:
+        return _cells(self[name])
+
+    def to_records(self) -> list[msgspec.Struct]:
+        """A struct per case. It is the same in JSON as a dict, at a fraction of the cost."""
+        return list(map(_record_type(*self), *map(_cells, self.values())))
+
+    def to_dicts(self) -> list[Any]:
+        dicts: list[Any] = msgspec.to_builtins(self.to_records())
+        return dicts
+
+    def to_columns(self) -> dict[str, Any]:
+        """A list for each field. `probabilities` and `priors` hold one for each class."""
+        return {
+            name: dict(zip(column.keys or (), with_nulls(column.rows), strict=True))
+            if name in _BY_CLASS and isinstance(column, Group)
+            else _cells(column)
+            for name, column in self.items()
+        }
+
+    def to_frame(self) -> pl.DataFrame:
+        series: list[pl.Series] = []
+        for name, column in self.items():
+            if isinstance(column, Texts):
+                series.append(column.series(name))
+            elif isinstance(column, Group):
+                series += map(_numbers, column.headings, column.rows)
+            elif isinstance(column, np.ndarray):
+                series.append(_numbers(name, column))
+        return pl.DataFrame(series)
+
+
+def _cells(column: Column) -> Sequence[Any]:
+    if isinstance(column, np.ndarray):
+        return with_nulls(column)
+    return column.cells() if isinstance(column, (Texts, Group)) else column
+
+
+def _numbers(name: str, numbers: Floats) -> pl.Series:
+    return pl.Series(name, numbers, nan_to_null=bool(np.isnan(numbers).any()))
 
 
 @lru_cache(maxsize=256)
-def _record_type(fields: tuple[str, ...]) -> type[msgspec.Struct]:
+def _record_type(*fields: str) -> type[msgspec.Struct]:
     return msgspec.defstruct("Forecast", fields, gc=False)
 
 
-@lru_cache(maxsize=64)
-def _shares_type(model: Model) -> Callable[..., object]:
-    if any(map(ESCAPED_IN_JSON.search, model.classes)):
-        return lambda *shares: dict(zip(model.classes, shares, strict=True))
-    return number_struct(model.classes)
+@lru_cache(maxsize=256)
+def _mapping_type(*keys: str) -> Callable[..., object]:
+    if any(map(ESCAPED_IN_JSON.search, keys)):
+        return lambda *numbers: dict(zip(keys, numbers, strict=True))
+    return number_struct(keys)
 
 
-def to_records(model: Model, answers: Answers) -> list[Record]:
-    def by_class(rows: list[list[float]]) -> list[Any]:
-        return list(map(_shares_type(model), *rows)) if rows else [{}] * len(answers.cases.ids)
+@dataclass
+class Tally:
+    """What one request has had forecast, for its limits and for the service's metrics."""
 
-    fields = _fields(model, answers, by_class)
-    records: list[Record] = list(map(_record_type(tuple(fields)), *fields.values()))
-    return records
+    cases: int = 0
+    outside_training: dict[str, int] = field(default_factory=dict)
+    watched: list[Floats] = field(default_factory=list)
 
-
-def to_columns(model: Model, answers: Answers) -> dict[str, Any]:
-    """The same fields. `probabilities` and `priors` hold a list for each class."""
-    return _fields(model, answers, lambda rows: dict(zip(model.classes, rows, strict=True)))
-
-
-def _fields(
-    model: Model, answers: Answers, by_class: Callable[[list[list[float]]], Any]
-) -> dict[str, Any]:
-    cases, (figures, findings, local_shares), explanations = answers
-    count, classes, named = len(cases.ids), len(model.classes), len(model.output_names)
-    rows = figures.tolist()
-    likeliest: list[str | None] = [None] * count
-    if classes:
-        likeliest = [model.classes[place] for place in figures[:classes].argmax(axis=0).tolist()]
-    fields = {
-        "id": cases.ids,
-        "probabilities": by_class(rows[:classes]),
-        "most_likely": likeliest,
-        **dict(zip(model.size_fields, rows[classes:], strict=False)),
-        "warnings": [[]] * count,
-        "status": ["ok"] * count,
-        **cases.echoed,
-    }
-    if len(rows) > named:
-        fields["p_exceed"] = figures[named:].T.tolist()
-    if local_shares is not None:
-        fields["priors"] = by_class(local_shares.tolist())
-    if explanations is not None:
-        fields |= {name: [getattr(e, name) for e in explanations] for name in Explanation._fields}
-    if findings:
-        fields["warnings"] = [findings.warning_lists[i] for i in findings.warning_codes.tolist()]
-        fields["status"] = [STATUS_NAMES[status] for status in findings.statuses.tolist()]
-        _blank(fields, np.flatnonzero(findings.missing).tolist())
-    return fields
+    def add(self, values: Floats, findings: Findings | None, refused: int) -> None:
+        self.cases += len(values) - refused
+        self.watched.append(values[:: len(values) // _WATCHED_CASES + 1].copy())
+        if findings:
+            for name, count in findings.outside_training.items():
+                self.outside_training[name] = self.outside_training.get(name, 0) + count
 
 
-def _blank(fields: dict[str, Any], unanswered: list[int]) -> None:
-    for name, field in fields.items():
-        if name not in _ALWAYS_GIVEN:
-            for column in field.values() if isinstance(field, dict) else [field]:
-                for row in unanswered:
-                    column[row] = None
+class Forecaster:
+    """A model under one request's options."""
 
+    def __init__(
+        self, model: Model, options: ForecastOptions, limits: Limits | None = None
+    ) -> None:
+        self.model, self.options, self._limits = model, options, limits
+        self.priors = model.priors(options.priors)
+        self.tally = Tally()
 
-def as_dicts(records: Sequence[Record]) -> list[Forecast]:
-    forecasts: list[Forecast] = msgspec.to_builtins(records)
-    return forecasts
+    def provenance(self) -> Provenance:
+        model = self.model
+        provenance: Provenance = {
+            "model": model.name,
+            "bundle_sha256": model.sha256,
+            "classes": model.classes,
+            "priors": self.priors.shares,
+            "priors_source": self.priors.source,
+            "conditional_on": model.manifest.conditional_on,
+            "units": model.units,
+        }
+        if self.options.exceed_mm:
+            provenance["exceed_mm"] = self.options.exceed_mm
+        return provenance
+
+    def forecast(self, cases: Cases) -> Forecasts:
+        model, options, values = self.model, self.options, cases.values
+        if isinstance(options, PredictOptions):
+            values = without_sentinels(values, options.missing)
+            values = model.in_own_units(values, options.units) if options.units else values
+        outputs = model.forecast(
+            values, self.priors, cases.places, options.exceed_mm or (), cases.refusals
+        )
+        forecasts = self._named(cases, outputs)
+        if options.explain:
+            forecasts |= self._explanations(values, outputs)
+        self.tally.add(values, outputs.findings, sum(map(len, cases.refusals.values())))
+        return forecasts
+
+    def _named(self, cases: Cases, outputs: Outputs) -> Forecasts:
+        model, (numbers, findings, local_shares) = self.model, outputs
+        classes, named = len(model.classes), len(model.output_names)
+        blank = np.flatnonzero(np.isnan(numbers[0])).tolist() if findings else []
+        forecasts = Forecasts(id=cases.ids)
+        forecasts["probabilities"] = Group(
+            numbers[:classes], model.output_names[:classes], model.classes, blank
+        )
+        if classes:
+            likeliest = numbers[:classes].argmax(axis=0)
+            if blank:
+                likeliest[blank] = classes
+            forecasts["most_likely"] = Texts(likeliest, [*model.classes, None])
+        else:
+            forecasts["most_likely"] = [None] * len(cases.ids)
+        for row in range(classes, named):
+            forecasts[model.output_names[row]] = numbers[row]
+        if findings:
+            forecasts["warnings"] = Texts(findings.warning_codes, findings.warning_lists)
+            forecasts["status"] = Texts(findings.statuses, STATUS_NAMES)
+        else:
+            zeros = np.zeros(len(cases.ids), np.intp)
+            forecasts["warnings"], forecasts["status"] = Texts(zeros, [[]]), Texts(zeros, ["ok"])
+        forecasts.update(cases.echoed)
+        if sizes_mm := self.options.exceed_mm:
+            headings = list(map(exceedance_name, sizes_mm))
+            forecasts["p_exceed"] = Group(numbers[named:], headings, None, blank)
+        if local_shares is not None:
+            headings = [f"prior_{name}" for name in model.classes]
+            forecasts["priors"] = Group(local_shares, headings, model.classes)
+        return forecasts
+
+    def _explanations(self, values: Floats, outputs: Outputs) -> dict[str, Column]:
+        model, count, shares = self.model, len(values), outputs.local_shares
+        explainer = explainer_of(model)
+        if self._limits:
+            self._limits.check("max_explained", self.tally.cases + count, "cases to explain")
+        if shares is None:
+            shares = np.repeat(model.as_column(self.priors.shares), count, axis=1)
+        blank = np.isnan(outputs.numbers[0])
+        analogs = [None if blank[row] else explainer.analogs(values[row]) for row in range(count)]
+        baseline: Column = [None] * count
+        contributions: Column = [None] * count
+        if model.size_fields:
+            parts_mm = np.full((1 + len(model.predictor_names), count), np.nan)
+            for row in np.flatnonzero(~blank):
+                parts_mm[0, row], parts_mm[1:, row] = explainer.shapley(
+                    values[row], shares[:, [row]]
+                )
+            headings = [f"contribution_{name}_mm" for name in model.predictor_names]
+            baseline = parts_mm[0]
+            contributions = Group(
+                parts_mm[1:], headings, model.predictor_names, np.flatnonzero(blank).tolist()
+            )
+        return {"baseline_size_mm": baseline, "contributions_mm": contributions, "analogs": analogs}

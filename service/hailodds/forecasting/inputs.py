@@ -1,8 +1,8 @@
-"""The cases to forecast, as arrays, from records, columns or a table."""
+"""The cases to forecast, as arrays, from mappings and from JSON."""
 
 import math
 import struct
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import date, datetime
@@ -13,95 +13,16 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from hailodds.arrays import Floats, loose_spelling, without_sentinels
+from hailodds.arrays import Floats, loose_spelling
 from hailodds.errors import InputError, Problem, count_of, listing, quote, refuse_rows, shorten
 from hailodds.forecasting.schemas import CaseId
 from hailodds.geo import DEGREES
-from hailodds.io.clocks import holds_clocks, hours, unambiguous_clock_hours
 from hailodds.io.json import NOT_FINITE, decode
-from hailodds.io.table import Table, Times
 from hailodds.limits import Limits
 from hailodds.models.model import Model
 from hailodds.models.priors import Places
+from hailodds.models.screening import Refusal
 from hailodds.times import TIME_ADVICE, iso_text, utc_time
-
-
-def check_degrees(degrees: Floats, field: str) -> Floats:
-    least, most = DEGREES[field]
-    refuse_rows(
-        (degrees < least) | (degrees > most),
-        field,
-        lambda row: f"{degrees[row]:g} is impossible; it must be from {least} to {most} degrees",
-    )
-    return degrees
-
-
-def with_nulls(numbers: Floats) -> list[float | None]:
-    return [None if math.isnan(number) else number for number in numbers.tolist()]
-
-
-def category_indices(column: Sequence[Any], categories: list[str], field: str) -> Floats:
-    """Each name's index among the categories, in any letter case, and 1.0 for 1."""
-    loose = {loose_spelling(name): index for index, name in enumerate(categories)}
-    names = [None if _is_missing(value) else str(value).strip() for value in column]
-    indices = {
-        name: categories.index(name) if name in categories else loose.get(loose_spelling(name), -1)
-        for name in set(filter(None, names))
-    }
-    found = [indices[name] if name else np.nan for name in names]
-    refuse_rows(
-        np.array(found) == -1,
-        field,
-        lambda row: f"{quote(names[row])} is not one of {listing(categories)}",
-    )
-    return np.array(found, dtype=np.float64)
-
-
-def _is_missing(value: Any) -> bool:
-    return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
-
-
-def checked_numbers(column: list[Any] | Floats, field: str) -> Floats:
-    if isinstance(column, np.ndarray):
-        return column
-
-    def is_number(kind: type) -> bool:
-        return kind is not bool and issubclass(kind, int | float | np.integer | np.floating | None)
-
-    if not all(map(is_number, set(map(type, column)))):
-        others = np.array([not is_number(type(value)) for value in column])
-        refuse_rows(others, field, lambda row: f"{shorten(repr(column[row]))} is not a number")
-    try:
-        numbers = np.array(column, dtype=np.float64)
-    except OverflowError:  # an integer that no float holds
-        numbers = np.array([np.inf if abs(value or 0) > 1e300 else 0 for value in column])
-    refuse_rows(np.isinf(numbers), field, lambda _: NOT_FINITE)
-    return numbers
-
-
-def checked_ids(column: list[Any]) -> list[CaseId]:
-    if set(map(type, column)) <= {str, int, type(None)}:
-        return column
-    ids = [None if _is_missing(value) else _plain(value) for value in column]
-    unfit = np.array([type(name) not in (str, int, type(None)) for name in ids])
-    refuse_rows(unfit, "id", lambda _: "must be text or a whole number")
-    return ids
-
-
-def _plain(value: Any) -> Any:
-    """Dates and UUIDs become text, as they do in JSON."""
-    with suppress(TypeError):
-        return msgspec.to_builtins(value.item() if isinstance(value, np.generic) else value)
-    return value
-
-
-def checked_time(value: Any, index: int) -> datetime | None:
-    if _is_missing(value) or str(value) == "NaT":
-        return None
-    if isinstance(value, str | date | np.datetime64) and (time := utc_time(str(value))):
-        return time
-    raise InputError([Problem(f"{quote(value)} {TIME_ADVICE}", "time", index)])
-
 
 PLACE_FIELDS = ("latitude", "longitude", "time")
 BATCH_CASES = 20_000
@@ -110,11 +31,14 @@ _REQUIRED = "is required; send null for a missing value"
 
 
 class Cases(NamedTuple):
+    """What every reader gives. `values` has a row of the model's predictors for each case."""
+
     ids: Sequence[CaseId]
     values: Floats
     places: Places | None = None
     echoed: Mapping[str, Sequence[Any]] = {}  # those of `PLACE_FIELDS` that the reply repeats
     start: int = 0  # the first one's index in the request
+    refusals: Mapping[Refusal, list[int]] = {}  # the cases to leave unanswered, under each reason
 
     def batches(self) -> Iterator["Cases"]:
         if len(self.ids) <= BATCH_CASES:
@@ -155,13 +79,13 @@ def cases_from_mappings(cases: Iterator[Any], model: Model) -> Cases:
             for name, column in columns.items():
                 column.append(case.get(name))
             if not needed <= case.keys() <= columns.keys():
-                check_fields(case, model, index)
+                _check_fields(case, model, index)
                 for name in case.keys() - columns.keys():
                     columns[name] = [*[None] * index, case[name]]
-        return cases_from_columns(columns, model)
+        return _cases_from_columns(columns, model)
 
 
-def check_fields(case: Mapping[str, Any], model: Model, index: int | None) -> None:
+def _check_fields(case: Mapping[str, Any], model: Model, index: int | None) -> None:
     known = {"id", *PLACE_FIELDS, *model.predictor_names}
     for name in case:
         if name not in known:
@@ -171,26 +95,27 @@ def check_fields(case: Mapping[str, Any], model: Model, index: int | None) -> No
             raise InputError([Problem(_REQUIRED, name, index)])
 
 
-def cases_from_columns(columns: Mapping[str, Any], model: Model) -> Cases:
+def _cases_from_columns(columns: Mapping[str, Any], model: Model) -> Cases:
     count = len(columns[model.predictor_names[0]])
     values = np.empty((count, len(model.predictor_names)), order="F")
-    for place, name in enumerate(model.predictor_names):
+    for index, name in enumerate(model.predictor_names):
         if name in model.categories:
-            values[:, place] = category_indices(columns[name], model.categories[name], name)
+            values[:, index] = category_indices(columns[name], model.categories[name], name)
         else:
-            values[:, place] = checked_numbers(columns[name], name)
-    ids = checked_ids(columns["id"]) if "id" in columns else [None] * count
+            values[:, index] = _checked_numbers(columns[name], name)
+    ids = _checked_ids(columns["id"]) if "id" in columns else [None] * count
     own = {name: columns[name] for name in PLACE_FIELDS if name in columns}
     if not own:
         return Cases(ids, values)
     echoed = {name: column for name, column in own.items() if name not in model.predictor_names}
     degrees = {name: np.full(count, np.nan) for name in DEGREES}
     for name in degrees.keys() & own.keys() - model.categories.keys():
-        degrees[name] = checked_numbers(own[name], name)
+        degrees[name] = _checked_numbers(own[name], name)
         if name in echoed:
             echoed[name] = with_nulls(check_degrees(degrees[name], name))
     times = [
-        checked_time(value, index) for index, value in enumerate(echoed.get("time", [None] * count))
+        _checked_time(value, index)
+        for index, value in enumerate(echoed.get("time", [None] * count))
     ]
     if "time" in echoed:
         echoed["time"] = list(map(iso_text, times))
@@ -203,13 +128,13 @@ _ANY_VALUE = msgspec.json.Decoder(float_hook=float)  # so that 1e999 comes to be
 
 def number_struct(names: Sequence[str], *further: Any) -> type[msgspec.Struct]:
     """A number for each name. These need not be Python names, so the fields are renamed."""
-    renamed = {f"field_{place}": name for place, name in enumerate(names)}
+    renamed = {f"field_{index}": name for index, name in enumerate(names)}
     fields: list[Any] = [*((field, float | None) for field in renamed), *further]
     return msgspec.defstruct("Case", fields, rename=renamed, forbid_unknown_fields=True, gc=False)
 
 
 @lru_cache(maxsize=64)
-def _usual_decoder(model: Model) -> msgspec.json.Decoder[list[Any]]:
+def _plain_decoder(model: Model) -> msgspec.json.Decoder[list[Any]]:
     """For cases of numbers and an id alone. Structs cost a fifth of what dicts do."""
     case = number_struct(model.predictor_names, ("id", CaseId, None))
     return msgspec.json.Decoder(list[case])  # type: ignore[valid-type]
@@ -220,9 +145,9 @@ def decode_cases(raw: msgspec.Raw | None, model: Model, limits: Limits) -> Cases
         raise InputError("is required", "cases")
     if not model.categories and set(PLACE_FIELDS).isdisjoint(model.predictor_names):
         with suppress(msgspec.DecodeError, UnicodeDecodeError):
-            usual = _usual_decoder(model).decode(raw)
-            limits.check("max_cases", len(usual), "cases")
-            cells = list(chain.from_iterable(map(msgspec.structs.astuple, usual)))
+            structs = _plain_decoder(model).decode(raw)
+            limits.check("max_cases", len(structs), "cases")
+            cells = list(chain.from_iterable(map(msgspec.structs.astuple, structs)))
             width = len(model.predictor_names)
             ids = cells[width :: width + 1]
             del cells[width :: width + 1]
@@ -236,7 +161,7 @@ def decode_columns(raw: msgspec.Raw | None, model: Model, limits: Limits) -> Cas
     if raw is None:
         raise InputError("is required", "columns")
     undecoded = decode(raw, dict[str, msgspec.Raw], "columns")
-    check_fields(undecoded, model, None)
+    _check_fields(undecoded, model, None)
     columns: dict[str, Any] = {}
     for name, text in undecoded.items():
         is_numbers = name in model.predictor_names and name not in model.categories
@@ -251,7 +176,7 @@ def decode_columns(raw: msgspec.Raw | None, model: Model, limits: Limits) -> Cas
                 f"has {count_of(count, 'value')}, but {longest} has {counts[longest]:,}", name
             )
     with located(columns.get("id", ())):
-        return cases_from_columns(columns, model)
+        return _cases_from_columns(columns, model)
 
 
 def _any_value(entry: msgspec.Raw) -> Any:
@@ -268,58 +193,85 @@ def _as_array(numbers: list[float | None]) -> Floats:
         return np.array(numbers, dtype=np.float64)
 
 
-_HEADINGS = {
-    "latitude": ("latitude", "lat"),
-    "longitude": ("longitude", "lon"),
-    "time": ("time", "valid_time", "date"),
-}
-PLACE_HEADINGS = tuple(chain(*_HEADINGS.values()))
-
-
-def places_in(table: Table, missing: list[float] | None) -> Places | None:
-    headings = _headings_in(table)
-    if len(headings) < len(_HEADINGS):
-        return None
-    latitude, longitude = (
-        _degrees(table, headings[field], field, missing) for field in ("latitude", "longitude")
+def check_degrees(degrees: Floats, field: str) -> Floats:
+    least, most = DEGREES[field]
+    refuse_rows(
+        (degrees < least) | (degrees > most),
+        field,
+        lambda row: f"{degrees[row]:g} is impossible; it must be from {least} to {most} degrees",
     )
-    times = _times(table, headings["time"])
-    months = times.astype("datetime64[M]").astype(np.int64) % 12 + 1
-    return Places(latitude, longitude, np.where(np.isnat(times), np.nan, months))
+    return degrees
 
 
-def echoed_places(
-    table: Table, missing: list[float] | None, *, predictors: Collection[str]
-) -> dict[str, list[Any]]:
-    """For the reply. A column that only shares its name with a place is left out."""
-    echoed: dict[str, list[Any]] = {}
-    for field, heading in _headings_in(table).items():
-        if field in predictors:
-            continue
-        with suppress(InputError):
-            if field == "time":
-                texts = np.datetime_as_string(_times(table, heading), timezone="UTC").tolist()
-                echoed[field] = [None if text == "NaT" else text for text in texts]
-            else:
-                echoed[field] = with_nulls(_degrees(table, heading, field, missing))
-    return echoed
+def with_nulls(numbers: Floats) -> list[Any]:
+    """One row or several as lists, with None for NaN."""
+    cells: list[Any] = numbers.tolist()
+    if numbers.ndim > 1:
+        return list(map(with_nulls, numbers)) if math.isnan(sum(map(sum, cells))) else cells
+    if math.isnan(sum(cells)):  # for one case, far cheaper than any call of numpy's
+        for index in np.flatnonzero(np.isnan(numbers)).tolist():
+            cells[index] = None
+    return cells
 
 
-def _headings_in(table: Table) -> dict[str, str]:
-    found = {field: next(filter(table.has, names), None) for field, names in _HEADINGS.items()}
-    return {field: heading for field, heading in found.items() if heading}
+def category_indices(column: Sequence[Any], categories: list[str], field: str) -> Floats:
+    """Each name's index among the categories, in any letter case, and 1.0 for 1."""
+    loose = {loose_spelling(name): index for index, name in enumerate(categories)}
+    names = [None if _is_missing(value) else str(value).strip() for value in column]
+    indices = {
+        name: categories.index(name) if name in categories else loose.get(loose_spelling(name), -1)
+        for name in set(filter(None, names))
+    }
+    found = [indices[name] if name else np.nan for name in names]
+    refuse_rows(
+        np.array(found) == -1,
+        field,
+        lambda row: f"{quote(names[row])} is not one of {listing(categories)}",
+    )
+    return np.array(found, dtype=np.float64)
 
 
-def _degrees(table: Table, heading: str, field: str, missing: list[float] | None) -> Floats:
-    degrees = without_sentinels(table.numbers([heading])[:, 0], missing)
-    with table.located():
-        return check_degrees(degrees, field)
+def _is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
 
 
-def _times(table: Table, heading: str) -> Times:
-    if heading == "date" or not (table.has("date") and holds_clocks(table, heading)):
-        return table.times(heading)
-    # A date without its time of day still gives the month.
-    clock_h = np.nan_to_num(unambiguous_clock_hours(table, heading))
-    times: Times = table.times("date").astype("datetime64[D]") + hours(clock_h)
-    return times
+def _checked_numbers(column: list[Any] | Floats, field: str) -> Floats:
+    if isinstance(column, np.ndarray):
+        return column
+
+    def is_number(kind: type) -> bool:
+        return kind is not bool and issubclass(kind, int | float | np.integer | np.floating | None)
+
+    if not all(map(is_number, set(map(type, column)))):
+        others = np.array([not is_number(type(value)) for value in column])
+        refuse_rows(others, field, lambda row: f"{shorten(repr(column[row]))} is not a number")
+    try:
+        numbers = np.array(column, dtype=np.float64)
+    except OverflowError:  # an integer that no float holds
+        numbers = np.array([np.inf if abs(value or 0) > 1e300 else 0 for value in column])
+    refuse_rows(np.isinf(numbers), field, lambda _: NOT_FINITE)
+    return numbers
+
+
+def _checked_ids(column: list[Any]) -> list[CaseId]:
+    if set(map(type, column)) <= {str, int, type(None)}:
+        return column
+    ids = [None if _is_missing(value) else _plain(value) for value in column]
+    unfit = np.array([type(name) not in (str, int, type(None)) for name in ids])
+    refuse_rows(unfit, "id", lambda _: "must be text or a whole number")
+    return ids
+
+
+def _plain(value: Any) -> Any:
+    """Dates and UUIDs become text, as they do in JSON."""
+    with suppress(TypeError):
+        return msgspec.to_builtins(value.item() if isinstance(value, np.generic) else value)
+    return value
+
+
+def _checked_time(value: Any, index: int) -> datetime | None:
+    if _is_missing(value) or str(value) == "NaT":
+        return None
+    if isinstance(value, str | date | np.datetime64) and (time := utc_time(str(value))):
+        return time
+    raise InputError([Problem(f"{quote(value)} {TIME_ADVICE}", "time", index)])

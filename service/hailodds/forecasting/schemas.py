@@ -12,6 +12,8 @@ from hailodds.models.sizes import ForecastFigures
 from hailodds.options import MISSING_DESCRIPTION, Missing, Name, Options, distinct
 
 CaseId = str | int | None
+Latitude = Annotated[float | None, Field(description="Degrees north.")]
+Longitude = Annotated[float | None, Field(description="Degrees east.")]
 Sizes = Annotated[
     list[Annotated[float, Field(gt=0, le=1000)]],
     Field(min_length=1, max_length=20),
@@ -65,17 +67,13 @@ class BaseForecast(ForecastFigures):
     id: CaseId
     most_likely: str | None
     warnings: list[str]
-    status: NotRequired[
-        Annotated[
-            StatusName,
-            Field(
-                description="`stable` air, with under 100 J/kg of CAPE, supports no storm, so its "
-                "figures mean little. A case that is `missing` or on `high_ground` has none."
-            ),
-        ]
+    status: Annotated[
+        StatusName,
+        Field(
+            description="`stable` air, with under 100 J/kg of CAPE, supports no storm, so its "
+            "figures mean little. A case that is `missing` or on `high_ground` has none."
+        ),
     ]
-    latitude: NotRequired[Annotated[float | None, Field(description="Degrees north.")]]
-    longitude: NotRequired[Annotated[float | None, Field(description="Degrees east.")]]
     p_exceed: NotRequired[
         Annotated[list[float] | None, Field(description="P(size ≥ each of `exceed_mm`).")]
     ]
@@ -95,6 +93,8 @@ class BaseForecast(ForecastFigures):
 class Forecast(BaseForecast):
     """One case's forecast. Its figures are null if it was not answered; `warnings` says why."""
 
+    latitude: NotRequired[Latitude]
+    longitude: NotRequired[Longitude]
     time: NotRequired[Annotated[str | None, Field(description="In ISO 8601 and UTC.")]]
 
 

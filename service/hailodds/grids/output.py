@@ -55,8 +55,8 @@ def _class_words(model: Model) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Forecasting:
-    """A model with its options, as the last step of the work on a batch of columns."""
+class GridFields:
+    """The fields that a model gives under its options. A call computes them for some columns."""
 
     model: Model
     priors: Priors
@@ -89,7 +89,7 @@ class Forecasting:
         ]
 
     def row_of(self, name: str | None) -> int:
-        """The place of a field. By default, of the expected size or else the last class."""
+        """The index of a field. By default, of the expected size or else the last class."""
         names = [field.name for field in self.fields]
         if name is None:
             return len(self.model.classes) - (not self.model.size_fields)
@@ -108,21 +108,21 @@ class Forecasting:
     def __call__(self, columns: Columns, places: Places) -> Singles:
         values, status = self.screen(columns)
         ok = np.flatnonzero(status == Status.OK)
-        figures = self._figures(values[ok], Places(*(each[ok] for each in places)))
-        answered = np.isfinite(figures).all(axis=0)
+        outputs = self._outputs(values[ok], Places(*(each[ok] for each in places)))
+        answered = np.isfinite(outputs).all(axis=0)
         status[ok[~answered]] = Status.MISSING
-        result = np.full((len(figures) + len(PREDICTORS) + 1, len(status)), np.nan, np.float32)
-        result[: len(figures), ok[answered]] = figures[:, answered]
-        result[len(figures) : -1] = columns.predictors.T
+        result = np.full((len(outputs) + len(PREDICTORS) + 1, len(status)), np.nan, np.float32)
+        result[: len(outputs), ok[answered]] = outputs[:, answered]
+        result[len(outputs) : -1] = columns.predictors.T
         result[-1] = status
         return result
 
-    def _figures(self, values: Floats, places: Places) -> Floats:
+    def _outputs(self, values: Floats, places: Places) -> Floats:
         model = self.model
         outside = model.screen.count_outside_training(values)
         if self.priors.local:
-            figures, _, shares = model.forecast(values, self.priors, places, self.exceed_mm)
-            return np.vstack([figures, shares, outside])  # type: ignore[list-item]
+            outputs, _, shares = model.forecast(values, self.priors, places, self.exceed_mm)
+            return np.vstack([outputs, shares, outside])  # type: ignore[list-item]
         shares = model.as_column(self.priors.shares)
         return np.vstack([model.compute(values, shares, self.exceed_mm), outside])
 
@@ -131,7 +131,7 @@ _CF_UNITS = {"°C": "degC", "m²/s²": "m2 s-2", "": "1"}
 _COMPRESSION = {"zlib": True, "complevel": 1, "shuffle": True}
 
 
-def as_dataset(grid: Grid, forecasting: Forecasting, fields: Any) -> xr.Dataset:
+def as_dataset(grid: Grid, forecast: GridFields, fields: Any) -> xr.Dataset:
     """`fields` is a numpy or Dask array with a row per field."""
     mapping = {"grid_mapping": next(iter(grid.frame))} if grid.frame.data_vars else {}
     variables = {
@@ -140,11 +140,11 @@ def as_dataset(grid: Grid, forecasting: Forecasting, fields: Any) -> xr.Dataset:
             fields[row].astype(np.int8) if field.name == STATUS else fields[row],
             _attributes(field) | mapping,
         )
-        for row, field in enumerate(forecasting.fields)
+        for row, field in enumerate(forecast.fields)
     }
     if taken := next((name for name in variables if name in grid.frame.variables), None):
         raise InputError(f"the coordinate {taken} has the name of a forecast field")
-    return grid.frame.assign(variables).assign_attrs(_provenance(grid, forecasting))
+    return grid.frame.assign(variables).assign_attrs(_provenance(grid, forecast))
 
 
 def _attributes(field: Field) -> dict[str, Any]:
@@ -163,8 +163,8 @@ def _attributes(field: Field) -> dict[str, Any]:
     }
 
 
-def _provenance(grid: Grid, forecasting: Forecasting) -> dict[str, str]:
-    model, priors = forecasting.model, forecasting.priors
+def _provenance(grid: Grid, forecast: GridFields) -> dict[str, str]:
+    model, priors = forecast.model, forecast.priors
     used = (f"{each.quantity.name}:{each.name}" for each in grid.readings.values())
     attributes = {
         "Conventions": "CF-1.11",

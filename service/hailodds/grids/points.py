@@ -1,4 +1,4 @@
-"""Finding the column that a place falls in, and computing chosen columns alone."""
+"""Finding the column that a place falls in, and forecasting chosen columns alone."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -10,22 +10,30 @@ from scipy.spatial import KDTree
 
 from hailodds.arrays import Flags, Floats, Integers
 from hailodds.errors import InputError
+from hailodds.forecasting.forecasts import Forecaster, Forecasts, Group, Texts
+from hailodds.forecasting.inputs import Cases
 from hailodds.geo import EARTH_RADIUS_KM, directions, wrapped
 from hailodds.grids.blocks import computed, over_columns
 from hailodds.grids.chunks import Singles
 from hailodds.grids.coordinates import VALID_TIME
 from hailodds.grids.grid import Grid
 from hailodds.grids.kernel import Columns
+from hailodds.grids.output import GridFields
 from hailodds.models.priors import Places
-from hailodds.models.screening import Status
+from hailodds.models.screening import STABLE_BELOW_J_KG, Refusal, Status
 from hailodds.soundings.predictors import PREDICTORS
 
 _LONE_REACH = 25 / EARTH_RADIUS_KM  # of a column that has no neighbours
 _PAST_EDGE_CELLS = 0.52
 _POLAR_SINE = np.sin(np.radians(80))
 _NEIGHBOURS = 8
-_LEAST_SPAN_DEGREES = 2.0
-_WIDEST, _TALLEST = 3.0, 0.7  # width ÷ height
+_CASE = "sampled case"
+_DECIMALS = 3  # further digits are single-precision noise
+_REASONS = {
+    Status.STABLE: f"the column is stable, with under {STABLE_BELOW_J_KG:g} J/kg of CAPE",
+    Status.HIGH_GROUND: "the ground is above 700 hPa",
+    Status.MISSING: "the column has missing or impossible values, or does not reach 9 km",
+}
 
 
 class Nearest(NamedTuple):
@@ -36,16 +44,7 @@ class Nearest(NamedTuple):
     distance_km: Floats
 
 
-class Extent(NamedTuple):
-    """In degrees. `east` passes 180 if the date line is inside."""
-
-    west: float
-    east: float
-    south: float
-    north: float
-
-
-def _placed(latitude: Floats, longitude: Floats) -> Flags:
+def has_position(latitude: Floats, longitude: Floats) -> Flags:
     placed: Flags = np.isfinite(latitude) & np.isfinite(longitude)
     if not placed.any():
         raise InputError("no column has a position", "latitude")
@@ -55,7 +54,7 @@ def _placed(latitude: Floats, longitude: Floats) -> Flags:
 class Locator:
     def __init__(self, latitude: Floats, longitude: Floats) -> None:
         self._shape = latitude.shape
-        placed = _placed(latitude, longitude).ravel()
+        placed = has_position(latitude, longitude).ravel()
         self._points = directions(latitude, longitude).reshape(-1, 3)
         self._points[~placed] = 9  # far from the sphere, and so never the nearest
         self._tree = KDTree(self._points, 32, compact_nodes=False, balanced_tree=False)
@@ -96,8 +95,8 @@ class Locator:
             if ring:
                 continue
             length = np.einsum("ij,ij->i", step, step)
-            place = index + np.einsum("ij,ij->i", offset, step) / np.maximum(length, 1e-12)
-            inside &= (place >= -_PAST_EDGE_CELLS) & (place <= size - 1 + _PAST_EDGE_CELLS)
+            along = index + np.einsum("ij,ij->i", offset, step) / np.maximum(length, 1e-12)
+            inside &= (along >= -_PAST_EDGE_CELLS) & (along <= size - 1 + _PAST_EDGE_CELLS)
         # A global grid's last row need not be at the pole.
         inside |= any(closed) & (np.abs(self._points[column, 2]) > _POLAR_SINE)
         return inside
@@ -123,46 +122,6 @@ class Locator:
         return inside
 
 
-def extent_of(latitude: Floats, longitude: Floats) -> Extent:
-    """The box that shows the whole grid, cut open where the grid has its widest gap."""
-    placed = _placed(latitude, longitude)
-    meridians = np.unique(np.round(wrapped(longitude[placed]), 2))
-    gaps = np.diff(meridians, append=meridians[0] + 360)
-    south, north = float(latitude[placed].min()), float(latitude[placed].max())
-    margin = min(0.5 * np.sqrt((north - south) * max(360 - gaps.max(), 0) / placed.sum()), 3)
-    if len(gaps) > _NEIGHBOURS and gaps.max() < max(2 * np.median(gaps), 1):
-        west, east = -180.0, 180.0
-    else:
-        west = float(meridians[(gaps.argmax() + 1) % len(gaps)])
-        west, east = west - margin, west + 360 - gaps.max() + margin
-    south, north = _widened(south - margin, north + margin, _LEAST_SPAN_DEGREES)
-    squeeze = max(np.cos(np.radians((south + north) / 2)), 0.2)
-    west, east = _widened(west, east, min(_TALLEST * (north - south) / squeeze, 360))
-    south, north = _widened(south, north, (east - west) * squeeze / _WIDEST)
-    edges = west, min(east, west + 360), max(south, -90), min(north, 90)
-    return Extent(*(round(float(edge), 4) for edge in edges))
-
-
-def _widened(low: float, high: float, span: float) -> tuple[float, float]:
-    more = max(span - (high - low), 0) / 2
-    return low - more, high + more
-
-
-def pixel_columns(locator: Locator, extent: Extent, width: int, height: int) -> Nearest:
-    """The column under each pixel of a picture, in rows from the north."""
-    across, down = ((np.arange(count) + 0.5) / count for count in (width, height))
-    longitude, latitude = np.meshgrid(
-        extent.west + across * (extent.east - extent.west),
-        extent.north + down * (extent.south - extent.north),
-    )
-    column, inside, distance_km = locator.nearest(latitude.ravel(), longitude.ravel())
-    shape = (height, width)
-    return Nearest(column.reshape(shape), inside.reshape(shape), distance_km.reshape(shape))
-
-
-_CASE = "sampled case"
-
-
 class Sampled(NamedTuple):
     """A row per place and time. Position and time are those of the column that was used."""
 
@@ -180,7 +139,7 @@ def _stacked(columns: Columns, places: Places) -> Singles:
     return np.vstack([columns.predictors.T, columns.ship, columns.status])
 
 
-def columns_of(grid: Grid, scheduler: str | None = None) -> Columns:
+def _columns_of(grid: Grid, scheduler: str | None = None) -> Columns:
     """Every column of a small grid, in the order of its dimensions."""
     graph = over_columns(grid, _stacked, len(PREDICTORS) + 2)
     rows = computed(graph, extra_dims=len(grid.extra), scheduler=scheduler).reshape(len(graph), -1)
@@ -193,8 +152,8 @@ def nearest_column(grid: Grid, latitude: float, longitude: float) -> tuple[Grid,
     found = Locator(latitudes, longitudes).nearest(np.array([latitude]), np.array([longitude]))
     if not found.inside[0]:
         raise InputError(f"{latitude:g},{longitude:g} is outside the grid; write LAT,LON", "at")
-    place = np.unravel_index(int(found.column[0]), latitudes.shape)
-    cut = {dim: slice(at, at + 1) for dim, at in zip(grid.horizontal, place, strict=True)}
+    indices = np.unravel_index(int(found.column[0]), latitudes.shape)
+    cut = {dim: slice(at, at + 1) for dim, at in zip(grid.horizontal, indices, strict=True)}
     return grid.select(cut), float(found.distance_km[0])
 
 
@@ -242,9 +201,66 @@ def _nearest_steps(valid: Any, time: Any) -> Integers:
 
 def _stacked_cells(grid: Grid, cells: Integers) -> Singles:
     """The kernel's rows for cells of the flattened grid."""
-    places = np.unravel_index(cells, tuple(grid.sizes.values()))
+    indices = np.unravel_index(cells, tuple(grid.sizes.values()))
     indexers: dict[Hashable, Any] = {
-        dim: xr.Variable(_CASE, place) for dim, place in zip(grid.sizes, places, strict=True)
+        dim: xr.Variable(_CASE, index) for dim, index in zip(grid.sizes, indices, strict=True)
     }
     cases = replace(grid.select(indexers), extra=(), horizontal=(_CASE,))
     return computed(over_columns(cases, _stacked, len(PREDICTORS) + 2), extra_dims=0)
+
+
+def forecasts_at(
+    column: Grid,
+    distance_km: float,
+    fields: GridFields,
+    forecaster: Forecaster,
+    scheduler: str | None,
+) -> Forecasts:
+    """A forecast for each time and member of a grid of one column."""
+    values, statuses = fields.screen(_columns_of(column, scheduler))
+    values, count = values.round(_DECIMALS), len(values)
+    latitude, longitude = (float(each.item()) for each in column.positions())
+    longitude = wrapped(longitude)
+    dated = column.times()
+    times = [None] * count if dated is None else dated.ravel().tolist()
+    months = [np.nan if time is None else int(time[5:7]) for time in times]
+    cases = Cases(
+        _labels(column, times),
+        np.where((statuses == Status.OK)[:, np.newaxis], values, np.nan),
+        Places(np.full(count, latitude), np.full(count, longitude), np.array(months)),
+        refusals={
+            Refusal(status, reason): np.flatnonzero(statuses == status).tolist()
+            for status, reason in _REASONS.items()
+            if status in statuses
+        },
+    )
+    names, unread = fields.model.predictor_names, np.flatnonzero(statuses > Status.STABLE).tolist()
+    forecasts = forecaster.forecast(cases)
+    forecasts.update(
+        predictors=Group(values.T, names, names, unread),
+        time=Texts.of(times),
+        latitude=np.full(count, round(latitude, 4)),
+        longitude=np.full(count, round(longitude, 4)),
+        distance_km=np.full(count, round(distance_km, 1)),
+    )
+    return forecasts
+
+
+def _labels(column: Grid, times: list[Any]) -> list[Any]:
+    """The valid time, and whatever else it takes to tell the steps apart."""
+    if None not in times and len(set(times)) == len(times):
+        return times
+    words = []
+    for dim in column.extra:
+        known = dim in column.frame.coords
+        values: Any = column.frame[dim].to_numpy() if known else np.arange(column.sizes[dim])
+        if values.dtype.kind == "m":
+            words.append([f"+{hours:g} h" for hours in values / np.timedelta64(1, "h")])
+        else:
+            words.append(["" if values.dtype.kind in "MO" else f"{dim} {n}" for n in values])
+    steps = np.ndindex(*map(len, words))
+    return [
+        " ".join(filter(None, [time, *(each[at] for each, at in zip(words, step, strict=True))]))
+        or None
+        for time, step in zip(times, steps, strict=True)
+    ]

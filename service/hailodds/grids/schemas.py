@@ -5,7 +5,13 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field
 from typing_extensions import TypedDict
 
-from hailodds.forecasting.schemas import BaseForecast, ForecastOptions, Provenance
+from hailodds.forecasting.schemas import (
+    BaseForecast,
+    ForecastOptions,
+    Latitude,
+    Longitude,
+    Provenance,
+)
 from hailodds.options import Name
 from hailodds.times import checked_utc_time, iso_text
 
@@ -65,6 +71,8 @@ class ColumnForecast(BaseForecast):
 
     predictors: dict[str, float] | None
     time: Annotated[str | None, Field(description="The valid time, in ISO 8601 and UTC.")]
+    latitude: Latitude
+    longitude: Longitude
     distance_km: Annotated[float, Field(description="From `at` to the column.")]
 
 

@@ -7,7 +7,7 @@ the whole difference, whatever the model.
 """
 
 from functools import lru_cache
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -38,14 +38,6 @@ _MOST_FORECASTS = 20_000  # for one case's contributions
 _MOST_VALUES = 2_000_000  # in those forecasts' predictors
 
 
-class Explanation(NamedTuple):
-    """A model without sizes has only analogs."""
-
-    baseline_size_mm: float | None
-    contributions_mm: dict[str, float] | None
-    analogs: list[Analog]
-
-
 class Explainer:
     def __init__(self, model: Model, cases: ReferenceCases) -> None:
         self._model, self._cases = model, cases
@@ -61,15 +53,9 @@ class Explainer:
         self._background = self._values[rows]
         self._turns = generator.permuted(np.tile(np.arange(width), (len(rows), 1)), axis=1)
 
-    def explain(self, case: Floats, shares: Floats) -> Explanation:
-        """`shares` is the column of priors under which `case` was forecast."""
-        if not self._model.size_fields:
-            return Explanation(None, None, self._analogs(case))
-        baseline_mm, contributions_mm = self._shapley(case, shares)
-        named = dict(zip(self._model.predictor_names, contributions_mm.tolist(), strict=True))
-        return Explanation(baseline_mm, named, self._analogs(case))
+    def shapley(self, case: Floats, shares: Floats) -> tuple[float, Floats]:
+        """The baseline size and each predictor's contribution, in mm, under the priors `shares`."""
 
-    def _shapley(self, case: Floats, shares: Floats) -> tuple[float, Floats]:
         def size_mm(values: Floats) -> Floats:
             outputs = self._model.compute(values.reshape(-1, len(case)), shares)
             return outputs[len(self._model.classes), :].reshape(values.shape[:-1])
@@ -85,7 +71,7 @@ class Explainer:
             effects_mm.append(np.take_along_axis(changes_mm.T, turns, axis=1))
         return float(start_mm.mean()), np.vstack(effects_mm).mean(axis=0)
 
-    def _analogs(self, case: Floats) -> list[Analog]:
+    def analogs(self, case: Floats) -> list[Analog]:
         apart = np.abs(self._values - case)
         apart = np.where(self._is_category, np.sign(apart), apart / self._spread)
         # Where either value is missing, take the mean square between two cases drawn at random.

@@ -147,7 +147,7 @@ class Model:
             known = np.where(np.isnan(values), self._stand_in, values)
             numbers = self.compute(known, shares, exceed_mm)
         unanswered = findings.missing
-        overflowed = np.isnan(numbers).any(axis=0) & ~unanswered
+        overflowed = np.flatnonzero(np.isnan(numbers).any(axis=0) & ~unanswered).tolist()
         for refusal, cases in [(_OVERFLOW, overflowed), *(refusals or {}).items()]:
             findings.refuse(cases, refusal)
             unanswered[cases] = True

@@ -61,7 +61,7 @@ class Findings(NamedTuple):
         self.warning_codes[cases] = len(self.warning_lists) + new_codes
         self.warning_lists.extend([[*self.warning_lists[code], warning] for code in codes])
 
-    def refuse(self, cases: Flags | list[int], refusal: Refusal) -> None:
+    def refuse(self, cases: list[int], refusal: Refusal) -> None:
         """Give `cases` the refusal's status, and its reason as their only warning."""
         self.statuses[cases] = refusal.status
         self.warning_codes[cases] = len(self.warning_lists)
@@ -123,7 +123,7 @@ class Screen:
             return None
         rows = np.flatnonzero(~familiar.all(axis=1))
         unusual = values[rows]
-        self.refuse_impossible(unusual, rows)
+        self._refuse_impossible(unusual, rows)
         below, above, absent = unusual < self._low, unusual > self._high, np.isnan(unusual)
         states = _BELOW * below + _ABOVE * above + _ABSENT * absent
         # Cases that are unusual in the same way share one list of warnings.
@@ -141,8 +141,11 @@ class Screen:
         findings.outside_training.update((each.name, count) for each, count in counts if count)
         return findings
 
-    def refuse_impossible(self, unusual: Floats, rows: Integers) -> None:
-        """`rows` gives each case's index, for the message."""
+    def refuse_impossible(self, case: list[float]) -> None:
+        """For a reader that would rather leave out one case than lose its batch."""
+        self._refuse_impossible(np.array([case]), [0])
+
+    def _refuse_impossible(self, unusual: Floats, rows: Integers | list[int]) -> None:
         impossible = np.argwhere((unusual < self._least) | (unusual > self._most))
         if len(impossible):
             raise InputError(

@@ -2,9 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from os import PathLike
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,13 +12,12 @@ from metpy.plots import Hodograph, SkewT
 from metpy.units import units
 
 from hailodds.arrays import Floats
-from hailodds.errors import InputError
-from hailodds.forecasting.api import Forecaster
+from hailodds.forecasting.forecasts import Forecaster
 from hailodds.io.detect import ImageFormat
-from hailodds.limits import Limits, local_limits
-from hailodds.models.registry import FindModel, local_model
+from hailodds.limits import Limits
+from hailodds.models.registry import FindModel
 from hailodds.models.screening import STABLE_BELOW_J_KG
-from hailodds.plots.style import COLOURS, FAINT, GUIDE, plain
+from hailodds.plots.style import COLOURS, FAINT, GUIDE, figure_bytes, plain
 from hailodds.soundings.api import forecast_soundings, read_request
 from hailodds.soundings.levels import DRY_DEWPOINT_C
 from hailodds.soundings.predictors import PREDICTORS, Analysis, analyse, indices_of
@@ -236,7 +233,7 @@ def briefing_figure(briefing: Briefing, display: Display) -> Figure:
     figure = Figure(figsize=_SIZE_IN, facecolor="white")
     draw_skew_t(figure, (_LEFT, 0.175, 0.405, 0.685), analysis, indices)
     draw_hodograph(figure, (0.545, 0.52, 0.2, 0.34), analysis, speed)
-    _list_figures(figure.add_axes((0.82, 0.175, 0.165, 0.685)), analysis, indices, speed)
+    _list_values(figure.add_axes((0.82, 0.175, 0.165, 0.685)), analysis, indices, speed)
     _draw_forecast(figure.add_axes((0.545, 0.175, 0.25, 0.22)), briefing, size)
 
     figure.text(_LEFT, 0.955, _title(forecast), fontsize=17, weight="bold")
@@ -303,7 +300,7 @@ def _class_name(name: str) -> str:
     return plain(name.replace("_", " "), 14)
 
 
-def _list_figures(axes: Axes, analysis: Analysis, indices: Indices, speed: Scale) -> None:
+def _list_values(axes: Axes, analysis: Analysis, indices: Indices, speed: Scale) -> None:
     def shown(value: float | None, scale: Scale) -> str:
         return "none" if value is None else scale.text(value)
 
@@ -387,11 +384,6 @@ def _whole_percents(chances: Sequence[float]) -> list[int]:
     return [int(each) for each in whole]
 
 
-class Drawn(NamedTuple):
-    image: bytes
-    forecaster: Forecaster
-
-
 def draw_briefing(
     content: bytes,
     options: SoundingDiagramOptions,
@@ -400,16 +392,13 @@ def draw_briefing(
     *,
     image_format: ImageFormat,
     is_json: bool = False,
-) -> Drawn:
+) -> tuple[bytes, Forecaster]:
     """Of several profiles, draw the one that `options` names, or else the one of largest hail."""
     soundings, options = read_request(content, options, limits, is_json=is_json)
-    # Only now, so that a bad file is refused before the seconds that MetPy takes to import.
-    from hailodds.plots.style import figure_bytes
-
     model = find_model(options.model)
     needed = {"exceed_mm": CURVE_MM if model.size_fields else None, "explain": False}
     forecaster = Forecaster(model, options.model_copy(update=needed), limits)
-    forecasts: list[Any] = forecast_soundings(soundings, forecaster, limits)["forecasts"]
+    forecasts = forecast_soundings(soundings, forecaster, limits, options.surface).to_dicts()
     chosen = max(range(len(forecasts)), key=lambda index: _threat(forecasts[index]))
     forecast = forecasts[chosen]
     analysis = analyse(soundings[chosen], limits, options.surface)
@@ -422,7 +411,7 @@ def draw_briefing(
         is_what_if=bool(options.surface),
         chosen_from=len(forecasts),
     )
-    return Drawn(figure_bytes(briefing_figure(briefing, options.display), image_format), forecaster)
+    return figure_bytes(briefing_figure(briefing, options.display), image_format), forecaster
 
 
 def _threat(forecast: Mapping[str, Any]) -> tuple[bool, float, float]:
@@ -432,17 +421,3 @@ def _threat(forecast: Mapping[str, Any]) -> tuple[bool, float, float]:
     storms = forecast["status"] == "ok"
     size_mm = (forecast.get("expected_size_mm") or 0) if storms else 0
     return storms, size_mm, forecast["predictors"].get("mucape", 0)
-
-
-def draw_sounding(
-    file: str | PathLike[str], *, format: Literal["png", "svg"] = "png", **options: Any
-) -> bytes:
-    """An image of a sounding's skew-T, hodograph and forecast. It needs the extra `grid`.
-
-    The options are those of `predict_sounding`, and `display`: "us" shows inches and knots.
-    """
-    if format not in ("png", "svg"):
-        raise InputError("must be png or svg", "format")
-    chosen = SoundingDiagramOptions.from_values(options)
-    content = Path(file).read_bytes()
-    return draw_briefing(content, chosen, local_model, local_limits(), image_format=format).image

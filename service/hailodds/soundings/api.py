@@ -1,35 +1,33 @@
 """Forecasting from soundings, for HTTP, the command line and Python."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
-from typing import (
-    Any,
-    BinaryIO,
-    NamedTuple,
-    TypeVar,
-)
+from typing import Any, BinaryIO, NamedTuple, Never, TypeVar
 
+import msgspec
 import numpy as np
 
 from hailodds.errors import InputError, Problem, count_of, listing, shorten
-from hailodds.forecasting.api import Forecaster
-from hailodds.forecasting.forecasts import as_dicts
+from hailodds.forecasting.api import Answer
+from hailodds.forecasting.forecasts import Forecaster, Forecasts, Group, Texts
 from hailodds.forecasting.inputs import Cases
-from hailodds.forecasting.schemas import ForecastOptions
 from hailodds.io.json import decode_bulk, looks_like_json, split_body
+from hailodds.io.table import Table
 from hailodds.limits import Limits, local_limits
 from hailodds.models.model import Model
 from hailodds.models.priors import Places
 from hailodds.models.registry import FindModel, local_model
+from hailodds.models.screening import Refusal, Status
 from hailodds.soundings import readers
 from hailodds.soundings.levels import COLUMNS, Levels, Sounding, from_greenwich, levels_from
 from hailodds.soundings.predictors import PREDICTORS, Analysis, analyse, indices_of, surface_of
 from hailodds.soundings.profile import HighGroundError
 from hailodds.soundings.readers import first_bytes, read_file
 from hailodds.soundings.schemas import (
+    Indices,
     SoundingDiagramOptions,
     SoundingDiagramRequest,
     SoundingOptions,
@@ -98,11 +96,6 @@ def _placed(sounding: Sounding, options: SoundingOptions) -> Sounding:
     return sounding
 
 
-class Answer(NamedTuple):
-    reply: SoundingReply
-    forecaster: Forecaster
-
-
 def forecast_sounding_file(
     content: bytes,
     options: SoundingOptions,
@@ -114,7 +107,8 @@ def forecast_sounding_file(
     """Forecast a sounding file in any format. JSON is recognised; `is_json` insists on it."""
     soundings, options = read_request(content, options, limits, is_json=is_json)
     forecaster = Forecaster(find_model(options.model), options, limits)
-    return Answer(forecast_soundings(soundings, forecaster, limits), forecaster)
+    forecasts = [forecast_soundings(soundings, forecaster, limits, options.surface)]
+    return Answer(forecaster, forecasts, map(_as_table, forecasts), [])
 
 
 def holds_soundings(stream: BinaryIO, model: Model) -> bool:
@@ -135,36 +129,6 @@ def beyond_a_sounding(model: Model) -> list[str]:
     ]
 
 
-def forecast_soundings(
-    soundings: Sequence[Sounding], forecaster: Forecaster, limits: Limits
-) -> SoundingReply:
-    """A bad profile gets null figures and its reason, unless there is no good one."""
-    _refuse_unsuitable(forecaster.model)
-    options = forecaster.options
-    surface = options.surface if isinstance(options, SoundingOptions) else None
-    if _explains(forecaster):
-        limits.check("max_explained", len(soundings), "profiles to explain")
-    outcomes: list[Any] = []
-    for sounding in soundings:
-        try:
-            analysis = analyse(sounding, limits, surface)
-            outcomes.append(_forecast(sounding, analysis, forecaster))
-        except InputError as error:
-            outcomes.append(error)
-    answered = next((each for each in outcomes if not isinstance(each, InputError)), None)
-    if answered is None:
-        raise outcomes[0]
-    forecasts: list[Any] = [
-        (_refusal(each, answered) if isinstance(each, InputError) else each) | _identity(sounding)
-        for sounding, each in zip(soundings, outcomes, strict=True)
-    ]
-    return {**forecaster.provenance(), "forecasts": forecasts}
-
-
-def _explains(forecaster: Forecaster) -> bool:
-    return isinstance(forecaster.options, ForecastOptions) and forecaster.options.explain
-
-
 def _refuse_unsuitable(model: Model) -> None:
     lacking = beyond_a_sounding(model)
     if unknown := [name for name in lacking if name not in PREDICTORS]:
@@ -179,59 +143,162 @@ def _refuse_unsuitable(model: Model) -> None:
         )
 
 
-def _forecast(sounding: Sounding, analysis: Analysis, forecaster: Forecaster) -> Any:
-    predictors = {name: analysis.predictors[name] for name in forecaster.model.predictor_names}
-    place = [sounding.latitude, sounding.longitude, sounding.time and sounding.time.month]
-    places = Places(*np.array(place, dtype=np.float64)[:, np.newaxis])
+class _Summary(NamedTuple):
+    """What a reply needs of a profile, so that a long file's levels are not all kept."""
+
+    values: list[float]  # the model's predictors
+    warnings: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    stable: bool = False
+    mirrored: bool = False
+    surface: dict[str, float] | None = None
+    indices: Mapping[str, float | None] = {}
+
+
+def forecast_soundings(
+    soundings: Sequence[Sounding],
+    forecaster: Forecaster,
+    limits: Limits,
+    surface: Mapping[str, float] | None = None,
+) -> Forecasts:
+    """One batch. A bad profile gets nulls and its reason, unless there is no good one."""
+    model, explain = forecaster.model, forecaster.options.explain
+    _refuse_unsuitable(model)
+    if explain:
+        limits.check("max_explained", len(soundings), "profiles to explain")
+    summaries, errors = [], {}
+    for row, sounding in enumerate(soundings):
+        try:
+            summaries.append(_summary(analyse(sounding, limits, surface), model, explain=explain))
+        except InputError as error:
+            summaries.append(_Summary([np.nan] * len(model.predictor_names)))
+            errors[row] = error
+    if len(errors) == len(soundings):
+        raise errors[0]
+    cases = _as_cases(soundings, summaries, errors)
+    forecasts = forecaster.forecast(cases)
+    _add_profiles(forecasts, summaries, list(errors), forecaster)
+    _add_identities(forecasts, soundings)
+    return forecasts
+
+
+def _summary(analysis: Analysis, model: Model, *, explain: bool) -> _Summary:
+    values = [analysis.predictors[name] for name in model.predictor_names]
     try:
-        records = forecaster.records(Cases([None], np.array([[*predictors.values()]]), places))
+        model.screen.refuse_impossible(values)
     except InputError as error:
-        if not any(each.field in predictors for each in error.problems):
-            raise
         raise InputError(
             Problem(f"the computed {each.message}", each.field) for each in error.problems
         ) from None
-    (record,) = as_dicts(records)
-    return {
-        **record,
-        "status": "stable" if analysis.stable else record["status"],
-        "warnings": [*analysis.warnings, *record["warnings"]],
-        # That stable air is unlike the training cases is no news.
-        "notes": [*analysis.notes, *(record["warnings"] if analysis.stable else ())],
-        "predictors": predictors,
-        "mirrored": analysis.air.southern,
-        "surface": surface_of(analysis.profile),
-        **({"indices": indices_of(analysis.air)} if _explains(forecaster) else {}),
-    }
-
-
-def _refusal(error: InputError, answered: dict[str, Any]) -> dict[str, Any]:
-    return dict.fromkeys(name for name in answered if name != "priors") | {
-        "status": "high_ground" if isinstance(error, HighGroundError) else "missing",
-        "warnings": [f"not answered: {error}"],
-        "notes": [],
-        "mirrored": False,
-    }
-
-
-def _identity(sounding: Sounding) -> dict[str, Any]:
-    time = iso_text(sounding.time)
-    return {
-        "id": " ".join(filter(None, (sounding.station, time))) or None,
-        "station": sounding.station,
-        "time": time,
-        "latitude": sounding.latitude,
-        "longitude": sounding.longitude,
-    }
-
-
-def predict_sounding(file: str | PathLike[str], **options: Any) -> SoundingReply:
-    """Forecast each profile in a sounding file, as POST /predict/sounding does.
-
-    The options are `model`, `priors`, `exceed_mm`, `explain`, `surface`, `profile`, and the
-    `latitude`, `longitude` and `time` of a file that lacks them.
-    """
-    chosen = SoundingOptions.from_values(options)
-    return copy.deepcopy(
-        forecast_sounding_file(Path(file).read_bytes(), chosen, local_model, local_limits()).reply
+    return _Summary(
+        values,
+        analysis.warnings,
+        analysis.notes,
+        analysis.stable,
+        analysis.air.southern,
+        surface_of(analysis.profile),
+        indices_of(analysis.air) if explain else {},
     )
+
+
+def _as_cases(
+    soundings: Sequence[Sounding], summaries: list[_Summary], errors: Mapping[int, InputError]
+) -> Cases:
+    refusals: dict[Refusal, list[int]] = {}
+    for row, error in errors.items():
+        status = Status.HIGH_GROUND if isinstance(error, HighGroundError) else Status.MISSING
+        refusals.setdefault(Refusal(status, f"not answered: {error}"), []).append(row)
+    known = [(each.latitude, each.longitude, each.time and each.time.month) for each in soundings]
+    places = Places(*np.array(known, dtype=np.float64).T)
+    values = np.array([each.values for each in summaries])
+    return Cases(range(len(values)), values, places, refusals=refusals)
+
+
+def _add_profiles(
+    forecasts: Forecasts, summaries: list[_Summary], refused: list[int], forecaster: Forecaster
+) -> None:
+    said = list(zip(summaries, forecasts.cells("warnings"), forecasts.cells("status"), strict=True))
+    forecasts["warnings"] = Texts.of([[*each.warnings, *texts] for each, texts, _ in said])
+    forecasts["status"] = Texts.of(
+        ["stable" if each.stable else status for each, _, status in said]
+    )
+    # That stable air is unlike the training cases is no news.
+    forecasts["notes"] = [[*each.notes, *(texts if each.stable else ())] for each, texts, _ in said]
+    names, values = forecaster.model.predictor_names, np.array([each.values for each in summaries])
+    forecasts["predictors"] = Group(values.T, names, names, refused)
+    forecasts["mirrored"] = [each.mirrored for each in summaries]
+    forecasts["surface"] = [each.surface for each in summaries]
+    if forecaster.options.explain:
+        names = list(Indices.__annotations__)
+        indices = np.array([list(map(each.indices.get, names)) for each in summaries], np.float64)
+        forecasts["indices"] = Group(indices.T, names, names, refused)
+    if isinstance(priors := forecasts.get("priors"), Group):  # which a refused profile lacks
+        priors.rows[:, refused] = np.nan
+        forecasts["priors"] = priors._replace(blank=refused, nothing=msgspec.UNSET)
+
+
+def _add_identities(forecasts: Forecasts, soundings: Sequence[Sounding]) -> None:
+    stations = [each.station for each in soundings]
+    times = [iso_text(each.time) for each in soundings]
+    ids = [" ".join(filter(None, pair)) or None for pair in zip(stations, times, strict=True)]
+    forecasts.update(id=Texts.of(ids), station=Texts.of(stations), time=Texts.of(times))
+    forecasts["latitude"] = np.array([each.latitude for each in soundings], np.float64)
+    forecasts["longitude"] = np.array([each.longitude for each in soundings], np.float64)
+
+
+def _as_table(forecasts: Forecasts) -> Table:
+    """The predictors come before the forecast, as they do in a user's own table."""
+    names = list(forecasts)
+    basic = names[: names.index("status") + 1]
+    order = ["id", "station", "time", "predictors", *basic, "latitude", "longitude", *names]
+    frame = Forecasts({name: forecasts[name] for name in order}).to_frame()
+    return Table(frame, frame.columns)
+
+
+def predict_sounding(
+    file: str | PathLike[str],
+    *,
+    model: str | PathLike[str] | None = None,
+    priors: Mapping[str, float] | str | None = None,
+    exceed_mm: Sequence[float] | None = None,
+    explain: bool | None = None,
+    latitude: float | None = None,
+    longitude: float | None = None,
+    time: datetime | str | None = None,
+    surface: Mapping[str, float] | None = None,
+    profile: int | None = None,
+    **unknown: Never,
+) -> SoundingReply:
+    """Forecast each profile in a sounding file.
+
+    Args:
+        file: SPC/SHARPpy, University of Wyoming, BUFKIT, IGRA2, CM1, JSON or a table of levels.
+            It may be gzipped or zipped.
+        model, priors, exceed_mm: As for `predict`.
+        explain: As for `predict`. It also adds the familiar indices, such as SHIP.
+        latitude, longitude, time: Degrees north and east, and the valid time, for a file that
+            lacks them. South of the equator, the winds are mirrored.
+        surface: What if the surface had another `temperature_c`, `dewpoint_c`,
+            `wind_direction_deg` or `wind_speed_m_s`?
+        profile: Use only this profile of a file with several, counting from 0.
+
+    Returns:
+        The reply of POST /predict/sounding. A profile that cannot be used has null figures, and
+        its `warnings` say why.
+
+    Raises:
+        InputError: An option is unknown or out of range, or no profile can be used.
+        OSError: The file cannot be read.
+
+    Example:
+        reply = hailodds.predict_sounding("oun.txt", surface={"temperature_c": 31})
+        print(reply["forecasts"][0]["expected_size_mm"])
+    """
+    common = {"model": model, "priors": priors, "exceed_mm": exceed_mm, "explain": explain}
+    place = {"latitude": latitude, "longitude": longitude, "time": time}
+    options = SoundingOptions.from_values(
+        {**common, **place, "surface": surface, "profile": profile, **unknown}
+    )
+    answer = forecast_sounding_file(Path(file).read_bytes(), options, local_model, local_limits())
+    reply: SoundingReply = answer.to_reply()
+    return reply

@@ -7,7 +7,13 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from hailodds.errors import quote
-from hailodds.forecasting.schemas import BaseForecast, ForecastOptions, Provenance
+from hailodds.forecasting.schemas import (
+    BaseForecast,
+    ForecastOptions,
+    Latitude,
+    Longitude,
+    Provenance,
+)
 from hailodds.options import Options, suggestion
 from hailodds.times import checked_utc_time
 from hailodds.units import Display
@@ -112,6 +118,8 @@ class SoundingForecast(BaseForecast):
         dict[str, float] | None, Field(description="As computed, in the reply's `units`.")
     ]
     station: str | None
+    latitude: Latitude
+    longitude: Longitude
     time: Annotated[str | None, Field(description="The valid time, in ISO 8601 and UTC.")]
     mirrored: Annotated[
         bool, Field(description="Whether the winds were mirrored, as south of the equator.")

@@ -12,7 +12,7 @@ from sklearn.isotonic import IsotonicRegression
 from hailodds import verify
 from hailodds.arrays import Flags, Floats, Integers, exceeds, loose_spelling, without_sentinels
 from hailodds.errors import InputError, count_of
-from hailodds.forecasting.inputs import places_in
+from hailodds.forecasting.tables import places_in
 from hailodds.io.table import Table
 from hailodds.models.bundle import Bundle, open_bundle
 from hailodds.models.model import Model

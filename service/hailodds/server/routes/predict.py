@@ -3,12 +3,11 @@
 import io
 from typing import BinaryIO
 
-import msgspec
 from fastapi import APIRouter, Request, Response
 
 from hailodds.errors import require_extra
 from hailodds.forecasting import api
-from hailodds.forecasting.api import Forecaster
+from hailodds.forecasting.forecasts import Forecaster
 from hailodds.forecasting.schemas import (
     ColumnsReply,
     ColumnsRequest,
@@ -17,6 +16,7 @@ from hailodds.forecasting.schemas import (
     PredictTableOptions,
 )
 from hailodds.io.detect import MEDIA_TYPES, TableFormat, format_to_echo
+from hailodds.io.write import write_table
 from hailodds.server import openapi
 from hailodds.server.calls import (
     IMAGES,
@@ -34,6 +34,7 @@ from hailodds.server.calls import (
 )
 from hailodds.server.dispatch import dispatch
 from hailodds.server.openapi import described
+from hailodds.soundings.api import forecast_sounding_file
 from hailodds.soundings.schemas import (
     SoundingDiagramOptions,
     SoundingDiagramRequest,
@@ -118,60 +119,28 @@ def _is_plain_json(call: Call) -> bool:
 
 
 def _predict(call: Call, sink: BinaryIO) -> Reply:
-    if not call.is_json:
-        return _predict_table(call, sink)
-    media_type = preferred(call.accept, JSON_OR_TABLE)
-    forecaster, cases = api.read_request(call.json_body(), call.catalogue.get, call.limits)
-    if media_type == JSON:
-        sink.writelines(forecaster.json_pieces(forecaster.batches(cases)))
+    if call.is_json:
+        media_type = preferred(call.accept, JSON_OR_TABLE)
+        answer = api.forecast_json(call.json_body(), call.catalogue.get, call.limits)
     else:
-        from hailodds.forecasting.api import cases_as_tables
-        from hailodds.io.write import write_table
-
-        write_table(cases_as_tables(cases, forecaster), TableFormat(media_type), sink)
-    return _reply(media_type, forecaster)
-
-
-def _predict_table(call: Call, sink: BinaryIO) -> Reply:
-    from hailodds.forecasting.api import forecast_records, forecast_tables
-    from hailodds.io.write import write_table
-
-    options = call.options(PredictTableOptions)
-    media_type = preferred(call.accept, (format_to_echo(call.body).value, *JSON_OR_TABLE))
-    forecaster = Forecaster(call.catalogue.get(options.model), options, call.limits)
-    work = (io.BytesIO(call.body), forecaster, options, call.limits)
-    if media_type == JSON:
-        sink.writelines(forecaster.json_pieces(forecast_records(*work)))
-    else:
-        write_table(forecast_tables(*work), TableFormat(media_type), sink, keep_tabs=False)
-    return _reply(media_type, forecaster)
+        options = call.options(PredictTableOptions)
+        media_type = preferred(call.accept, (format_to_echo(call.body).value, *JSON_OR_TABLE))
+        answer = api.forecast_table(io.BytesIO(call.body), options, call.catalogue.get, call.limits)
+    return _write(answer, media_type, sink)
 
 
 def _predict_columns(call: Call, sink: BinaryIO) -> Reply:
     preferred(call.accept, (JSON,))
-    forecaster, text = api.predict_columns(call.json_body(), call.catalogue.get, call.limits)
+    forecaster, text = api.forecast_columns(call.json_body(), call.catalogue.get, call.limits)
     sink.write(text)
-    return _reply(JSON, forecaster)
+    return Reply(JSON, _usage(forecaster))
 
 
 def _predict_sounding(call: Call, sink: BinaryIO) -> Reply:
-    from hailodds.soundings.api import forecast_sounding_file
-
     media_type = preferred(call.accept, JSON_OR_TABLE)
     body = call.json_body() if call.declared_json else call.body
-    options = call.options(SoundingOptions)
-    answer, forecaster = forecast_sounding_file(
-        body, options, call.catalogue.get, call.limits, is_json=call.is_json
-    )
-    if media_type == JSON:
-        sink.write(msgspec.json.encode(answer))
-    else:
-        from hailodds.forecasting.api import records_as_table
-        from hailodds.io.write import write_table
-
-        table = records_as_table(answer["forecasts"], forecaster.model, answer.get("exceed_mm"))
-        write_table([table], TableFormat(media_type), sink)
-    return _reply(media_type, forecaster)
+    work = (body, call.options(SoundingOptions), call.catalogue.get, call.limits)
+    return _write(forecast_sounding_file(*work, is_json=call.is_json), media_type, sink)
 
 
 def _sounding_diagram(call: Call, sink: BinaryIO) -> Reply:
@@ -183,16 +152,23 @@ def _sounding_diagram(call: Call, sink: BinaryIO) -> Reply:
     work = (body, call.options(SoundingDiagramOptions), call.catalogue.get, call.limits)
     image, forecaster = draw_briefing(*work, image_format=format_, is_json=call.is_json)
     sink.write(image)
-    return Reply(MEDIA_TYPES[format_], Usage(forecaster.cases, forecaster.model.name), NOTHING_RUNS)
+    usage = Usage(forecaster.tally.cases, forecaster.model.name)
+    return Reply(MEDIA_TYPES[format_], usage, NOTHING_RUNS)
 
 
-def _reply(media_type: str, forecaster: Forecaster) -> Reply:
-    name = forecaster.model.name
-    usage = Usage(forecaster.cases, name, forecaster.outside_training, forecaster.watched)
+def _write(answer: api.Answer, media_type: str, sink: BinaryIO) -> Reply:
+    provenance = answer.forecaster.provenance()
     if media_type == JSON:
-        return Reply(JSON, usage)
-    # A table has no place for what a JSON reply says beside its forecasts.
-    beside: dict[str, object] = {**forecaster.provenance()}
-    if forecaster.warnings:
-        beside["warnings"] = "; ".join(forecaster.warnings)
-    return Reply(media_type, usage, as_headers(beside))
+        sink.writelines(api.json_pieces(provenance, answer.batches, answer.warnings))
+        return Reply(JSON, _usage(answer.forecaster))
+    write_table(answer.tables, TableFormat(media_type), sink, keep_tabs=False)
+    # A table has no room for what a JSON reply says beside its forecasts.
+    beside: dict[str, object] = {**provenance}
+    if answer.warnings:
+        beside["warnings"] = "; ".join(answer.warnings)
+    return Reply(media_type, _usage(answer.forecaster), as_headers(beside))
+
+
+def _usage(forecaster: Forecaster) -> Usage:
+    tally = forecaster.tally
+    return Usage(tally.cases, forecaster.model.name, tally.outside_training, tally.watched)
