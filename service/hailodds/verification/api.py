@@ -12,16 +12,16 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from hailodds.arrays import Floats
 from hailodds.errors import InputError, require_extra, shorten
 from hailodds.io.detect import TableFormat, is_netcdf
-from hailodds.io.json import decode, decode_bulk, split_body
+from hailodds.io.json import decode, split_body
 from hailodds.io.netcdf import names_in, vet
 from hailodds.io.read import read_batches
 from hailodds.io.table import Table
 from hailodds.io.write import write_table
 from hailodds.limits import Limits, local_limits
 from hailodds.models.registry import FindModel, local_model
+from hailodds.verification.cases import system_field
 from hailodds.verification.engine import accumulate, finish
 from hailodds.verification.files.scoring import verify_inputs
 from hailodds.verification.files.sources import Input
@@ -57,23 +57,21 @@ def verify_json(body: bytes, find_model: FindModel, limits: Limits) -> Report:
 def _decode(field: str, raw: msgspec.Raw) -> Any:
     if field == "systems":
         systems = decode(raw, dict[str, msgspec.Raw] | None, field)
-        return systems and {name: _system(name, each) for name, each in systems.items()}
-    rows = _as_matrix(raw) if field in ("forecasts", "observations", "reference") else None
-    return decode_bulk({field: raw}, VerifyRequest)[field] if rows is None else rows
+        return systems and {
+            name: _decode_cases(each, Forecasts, system_field(shorten(name)))
+            for name, each in systems.items()
+        }
+    decoder = _decode_cases if field in ("forecasts", "observations", "reference") else decode
+    return decoder(raw, VerifyRequest.model_fields[field].annotation, field)
 
 
-def _system(name: str, raw: msgspec.Raw) -> Any:
-    rows = _as_matrix(raw)
-    return decode(raw, Forecasts, f"systems[{shorten(name)}]") if rows is None else rows
-
-
-def _as_matrix(raw: msgspec.Raw) -> Floats | None:
+def _decode_cases(raw: msgspec.Raw, shape: Any, field: str) -> Any:
     """Even rows of numbers become an array at once, so that only one field is ever in lists."""
     with suppress(ValueError, msgspec.DecodeError):
         rows = _ROWS.decode(raw)
         if gap := (None,) * len(next(filter(None, rows), ())):
             return np.array([gap if row is None else row for row in rows], dtype=np.float64)
-    return None
+    return decode(raw, shape, field)
 
 
 _PREVIEW_ROWS = 5

@@ -13,18 +13,8 @@ from scipy.sparse import csc_array
 from hailodds.arrays import Flags, Floats
 from hailodds.errors import InputError, count_of
 from hailodds.limits import Limits
-from hailodds.verification.bootstrap import (
-    EVENT_OVERHEAD_CASES,
-    MOST_CASE_BLOCKS,
-    Blocks,
-    Draws,
-    Resampler,
-    Summariser,
-    blocks_of_cases,
-    blocks_of_labels,
-    merged_blocks,
-    resamples_within,
-)
+from hailodds.verification import bootstrap, wording
+from hailodds.verification.bootstrap import Blocks, Draws, Resampler, Summariser
 from hailodds.verification.cases import FORECASTS, REFERENCE, Cases, system_field
 from hailodds.verification.compare import ScoredPart, compare, ranking_score
 from hailodds.verification.inputs import (
@@ -38,23 +28,9 @@ from hailodds.verification.inputs import (
 from hailodds.verification.kinds import KINDS, Plan, check_inputs
 from hailodds.verification.kinds.base import Reading
 from hailodds.verification.options import ScoringOptions
-from hailodds.verification.results import (
-    Performance,
-    Report,
-    Result,
-    Sample,
-    Scores,
-    Sources,
-)
-from hailodds.verification.scores.base import Definitions, Measure, Measured, Parts, Slot
-from hailodds.verification.sums import Grouping
-from hailodds.verification.wording import (
-    conventions,
-    interval_warnings,
-    resampling_warnings,
-    signs_of_reversal,
-    strata_warnings,
-)
+from hailodds.verification.results import Performance, Report, Result, Sample, Scores, Sources
+from hailodds.verification.scores.base import Definitions, Measure, Measured, NamedSums, Slot
+from hailodds.verification.sums import Grouping, Matrix
 
 EXACT_UP_TO_CASES = 250_000
 _ADVICE = {"classes": "name them with classes", "weighting": "say which with weighting"}
@@ -62,12 +38,12 @@ _ADVICE = {"classes": "name them with classes", "weighting": "say which with wei
 
 @dataclass(frozen=True)
 class Tally:
-    """`sums` has, for each forecast's field, the statistics of each of the kind's measures."""
+    """`sums` has, for each forecast's field, those of each of the kind's measures."""
 
     n: int = 0
     n_dropped: int = 0
     blocks: Blocks | None = None  # None where nothing is resampled or tested: all is in one row
-    sums: dict[str, list[Parts]] = dataclasses.field(default_factory=dict)
+    sums: dict[str, list[NamedSums]] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def merged(cls, parts: Sequence["Tally"], seed: int) -> "Tally":
@@ -77,7 +53,7 @@ class Tally:
             return replace(filled[0] if filled else cls(), n=n, n_dropped=n_dropped)
         blocks, grouping = None, csc_array(np.ones((1, len(filled))))
         if each := [part.blocks for part in filled if part.blocks]:
-            blocks, grouping = merged_blocks(each, seed)
+            blocks, grouping = bootstrap.merged_blocks(each, seed)
         sums = {
             forecast: [
                 {
@@ -193,15 +169,16 @@ def _tallies(reading: Reading, complete: Flags, plan: Plan) -> dict[str | None, 
 
 def _tally(cases: Cases, block_labels: Sequence[str], plan: Plan) -> Tally:
     options, weights = plan.options, cases.design.weights
-    blocks, matrix = None, weights[np.newaxis]
+    blocks = None
+    matrix: Matrix = weights[np.newaxis]
     if options.resamples != 0 or plan.systems is not None:
         if cases.design.blocks is not None:
-            blocks, shares = blocks_of_labels(cases.design.blocks, block_labels)
+            blocks, shares = bootstrap.blocks_of_labels(cases.design.blocks, block_labels)
         elif plan.weighting == "importance":
             columns = [*cases.key_columns(), weights]
-            blocks, shares = blocks_of_cases(columns, np.ones(len(cases)), options.seed)
+            blocks, shares = bootstrap.blocks_of_cases(columns, np.ones(len(cases)), options.seed)
         else:
-            blocks, shares = blocks_of_cases(cases.key_columns(), weights, options.seed)
+            blocks, shares = bootstrap.blocks_of_cases(cases.key_columns(), weights, options.seed)
         if len(blocks.copies) > 1:
             matrix = csc_array(shares * weights)
     grouping, measures, sums = Grouping(matrix, weights), plan.measures(), {}
@@ -257,10 +234,11 @@ def finish(statistics: Statistics, limits: Limits) -> Report:
     names = sorted(parts, key=lambda name: natural_order(parts[name]))
     tallies = {name: tally for name in names if (tally := statistics.tallies[name]).sums}
     resamples = _plan_resamples(statistics, [pooled, *tallies.values()], limits)
+    weights = statistics.total_weight, statistics.largest_weight
     warnings = [
         *statistics.notes.texts(),
-        *resampling_warnings(plan, resamples, statistics.total_weight, statistics.largest_weight),
-        *strata_warnings(parts, tallies),
+        *wording.resampling_warnings(plan, resamples, *weights),
+        *wording.strata_warnings(parts, tallies),
     ]
     if pooled.n_dropped:
         total = count_of(pooled.n + pooled.n_dropped, "case")
@@ -272,13 +250,13 @@ def finish(statistics: Statistics, limits: Limits) -> Report:
     shared: dict[str, Any] = {
         "kind": plan.options.kind,
         "classes": plan.classes,
-        "conventions": conventions(plan, resamples, pooled.blocks, ranked_by),
+        "conventions": wording.conventions(plan, resamples, pooled.blocks, ranked_by),
         "sources": statistics.sources,
     }
 
     def report(field: str | None, notes: list[str], **more: Any) -> Report:
         sample = whole[field]
-        notes = [*notes, *sample.warnings, *signs_of_reversal(sample)]
+        notes = [*notes, *sample.warnings, *wording.signs_of_reversal(sample)]
         own = {name: each[field] for name, each in strata.items()}
         fields = dict(sample) | {"warnings": notes, "strata": own if plan.has_strata else None}
         return _filled(Report, fields | shared | more)
@@ -289,7 +267,7 @@ def finish(statistics: Statistics, limits: Limits) -> Report:
         return report(FORECASTS, warnings, reference=reference)
     systems = {name: report(system_field(name), []) for name in plan.systems}
     for name, own in systems.items():
-        warnings += [f"{name}: {sign}" for sign in signs_of_reversal(own)]
+        warnings += [f"{name}: {sign}" for sign in wording.signs_of_reversal(own)]
     return report(None, warnings, reference=reference, systems=systems, ranked_by=ranked_by)
 
 
@@ -306,14 +284,16 @@ def _check_scorable(statistics: Statistics, pooled: Tally) -> None:
 
 def _plan_resamples(statistics: Statistics, tallies: list[Tally], limits: Limits) -> int:
     plan = statistics.plan
-    size = EVENT_OVERHEAD_CASES * len(tallies)
+    size = bootstrap.EVENT_OVERHEAD_CASES * len(tallies)
     for tally in tallies:
         rows = len(tally.blocks.copies) if tally.blocks else 1
-        size += min(tally.n, max(rows, MOST_CASE_BLOCKS))
+        size += min(tally.n, max(rows, bootstrap.MOST_CASE_BLOCKS))
     # The whole forecast's scores cost about as much as one event's.
     passes = 1 + sum(measure.has_curves for measure in plan.measures())
     cost = size * passes * len(plan.shapes)
-    return resamples_within(limits.resample_budget, cost=cost, asked=plan.options.resamples)
+    return bootstrap.resamples_within(
+        limits.resample_budget, cost=cost, asked=plan.options.resamples
+    )
 
 
 @np.errstate(all="ignore")
@@ -411,7 +391,7 @@ class _SampleBuilder:
         return own, fields
 
     def build(self) -> Sample:
-        self.fields["warnings"] += interval_warnings(self.summariser)
+        self.fields["warnings"] += wording.interval_warnings(self.summariser)
         return _filled(Sample, self.fields)
 
 

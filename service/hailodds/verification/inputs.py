@@ -1,4 +1,4 @@
-"""Reading a request's data as numbers, probabilities or labels."""
+"""A request's data, and reading them as numbers or labels, with notes on what was amiss."""
 
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -35,15 +35,82 @@ from hailodds.verification.cases import FORECASTS, Forecast, role_of, system_fie
 from hailodds.verification.options import ScoringOptions
 from hailodds.verification.results import Sources
 
+MOST_EXAMPLES = 5
+_MAX_SYSTEMS = 50
+_MAX_LABEL_CHARACTERS = 200
+MAX_TOTAL_WEIGHT = 1e15  # whole numbers up to here are exact
+_LARGEST_VALUE = 1e60  # products of squares stay finite
+_NOISE = 1e-6
+_YES = {"1", "true", "yes", "y", "t"}
+_NO = {"0", "false", "no", "n", "f"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Data:
+    """The arrays of a request, as the caller gave them."""
+
+    forecasts: Any = None
+    systems: Any = None
+    observations: Any = None
+    counts: Any = None
+    weights: Any = None
+    mask: Any = None
+    reference: Any = None
+    by: Any = None
+    blocks: Any = None
+    sources: Sources = dataclasses.field(default_factory=Sources)
+    all_labels: Sequence[str] | None = None  # of every chunk, where labels name the classes
+
+    def forecasts_by_field(self) -> dict[str, Any]:
+        if self.systems is None:
+            return {FORECASTS: self.forecasts}
+        if self.forecasts is not None:
+            raise InputError("give forecasts or systems, not both", "systems")
+        if not isinstance(self.systems, Mapping) or not self.systems:
+            raise InputError("must map each system's name to its forecasts", "systems")
+        if len(self.systems) > _MAX_SYSTEMS:
+            raise TooLargeError(
+                f"has {len(self.systems):,}; the limit is {_MAX_SYSTEMS}", "systems"
+            )
+        for name in self.systems:
+            if not (isinstance(name, str) and 0 < len(name) <= _MAX_LABEL_CHARACTERS):
+                rule = f"a name is text of 1 to {_MAX_LABEL_CHARACTERS} characters"
+                raise InputError(f"{quote(name)} cannot name a system: {rule}", "systems")
+        return {system_field(name): forecasts for name, forecasts in self.systems.items()}
+
+    def common_length(self, limits: Limits) -> int:
+        forecasts = self.forecasts_by_field()
+        first = next(iter(forecasts))
+        size = length_of(forecasts[first], first)
+        limits.check("max_cases", size, "cases")
+        columns = [*forecasts.items(), ("observations", self.observations)]
+        for name in ("weights", "by", "blocks"):
+            if (raw := getattr(self, name)) is not None:
+                columns += [(name, part) for part in columns_of(raw, name)]
+        for name, raw in columns:
+            check_length(raw, name, size, first)
+        if not size:
+            raise InputError("there are no cases", first)
+        return size
+
+
+def columns_of(raw: Any, field: str) -> list[Any]:
+    """The columns of a field that may have several."""
+    return list(raw.values()) if isinstance(raw, Mapping) and raw and field != "weights" else [raw]
+
 
 def is_list(raw: Any) -> bool:
     """Whether `raw` is a list, or an array such as numpy, pandas, polars and xarray have."""
     return isinstance(raw, list | tuple | range) or bool(getattr(raw, "shape", ()))
 
 
-def as_list(raw: Any, field: str) -> Any:
+def _require_list(raw: Any, field: str) -> None:
     if not is_list(raw):
         raise InputError("is required, as a list with one entry per case", field)
+
+
+def as_list(raw: Any, field: str) -> Any:
+    _require_list(raw, field)
     if isinstance(raw, np.ma.MaskedArray):
         return raw.tolist()  # masked entries become None
     return raw if isinstance(raw, list | tuple) else np.asarray(raw)
@@ -52,8 +119,7 @@ def as_list(raw: Any, field: str) -> Any:
 def length_of(raw: Any, field: str) -> int:
     if isinstance(raw, Forecast):
         return len(next(iter(raw.arrays().values())))
-    if not is_list(raw):
-        raise InputError("is required, as a list with one entry per case", field)
+    _require_list(raw, field)
     return len(raw.codes if isinstance(raw, Labels) else raw)
 
 
@@ -71,7 +137,168 @@ def width_of(raw: Any, field: str) -> int | None:
     return next((len(row) for row in items if is_list(row)), None)
 
 
-def to_floats(
+class ColumnReader:
+    """Reads the columns of one request, and takes notes about them."""
+
+    def __init__(self, options: ScoringOptions) -> None:
+        self.options = options
+        self.notes = Notes()
+        self._given: dict[str, list[Floats | Labels]] = {}
+        self._converted: set[str] = set()
+        self._base_unit_of: dict[str, str | None] = {}
+
+    def given(self, field: str) -> list[Floats | Labels]:
+        """What was read for a field, before sentinels became gaps."""
+        return self._given.get(field, [])
+
+    def numbers(
+        self, raw: Any, field: str, width: int | None, per: str = "class", *, booleans: bool = False
+    ) -> Floats:
+        """One number per case or, with `width`, a row of them."""
+        values = _to_floats(raw, field, width, (str,) if booleans else (str, bool), per)
+        self._given.setdefault(field, []).append(values)
+        return without_sentinels(values, self.options.missing)
+
+    def flags(self, raw: Any, field: str, width: int, per: str, rule: str) -> Floats:
+        """Rows of 0 and 1, or of false and true."""
+        rows = self.numbers(raw, field, width=width, per=per, booleans=True)
+        wrong = (rows != 0) & (rows != 1) & ~np.isnan(rows)
+        refuse_rows(wrong.any(axis=1), field, lambda _: rule)
+        return rows
+
+    def values(self, raw: Any, field: str, *, width: int | None = None, per: str = "") -> Floats:
+        values = self.numbers(raw, field, width=width, per=per)
+        ends = _extremes(values)
+        if max(map(abs, ends)) > _LARGEST_VALUE:
+            too_large = (np.abs(values) > _LARGEST_VALUE).reshape(len(values), -1).any(axis=1)
+            refuse_rows(np.asarray(too_large), field, lambda _: "is infinite or too large")
+        self._note_sentinels(values, field, ends)
+        unit = self.options.unit_of(role_of(field))
+        self._base_unit_of[role_of(field)] = base = base_unit(unit) if unit else None
+        return self._convert(values, field, base or "mm")
+
+    def weights(self, raw: Any, *, width: int | None = None) -> Floats:
+        weights = self.numbers(raw, "weights", width=width, per="cell")
+        rows = weights.reshape(len(weights), -1)
+        least, most = np.fmin.reduce(rows, axis=1), np.fmax.reduce(rows, axis=1)
+        refuse_rows(least < 0, "weights", lambda row: negative("weight", least[row]))
+        refuse_rows(most > MAX_TOTAL_WEIGHT, "weights", lambda _: "is infinite or too large")
+        self._note_sentinels(weights, "weights", _extremes(weights))
+        if self.options.weighting == "counts":
+            refuse_rows(weights % 1 > 0, "weights", lambda _: "a count must be a whole number")
+        return weights
+
+    def _note_sentinels(self, values: Floats, field: str, ends: tuple[float, float]) -> None:
+        for suspect in _suspects(values, ends):
+            self.notes.count(
+                f"{field} is {suspect:.8g} in ",
+                np.count_nonzero((values == suspect).reshape(len(values), -1).any(axis=1)),
+                f", which were scored as they are{sentinel_advice(suspect)}",
+            )
+
+    def _convert(self, values: Floats, field: str, wanted: str) -> Floats:
+        if (unit := self.options.unit_of(role_of(field))) is None:
+            return values
+        self._converted.add(role_of(field))
+        return convert(values, given=unit, wanted=wanted, field=field)
+
+    def common_unit(self, fixed: str | None) -> str | None:
+        """Once every column is read: the unit that their values are now in, if one is known."""
+        if unused := sorted((self.options.units or {}).keys() - self._converted):
+            raise InputError(f"{unused[0]} has no unit in this request", "units")
+        units = set(filter(None, [*self._base_unit_of.values(), fixed]))
+        if len(units) > 1:
+            raise InputError(f"{' and '.join(sorted(units))} do not compare", "units")
+        unit = next(iter(units), None)
+        for field, base in self._base_unit_of.items():
+            if unit and not fixed and base is None:
+                self.notes.say(f"{field} has no stated unit, and was taken to be in {unit}")
+        return unit
+
+    def probabilities(
+        self, raw: Any, field: str, *, width: int | None = None, per: str = "class"
+    ) -> Floats:
+        """Always a matrix, with one column if there is no `width`."""
+        values = self.numbers(raw, field, width=width, per=per).reshape(-1, width or 1)
+        values = self._convert(values, field, "fraction")
+        if (values < 0).any() or (values > 1).any():
+            outside = (values < -_NOISE) | (values > 1 + _NOISE)
+            refuse_rows(
+                np.any(outside, axis=1),
+                field,
+                lambda row: _not_a_probability(values[row][outside[row]][0], field),
+            )
+            values = values.clip(0, 1)
+        return values
+
+    def distributions(self, raw: Any, field: str, *, width: int) -> Floats:
+        """Rows of probabilities that sum to 1, to within rounding at two decimals."""
+        values = self.probabilities(raw, field, width=width)
+        totals = values @ np.ones(width)
+        refuse_rows(
+            np.abs(totals - 1) > rounding_allowance(width),
+            field,
+            lambda row: f"the probabilities sum to {totals[row]:.4g}, not 1",
+        )
+        return values
+
+    def labels(self, raw: Any, field: str) -> Labels:
+        codes, names = raw if isinstance(raw, Labels) else _factorize(raw, field)
+        self._given.setdefault(field, []).append(Labels(codes, names))
+        if max(map(len, names), default=0) > _MAX_LABEL_CHARACTERS:
+            too_long = np.array([*(len(name) > _MAX_LABEL_CHARACTERS for name in names), False])
+            complaint = f"is longer than a label may be, {_MAX_LABEL_CHARACTERS} characters"
+            refuse_rows(
+                too_long[codes], field, lambda row: f"{quote(names[codes[row]])} {complaint}"
+            )
+        sentinels = set(self.options.missing or ())
+        spelled = [None if sentinels and as_number(name) in sentinels else name for name in names]
+        distinct = {name: code for code, name in enumerate(dict.fromkeys(filter(None, spelled)))}
+        recoded = np.array([*(distinct.get(name or "", -1) for name in spelled), -1])
+        return Labels(recoded[codes], list(distinct))
+
+    def class_codes(self, labels: Labels, field: str, classes: Sequence[str]) -> Integers:
+        """Each label's place in `classes`. Letter case matters only where it tells two apart."""
+        exact = {name: code for code, name in enumerate(classes)}
+        loose = {loose_spelling(name): code for name, code in exact.items()}
+        if len(loose) < len(exact):
+            loose = {}
+        places = [exact.get(name, loose.get(loose_spelling(name), -2)) for name in labels.names]
+        return _look_up(labels, places, field, f"is not one of the classes {listing(classes)}")
+
+    def outcomes(self, raw: Any, field: str) -> Integers:
+        """1 for yes and 0 for no, however they are spelled."""
+        labels = self.labels(raw, field)
+        spellings = map(loose_spelling, labels.names)
+        places = [1 if name in _YES else 0 if name in _NO else -2 for name in spellings]
+        return _look_up(
+            labels, places, field, "is not 0/1, yes/no or true/false; for values, give a threshold"
+        )
+
+
+def negative(what: str, value: float) -> str:
+    return f"a {what} cannot be {value:g}; if that marks a missing value, name it with missing"
+
+
+def _not_a_probability(value: float, field: str) -> str:
+    advice = sentinel_advice(value)
+    if 1 < value <= 100:
+        advice = f"; for percentages, pass units={role_of(field)}:percent"
+    return f"{value:g} is not a probability from 0 to 1{advice}"
+
+
+def _look_up(labels: Labels, places: list[int], field: str, complaint: str) -> Integers:
+    codes: Integers = np.array([*places, -1])[labels.codes]
+
+    def explain(row: int) -> str:
+        label = labels.names[labels.codes[row]]
+        return f"{quote(label)} {complaint}{sentinel_advice(as_number(label))}"
+
+    refuse_rows(codes == -2, field, explain)
+    return codes
+
+
+def _to_floats(
     raw: Any, field: str, width: int | None, refused: tuple[type, ...], per: str
 ) -> Floats:
     """numpy would read "12" and true as numbers, so the `refused` types are looked for first."""
@@ -129,7 +356,7 @@ def _spell(label: object) -> str:
     return text.encode(errors="backslashreplace").decode()  # no reply can hold a lone surrogate
 
 
-def factorize(raw: Any, field: str) -> Labels:
+def _factorize(raw: Any, field: str) -> Labels:
     items = as_list(raw, field)
     if isinstance(items, np.ndarray) and items.ndim == 1 and items.dtype.kind in "biuf":
         distinct, codes = np.unique(items, return_inverse=True)
@@ -166,19 +393,19 @@ _FILL_VALUE_FROM = 1e20
 _MOST_SENTINELS = 3  # at each end of a column's range
 
 
-def extremes(values: Floats) -> tuple[float, float]:
+def _extremes(values: Floats) -> tuple[float, float]:
     """The lowest and the highest of the values and 0."""
     return np.fmin.reduce(values, None, initial=0), np.fmax.reduce(values, None, initial=0)
 
 
-def suspects(values: Floats, ends: tuple[float, float]) -> Iterator[float]:
-    """Only the extremes are suspects: 999 among pressures from 980 to 1030 is a reading."""
+def _suspects(values: Floats, ends: tuple[float, float]) -> Iterator[float]:
+    """Only the extremes are _suspects: 999 among pressures from 980 to 1030 is a reading."""
     for _ in range(_MOST_SENTINELS):
         if not (found := sorted(filter(_is_likely_sentinel, set(ends)))):
             return
         yield from found
         values = values[~np.isin(values, found)]
-        ends = extremes(values)
+        ends = _extremes(values)
 
 
 def sentinel_advice(value: float | None) -> str:
@@ -192,9 +419,6 @@ def _is_likely_sentinel(value: float) -> bool:
     return bool(_FILL_VALUE_FROM <= abs(value) < np.inf or (listed and not 0 < value < 100))
 
 
-_MOST_EXAMPLES = 5
-
-
 class _Sentence(NamedTuple):
     before: str
     noun: str | None
@@ -203,6 +427,8 @@ class _Sentence(NamedTuple):
 
 @dataclass
 class Notes:
+    """Sentences that count rows. Those of several chunks merge by adding the counts."""
+
     _counts: dict[_Sentence, tuple[int, list[str]]] = dataclasses.field(default_factory=dict)
 
     def say(self, text: str) -> None:
@@ -223,7 +449,7 @@ class Notes:
 
     def _add(self, sentence: _Sentence, number: int, examples: Iterable[str]) -> None:
         so_far, first = self._counts.get(sentence, (0, []))
-        self._counts[sentence] = so_far + number, [*first, *examples][:_MOST_EXAMPLES]
+        self._counts[sentence] = so_far + number, [*first, *examples][:MOST_EXAMPLES]
 
     @classmethod
     def merged(cls, parts: Iterable["Notes"]) -> "Notes":
@@ -242,178 +468,11 @@ class Notes:
         return texts
 
 
-MAX_LABEL_CHARACTERS = 200
-MAX_TOTAL_WEIGHT = 1e15  # whole numbers up to here are exact
-_LARGEST_VALUE = 1e60  # products of squares stay finite
-_NOISE = 1e-6
-_YES = {"1", "true", "yes", "y", "t"}
-_NO = {"0", "false", "no", "n", "f"}
-
-
-class ColumnReader:
-    """Reads the columns of one request, and takes notes about them."""
-
-    def __init__(self, options: ScoringOptions) -> None:
-        self.options = options
-        self.notes = Notes()
-        self._given: dict[str, list[Floats | Labels]] = {}
-        self._converted: set[str] = set()
-        self._base_unit_of: dict[str, str | None] = {}
-
-    def given(self, field: str) -> list[Floats | Labels]:
-        """What was read for a field, before sentinels became gaps."""
-        return self._given.get(field, [])
-
-    def numbers(
-        self,
-        raw: Any,
-        field: str,
-        *,
-        width: int | None = None,
-        per: str = "class",
-        booleans: bool = False,
-    ) -> Floats:
-        """One number per case or, with `width`, a row of them."""
-        values = to_floats(raw, field, width, (str,) if booleans else (str, bool), per)
-        self._given.setdefault(field, []).append(values)
-        return without_sentinels(values, self.options.missing)
-
-    def values(self, raw: Any, field: str, *, width: int | None = None, per: str = "") -> Floats:
-        values = self.numbers(raw, field, width=width, per=per)
-        ends = extremes(values)
-        if max(map(abs, ends)) > _LARGEST_VALUE:
-            too_large = (np.abs(values) > _LARGEST_VALUE).reshape(len(values), -1).any(axis=1)
-            refuse_rows(np.asarray(too_large), field, lambda _: "is infinite or too large")
-        self._note_sentinels(values, field, ends)
-        unit = self.options.unit_of(role_of(field))
-        self._base_unit_of[role_of(field)] = base = base_unit(unit) if unit else None
-        return self._convert(values, field, base or "mm")
-
-    def weights(self, raw: Any, *, width: int | None = None) -> Floats:
-        weights = self.numbers(raw, "weights", width=width, per="cell")
-        rows = weights.reshape(len(weights), -1)
-        least, most = np.fmin.reduce(rows, axis=1), np.fmax.reduce(rows, axis=1)
-        refuse_rows(least < 0, "weights", lambda row: negative("weight", least[row]))
-        refuse_rows(most > MAX_TOTAL_WEIGHT, "weights", lambda _: "is infinite or too large")
-        self._note_sentinels(weights, "weights", extremes(weights))
-        if self.options.weighting == "counts":
-            refuse_rows(weights % 1 > 0, "weights", lambda _: "a count must be a whole number")
-        return weights
-
-    def _note_sentinels(self, values: Floats, field: str, ends: tuple[float, float]) -> None:
-        for suspect in suspects(values, ends):
-            self.notes.count(
-                f"{field} is {suspect:.8g} in ",
-                np.count_nonzero((values == suspect).reshape(len(values), -1).any(axis=1)),
-                f", which were scored as they are{sentinel_advice(suspect)}",
-            )
-
-    def _convert(self, values: Floats, field: str, wanted: str) -> Floats:
-        if (unit := self.options.unit_of(role_of(field))) is None:
-            return values
-        self._converted.add(role_of(field))
-        return convert(values, given=unit, wanted=wanted, field=field)
-
-    def common_unit(self, fixed: str | None) -> str | None:
-        """Once every column is read: the unit that their values are now in, if one is known."""
-        if unused := sorted((self.options.units or {}).keys() - self._converted):
-            raise InputError(f"{unused[0]} has no unit in this request", "units")
-        units = set(filter(None, [*self._base_unit_of.values(), fixed]))
-        if len(units) > 1:
-            raise InputError(f"{' and '.join(sorted(units))} do not compare", "units")
-        unit = next(iter(units), None)
-        for field, base in self._base_unit_of.items():
-            if unit and not fixed and base is None:
-                self.notes.say(f"{field} has no stated unit, and was taken to be in {unit}")
-        return unit
-
-    def probabilities(
-        self, raw: Any, field: str, *, width: int | None = None, per: str = "class"
-    ) -> Floats:
-        """Always a matrix, with one column if there is no `width`."""
-        values = self.numbers(raw, field, width=width, per=per).reshape(-1, width or 1)
-        values = self._convert(values, field, "fraction")
-        if (values < 0).any() or (values > 1).any():
-            outside = (values < -_NOISE) | (values > 1 + _NOISE)
-            refuse_rows(
-                np.any(outside, axis=1),
-                field,
-                lambda row: _not_a_probability(values[row][outside[row]][0], field),
-            )
-            values = values.clip(0, 1)
-        return values
-
-    def distributions(self, raw: Any, field: str, *, width: int) -> Floats:
-        """Rows of probabilities that sum to 1, to within rounding at two decimals."""
-        values = self.probabilities(raw, field, width=width)
-        totals = values @ np.ones(width)
-        refuse_rows(
-            np.abs(totals - 1) > rounding_allowance(width),
-            field,
-            lambda row: f"the probabilities sum to {totals[row]:.4g}, not 1",
-        )
-        return values
-
-    def labels(self, raw: Any, field: str) -> Labels:
-        codes, names = raw if isinstance(raw, Labels) else factorize(raw, field)
-        self._given.setdefault(field, []).append(Labels(codes, names))
-        if max(map(len, names), default=0) > MAX_LABEL_CHARACTERS:
-            too_long = np.array([*(len(name) > MAX_LABEL_CHARACTERS for name in names), False])
-            complaint = f"is longer than a label may be, {MAX_LABEL_CHARACTERS} characters"
-            refuse_rows(
-                too_long[codes], field, lambda row: f"{quote(names[codes[row]])} {complaint}"
-            )
-        sentinels = set(self.options.missing or ())
-        spelled = [None if sentinels and as_number(name) in sentinels else name for name in names]
-        distinct = {name: code for code, name in enumerate(dict.fromkeys(filter(None, spelled)))}
-        recoded = np.array([*(distinct.get(name or "", -1) for name in spelled), -1])
-        return Labels(recoded[codes], list(distinct))
-
-    def class_codes(self, labels: Labels, field: str, classes: Sequence[str]) -> Integers:
-        """Each label's place in `classes`. Letter case matters only where it tells two apart."""
-        exact = {name: code for code, name in enumerate(classes)}
-        loose = {loose_spelling(name): code for name, code in exact.items()}
-        if len(loose) < len(exact):
-            loose = {}
-        places = [exact.get(name, loose.get(loose_spelling(name), -2)) for name in labels.names]
-        return _look_up(labels, places, field, f"is not one of the classes {listing(classes)}")
-
-    def outcomes(self, raw: Any, field: str) -> Integers:
-        """1 for yes and 0 for no, however they are spelled."""
-        labels = self.labels(raw, field)
-        spellings = map(loose_spelling, labels.names)
-        places = [1 if name in _YES else 0 if name in _NO else -2 for name in spellings]
-        return _look_up(
-            labels, places, field, "is not 0/1, yes/no or true/false; for values, give a threshold"
-        )
-
-
-def negative(what: str, value: float) -> str:
-    return f"a {what} cannot be {value:g}; if that marks a missing value, name it with missing"
-
-
-def _not_a_probability(value: float, field: str) -> str:
-    advice = sentinel_advice(value)
-    if 1 < value <= 100:
-        advice = f"; for percentages, pass units={role_of(field)}:percent"
-    return f"{value:g} is not a probability from 0 to 1{advice}"
-
-
-def _look_up(labels: Labels, places: list[int], field: str, complaint: str) -> Integers:
-    codes: Integers = np.array([*places, -1])[labels.codes]
-
-    def explain(row: int) -> str:
-        label = labels.names[labels.codes[row]]
-        return f"{quote(label)} {complaint}{sentinel_advice(as_number(label))}"
-
-    refuse_rows(codes == -2, field, explain)
-    return codes
-
-
 _EMPTY = "has no value"
 
 
 def causes_of(gaps: dict[str, Flags], reader: ColumnReader, sources: Sources) -> Notes:
+    """Why the rows in `gaps` are dropped, by column."""
     causes = Notes()
     for field, rows in gaps.items():
         names = sources.columns.get(field, [])
@@ -455,58 +514,3 @@ def _causes(
     for sentinel in sentinels:
         marked = np.isnan(without_sentinels(values, [sentinel])) & ~np.isnan(values)
         yield f"is {sentinel:.8g}, which stands for missing,", marked
-
-
-MAX_SYSTEMS = 50
-
-
-@dataclass(frozen=True, kw_only=True)
-class Data:
-    """The arrays of a request, as the caller gave them."""
-
-    forecasts: Any = None
-    systems: Any = None
-    observations: Any = None
-    counts: Any = None
-    weights: Any = None
-    mask: Any = None
-    reference: Any = None
-    by: Any = None
-    blocks: Any = None
-    sources: Sources = dataclasses.field(default_factory=Sources)
-    all_labels: Sequence[str] | None = None  # of every chunk, where labels name the classes
-
-    def forecasts_by_field(self) -> dict[str, Any]:
-        if self.systems is None:
-            return {FORECASTS: self.forecasts}
-        if self.forecasts is not None:
-            raise InputError("give forecasts or systems, not both", "systems")
-        if not isinstance(self.systems, Mapping) or not self.systems:
-            raise InputError("must map each system's name to its forecasts", "systems")
-        if len(self.systems) > MAX_SYSTEMS:
-            raise TooLargeError(f"has {len(self.systems):,}; the limit is {MAX_SYSTEMS}", "systems")
-        for name in self.systems:
-            if not (isinstance(name, str) and 0 < len(name) <= MAX_LABEL_CHARACTERS):
-                rule = f"a name is text of 1 to {MAX_LABEL_CHARACTERS} characters"
-                raise InputError(f"{quote(name)} cannot name a system: {rule}", "systems")
-        return {system_field(name): forecasts for name, forecasts in self.systems.items()}
-
-    def common_length(self, limits: Limits) -> int:
-        forecasts = self.forecasts_by_field()
-        first = next(iter(forecasts))
-        size = length_of(forecasts[first], first)
-        limits.check("max_cases", size, "cases")
-        columns = [*forecasts.items(), ("observations", self.observations)]
-        for name in ("weights", "by", "blocks"):
-            if (raw := getattr(self, name)) is not None:
-                columns += [(name, part) for part in columns_of(raw, name)]
-        for name, raw in columns:
-            check_length(raw, name, size, first)
-        if not size:
-            raise InputError("there are no cases", first)
-        return size
-
-
-def columns_of(raw: Any, field: str) -> list[Any]:
-    """The columns of a field that may have several."""
-    return list(raw.values()) if isinstance(raw, Mapping) and raw and field != "weights" else [raw]

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
-from pydantic.json_schema import SkipJsonSchema
 
 from hailodds.arrays import Floats
 from hailodds.units import SIGNIFICANT_SIZE_MM
@@ -271,7 +270,7 @@ class Report(Sample):
         description="Given `systems`: the report of each. `scores` and `events` are then empty."
     )
     ranked_by: str | None = Field(description="Given `systems`: the name of the score.")
-    sources: SkipJsonSchema[Sources] = Field(
+    sources: Sources = Field(
         default_factory=Sources, exclude=True, repr=False, description="Never in the JSON."
     )
 

@@ -1,12 +1,13 @@
 """What scoring keeps of the cases: sums, with a row for each block that the bootstrap draws.
 
 Every way of combining rows is a matrix product, whether it merges files, pools strata or draws a
-resample.
+resample. Each form of sums has `merged`, whose rows are `grouping` times the rows of all the parts,
+and `binned`, which is the same in bounded memory at some cost in exactness.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,15 +48,6 @@ def _stack(matrices: Sequence[Matrix]) -> Matrix:
     if all(isinstance(matrix, np.ndarray) for matrix in matrices):
         return np.vstack(matrices)
     return vstack([csc_array(matrix) for matrix in matrices], format="csc")
-
-
-class Statistic(Protocol):
-    @classmethod
-    def merged(cls, parts: Sequence[Self], grouping: Matrix) -> Self:
-        """One statistic, whose rows are `grouping` times the rows of all the parts."""
-
-    def binned(self) -> Self:
-        """The same in bounded memory, at some cost in exactness."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """What a kind of forecast declares, and the reading that most kinds share."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -54,7 +53,7 @@ class Classes(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """`options` and `inputs` say what a request of this kind may hold."""
+    """A request's data once read. `cases` still holds the rows that have a missing value."""
 
     cases: Cases
     classes: Classes
@@ -64,7 +63,7 @@ class Reading(NamedTuple):
     blocks: Sequence[str] = ()
 
 
-class Kind(ABC):
+class Kind:
     """A kind of forecast. `options` and `inputs` say what a request of this kind may hold."""
 
     name: ClassVar[str]
@@ -75,14 +74,10 @@ class Kind(ABC):
     options: ClassVar[tuple[str, ...]]  # of those that only some kinds take
     inputs: ClassVar[tuple[str, ...]] = CASE_INPUTS  # the fields of `Data`
     has_row_of_classes: ClassVar[bool] = False  # as opposed to a row of members or levels
+    always_by_cutoff: ClassVar[bool] = False  # as opposed to a yes for the most likely class
     extra_columns: ClassVar[Mapping[str, str]] = {}  # a further part of `Forecast`, and its column
     unit: ClassVar[str | None] = None  # where its values are always in one
     ranked_by: ClassVar[str | None] = None  # in place of the score of highest precedence
-
-    @abstractmethod
-    def read_forecast(
-        self, raw: Any, field: str, reader: ColumnReader, classes: list[str]
-    ) -> Forecast: ...
 
     def measures(self, options: ScoringOptions, classes: list[str]) -> list[Measure]:
         """Those of the whole forecast come first."""
@@ -131,13 +126,23 @@ class Kind(ABC):
             raise InputError("is required, because the edges are too close to name them", "classes")
         return Classes(names)
 
+    def read_forecast(
+        self, raw: Any, field: str, reader: ColumnReader, classes: list[str]
+    ) -> Forecast:
+        return Forecast(**self._read_column(raw, field, reader, classes))
+
     def read_observed(self, raw: Any, reader: ColumnReader, classes: list[str]) -> Observed:
-        field = "observations"
-        if self.input_shape(reader.options).observations == "number":
-            values = reader.values(raw, field)
-            scored = values if self.shapes[1] == "number" else None
-            return Observed(values=scored, **cut(values, reader.options))
-        return Observed(labels=reader.class_codes(reader.labels(raw, field), field, classes))
+        return Observed(**self._read_column(raw, "observations", reader, classes))
+
+    def _read_column(
+        self, raw: Any, field: str, reader: ColumnReader, classes: list[str]
+    ) -> dict[str, Any]:
+        """One label or value for each case. Where the kind scores only classes, values are cut."""
+        if self.input_shape(reader.options).observations != "number":
+            return {"labels": reader.class_codes(reader.labels(raw, field), field, classes)}
+        values = reader.values(raw, field)
+        scored = values if self.shapes[1] == "number" else None
+        return {"values": scored, **cut(values, reader.options)}
 
     def is_one_forecast(self, raw: Any, options: ScoringOptions, size: int) -> bool:
         """Whether a reference is fixed, rather than one for each case."""
@@ -181,7 +186,7 @@ class Kind(ABC):
 
     def yes_no(self, options: ScoringOptions) -> str:
         """How a probability becomes a yes."""
-        if options.thresholds:
+        if options.thresholds or self.always_by_cutoff:
             return at_cutoff(options)
         most_likely = "the most likely class (the first, in a tie)"
         if options.cutoff is not None:

@@ -17,7 +17,6 @@ from hailodds.verification.cases import (
     Forecast,
     Observed,
     Pairs,
-    cut,
     role_of,
     without_noise,
 )
@@ -56,6 +55,7 @@ class Binary(Kind):
     observations_are = "0/1, yes/no or true/false; or values with `threshold`"
     shapes = ("number", "label")
     options = ("threshold", "cutoff", "bins", "weighting")
+    always_by_cutoff = True
     ranked_by = "brier"
 
     def input_shape(self, options: ScoringOptions) -> InputShape:
@@ -79,9 +79,6 @@ class Binary(Kind):
 
     def measures(self, options: ScoringOptions, classes: list[str]) -> list[Measure]:
         return with_classes(options, classes, one_event=True)
-
-    def yes_no(self, options: ScoringOptions) -> str:
-        return at_cutoff(options)
 
 
 class Multiclass(Kind):
@@ -119,6 +116,7 @@ class Multilabel(Kind):
     shapes = ("row", "outcomes")
     options = ("classes", "cutoff", "bins", "weighting")
     has_row_of_classes = True
+    always_by_cutoff = True
 
     def check_options(self, options: ScoringOptions) -> None:
         """One class is enough."""
@@ -134,16 +132,11 @@ class Multilabel(Kind):
         return Forecast(probabilities=reader.probabilities(raw, field, width=len(classes)))
 
     def read_observed(self, raw: Any, reader: ColumnReader, classes: list[str]) -> Observed:
-        rows = reader.numbers(raw, "observations", width=len(classes), booleans=True)
-        wrong = ((rows != 0) & (rows != 1) & ~np.isnan(rows)).any(axis=1)
-        refuse_rows(wrong, "observations", lambda _: "each entry must be 0 or 1")
+        rows = reader.flags(raw, "observations", len(classes), "class", "each entry must be 0 or 1")
         return Observed(outcomes=np.where(np.isnan(rows), -1, rows).astype(np.int8))
 
     def measures(self, options: ScoringOptions, classes: list[str]) -> list[Measure]:
         return [OverlappingClasses(classes), *overlapping_events(options, classes)]
-
-    def yes_no(self, options: ScoringOptions) -> str:
-        return at_cutoff(options)
 
 
 class Categorical(Kind):
@@ -160,13 +153,6 @@ class Categorical(Kind):
     def classes(self, data: Data, reader: ColumnReader, limits: Limits) -> Classes:
         named = super().classes(data, reader, limits)
         return named if named.names else _classes_seen(data, reader, limits)
-
-    def read_forecast(
-        self, raw: Any, field: str, reader: ColumnReader, classes: list[str]
-    ) -> Forecast:
-        if reader.options.edges:
-            return Forecast(**cut(reader.values(raw, field), reader.options))
-        return Forecast(labels=reader.class_codes(reader.labels(raw, field), field, classes))
 
 
 def _classes_seen(data: Data, reader: ColumnReader, limits: Limits) -> Classes:

@@ -7,10 +7,18 @@ from typing import Any
 import numpy as np
 
 from hailodds.arrays import Floats, Integers
-from hailodds.errors import InputError, Problem, count_of, refuse_rows
+from hailodds.errors import InputError, Problem, count_of
 from hailodds.limits import Limits
 from hailodds.verification.cases import REFERENCE, Forecast, Observed, class_of, cut, meets
-from hailodds.verification.inputs import ColumnReader, Data, as_list, is_list, length_of, width_of
+from hailodds.verification.inputs import (
+    MOST_EXAMPLES,
+    ColumnReader,
+    Data,
+    as_list,
+    is_list,
+    length_of,
+    width_of,
+)
 from hailodds.verification.kinds.base import (
     CASE_INPUTS,
     InputShape,
@@ -46,12 +54,6 @@ class Continuous(ValueKind):
     observations_are = "values; `edges` or `threshold` adds the scores of classes"
     shapes = ("number", "number")
     options = ("classes", "edges", "threshold", "weighting")
-
-    def read_forecast(
-        self, raw: Any, field: str, reader: ColumnReader, classes: list[str]
-    ) -> Forecast:
-        values = reader.values(raw, field)
-        return Forecast(values=values, **cut(values, reader.options))
 
     def measures(self, options: ScoringOptions, classes: list[str]) -> list[Measure]:
         return with_classes(options, classes, Values())
@@ -179,10 +181,8 @@ class Quantile(ValueKind):
             ", and were scored as they are",
             examples=[
                 f"case {row + 1}: level {levels[at]:g} is above {levels[at + 1]:g}"
-                for row, at in zip(crossing[:5], falls[crossing[:5]].argmax(axis=1), strict=True)
-            ]
-            if len(crossing)
-            else (),
+                for row, at in ((row, falls[row].argmax()) for row in crossing[:MOST_EXAMPLES])
+            ],
         )
         return Forecast(rows=rows, values=rows[:, levels.index(0.5)] if 0.5 in levels else None)
 
@@ -380,11 +380,11 @@ def _cell_weights(
             grids = _grids(raw, field)
             _check_shape(grids, field, shape, first, one_will_do=True)
             rows = grids.reshape(len(grids), -1)
-            read = (
-                reader.weights(rows, width=rows.shape[1])
-                if field == "weights"
-                else _mask(rows, reader)
-            )
+            if field == "weights":
+                read = reader.weights(rows, width=rows.shape[1])
+            else:
+                rule = "each cell must be true or 1 (scored), or false or 0"
+                read = reader.flags(rows, field, rows.shape[1], "cell", rule)
             weights *= np.nan_to_num(read).reshape(grids.shape)
     gaps = {field: np.isnan(values) & (weights > 0) for field, values in fields.items()}
     for field, missing in gaps.items():
@@ -392,12 +392,3 @@ def _cell_weights(
         reader.notes.count(f"{field} has no value in ", number, after, noun="cell")
         weights[missing] = 0
     return weights
-
-
-def _mask(rows: Any, reader: ColumnReader) -> Floats:
-    mask = np.nan_to_num(
-        reader.numbers(rows, "mask", width=rows.shape[1], per="cell", booleans=True)
-    )
-    wrong = ((mask != 0) & (mask != 1)).any(axis=1)
-    refuse_rows(wrong, "mask", lambda _: "each cell must be true or 1 (scored), or false or 0")
-    return mask

@@ -64,7 +64,7 @@ Definitions = Mapping[str, ScoreDefinition]
 CONSTANT_OBSERVATIONS = Reason("the observations are constant")
 
 
-Parts = dict[str, Any]  # each is a `Statistic`
+NamedSums = dict[str, Any]  # each is `Sums`, a `Histogram` or `Points`
 
 
 class Slot(NamedTuple):
@@ -102,11 +102,11 @@ class Measure(ABC):
     has_curves = False  # which make its resamples costly
 
     @abstractmethod
-    def accumulate(self, pairs: Pairs) -> Parts:
-        """The statistics of these cases; none if the forecast lacks what is measured."""
+    def accumulate(self, pairs: Pairs) -> NamedSums:
+        """The sums of these cases; none if the forecast lacks what is measured."""
 
     @abstractmethod
-    def finish(self, parts: Parts, resampler: Resampler) -> Measured: ...
+    def finish(self, sums: NamedSums, resampler: Resampler) -> Measured: ...
 
 
 class TwoByTwo(NamedTuple):

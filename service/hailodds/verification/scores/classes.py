@@ -14,7 +14,7 @@ from hailodds.verification.scores.base import (
     Family,
     Measure,
     Measured,
-    Parts,
+    NamedSums,
     Reason,
     higher_to_one,
     log_score,
@@ -177,7 +177,7 @@ class ExclusiveClasses(Measure):
     by_cutoff: bool = False
     families = (CLASSES,)
 
-    def accumulate(self, pairs: Pairs) -> Parts:
+    def accumulate(self, pairs: Pairs) -> NamedSums:
         observed, size = pairs.observed.labels, len(self.names)
         assert observed is not None
         labels = pairs.says_yes(1, by_cutoff=True) if self.by_cutoff else pairs.most_likely
@@ -191,7 +191,7 @@ class ExclusiveClasses(Measure):
             "means": pairs.grouping.sums(**terms),
         }
 
-    def finish(self, parts: Parts, resampler: Resampler) -> Measured:
+    def finish(self, sums: NamedSums, resampler: Resampler) -> Measured:
         size = len(self.names)
 
         def of_tables(totals: Floats) -> Draws:
@@ -199,17 +199,17 @@ class ExclusiveClasses(Measure):
             climatology = {"_climatology": _climatological_rps(tables.sum(axis=2))}
             return _table_scores(tables, ordered=self.ordered) | climatology
 
-        draws = resampler.measure(of_tables, parts["table"].matrix)
-        means = resampler.means(parts["means"])
+        draws = resampler.measure(of_tables, sums["table"].matrix)
+        means = resampler.means(sums["means"])
         if "rps" in means:
             draws |= {"rps": means["rps"], "rpss": 1 - means["rps"] / draws["_climatology"]}
         if "log_score" in means:
             draws["log_score"] = log_score(means)
-        table = column_totals(parts["table"].matrix).reshape(size, size)
+        table = column_totals(sums["table"].matrix).reshape(size, size)
         return Measured(
             draws,
             lambda _: {"table": table.tolist()},
-            losses_of(parts["means"], "misclassification_rate", "rps", "log_score"),
+            losses_of(sums["means"], "misclassification_rate", "rps", "log_score"),
             list(_macro_notes(self.names, table.sum(axis=1), table.sum(axis=0))),
         )
 
@@ -219,7 +219,7 @@ class OverlappingClasses(Measure):
     names: list[str]
     families = (CLASSES,)
 
-    def accumulate(self, pairs: Pairs) -> Parts:
+    def accumulate(self, pairs: Pairs) -> NamedSums:
         indices, matrix = range(len(self.names)), pairs.grouping.matrix
         yes = np.column_stack([pairs.says_yes(index, by_cutoff=True) for index in indices])
         occurred = np.column_stack([pairs.occurred(index) for index in indices])
@@ -231,13 +231,13 @@ class OverlappingClasses(Measure):
             "means": pairs.grouping.sums(misclassification_rate=wrong > 0, hamming_loss=wrong),
         }
 
-    def finish(self, parts: Parts, resampler: Resampler) -> Measured:
-        means = resampler.means(parts["means"])
-        hits, observed, forecast = np.hsplit(resampler.totals(parts["totals"].matrix), 3)
+    def finish(self, sums: NamedSums, resampler: Resampler) -> Measured:
+        means = resampler.means(sums["means"])
+        hits, observed, forecast = np.hsplit(resampler.totals(sums["totals"].matrix), 3)
         accuracy = {"accuracy": 1 - means["misclassification_rate"]}
         return Measured(
             accuracy | means | _averaged_scores(hits, observed, forecast),
-            losses=losses_of(parts["means"], *means),
+            losses=losses_of(sums["means"], *means),
             warnings=list(_macro_notes(self.names, observed[0], forecast[0])),
         )
 

@@ -13,7 +13,7 @@ from hailodds.verification.scores.base import (
     Family,
     Measure,
     Measured,
-    Parts,
+    NamedSums,
     Reason,
     ScoreDefinition,
     binning_notes,
@@ -125,12 +125,12 @@ _MEANS = ("weight", "crps", "crps_fair", "several", "variance", "inflated", "err
 class Members(Measure):
     families = (ENSEMBLES,)
 
-    def accumulate(self, pairs: Pairs) -> Parts:
+    def accumulate(self, pairs: Pairs) -> NamedSums:
         members, sizes = pairs.forecast.samples, pairs.forecast.sample_sizes
         mean, observed, grouping = pairs.forecast.values, pairs.observed.values, pairs.grouping
         assert members is not None and sizes is not None  # noqa: PT018
         assert mean is not None and observed is not None  # noqa: PT018
-        parts = []
+        spreads = []
         # Cases with as many members are summed together, and then spread over the full m + 1 bins.
         counts = np.flatnonzero(np.bincount(sizes)).tolist()
         totals: dict[str, Floats] = {}
@@ -140,22 +140,22 @@ class Members(Measure):
             own, spread = _sums(members[rows], observed[rows], errors, count, grouping.take(rows))
             totals = {name: totals.get(name, 0) + own[name] for name in own}
             if count > 1:
-                parts.append(Points(spread, np.abs(errors), grouping.weights[rows]))
+                spreads.append(Points(spread, np.abs(errors), grouping.weights[rows]))
         return {
             "means": Sums(totals.pop("means"), _MEANS),
             **{name: Sums(matrix) for name, matrix in totals.items()},
-            "spreads": Points.merged(parts or [Points(*np.empty((3, 0)))], None),
+            "spreads": Points.merged(spreads or [Points(*np.empty((3, 0)))], None),
             "observed": Histogram(*grouping.sorted_by(observed.copy())),
         }
 
-    def finish(self, parts: Parts, resampler: Resampler) -> Measured:
-        means = resampler.means(parts["means"])
+    def finish(self, sums: NamedSums, resampler: Resampler) -> Measured:
+        means = resampler.means(sums["means"])
         below, above, ranks = (
-            resampler.totals(parts[n].matrix) for n in ("below", "above", "ranks")
+            resampler.totals(sums[n].matrix) for n in ("below", "above", "ranks")
         )
         weight = ranks.sum(axis=1, keepdims=True)
         potential = _potential_crps(below / weight, above / weight, means)
-        uncertainty = climatological(parts["observed"], resampler, _crps_of_own_distribution)
+        uncertainty = climatological(sums["observed"], resampler, _crps_of_own_distribution)
         crps, several = means["crps"], means["several"]
         draws = {
             "crps": crps,
@@ -173,12 +173,12 @@ class Members(Measure):
         def details(summariser: Summariser) -> dict[str, Any]:
             return {
                 "rank_histogram": summariser.band(ranks / weight),
-                "spread_error": _spread_error(parts["spreads"]) if several[0] else None,
+                "spread_error": _spread_error(sums["spreads"]) if several[0] else None,
             }
 
         all_are_fair = np.isclose(several[0], 1, rtol=1e-12)
-        losses = losses_of(parts["means"], "crps", *(["crps_fair"] if all_are_fair else []))
-        return Measured(draws, details, losses, binning_notes(parts["observed"], "CRPS"))
+        losses = losses_of(sums["means"], "crps", *(["crps_fair"] if all_are_fair else []))
+        return Measured(draws, details, losses, binning_notes(sums["observed"], "CRPS"))
 
 
 def _sums(

@@ -21,7 +21,7 @@ from hailodds.verification.scores.base import (
     Family,
     Measure,
     Measured,
-    Parts,
+    NamedSums,
     Reason,
     ScoreDefinition,
     Slot,
@@ -252,15 +252,15 @@ class ClassEvent(Measure):
             return EventCases(yes, pairs.occurred(self.index))
         return EventCases(yes, pairs.occurred(self.index), tidy[self.index], raw[:, self.index])
 
-    def accumulate(self, pairs: Pairs) -> Parts:
+    def accumulate(self, pairs: Pairs) -> NamedSums:
         if (cases := self.cases(pairs)) is None:
             return {}
         says_yes, occurred, probabilities, raw = cases
         grouping = pairs.grouping
         cells = (2 * (~says_yes).view(np.uint8) + ~occurred).astype(np.intp)
-        parts: Parts = {"table": grouping.counts(cells, len(TwoByTwo._fields))}
+        sums: NamedSums = {"table": grouping.counts(cells, len(TwoByTwo._fields))}
         if probabilities is None or raw is None:
-            return parts
+            return sums
         histogram = EventHistogram.of(probabilities, occurred, grouping)
         errors, given = probabilities - occurred, ~occurred - raw
         means = grouping.sums(
@@ -270,10 +270,10 @@ class ClassEvent(Measure):
         assert classes is not None
         bins = bins_for(self.options.bins, histogram.few_distinct())
         by_class = _by_bin_and_class(bins, probabilities, classes, grouping.weights)
-        return parts | {"means": means, "histogram": histogram, "by_class": by_class}
+        return sums | {"means": means, "histogram": histogram, "by_class": by_class}
 
-    def finish(self, parts: Parts, resampler: Resampler) -> Measured:
-        table = resampler.totals(parts["table"].matrix)
+    def finish(self, sums: NamedSums, resampler: Resampler) -> Measured:
+        table = resampler.totals(sums["table"].matrix)
         draws = _yes_no_scores(TwoByTwo(*table.T)) | {"_table": table}
         cost_loss = self.options.cost_loss
         ratios = np.union1d(_COST_LOSS_RATIOS, [] if cost_loss is None else [cost_loss])
@@ -284,23 +284,23 @@ class ClassEvent(Measure):
                 "economic_value": self._economic_value(draws, ratios, summariser),
             }
 
-        if "histogram" not in parts:
+        if "histogram" not in sums:
             return Measured(draws, details)
-        event = EventProbabilities(parts["histogram"], bins=self.options.bins, ratios=ratios)
-        draws |= probability_scores(resampler.means(parts["means"]), event.measure(resampler))
+        event = EventProbabilities(sums["histogram"], bins=self.options.bins, ratios=ratios)
+        draws |= probability_scores(resampler.means(sums["means"]), event.measure(resampler))
 
         def with_curves(summariser: Summariser) -> dict[str, Any]:
-            by_class = {"discrimination": self._discrimination(parts["by_class"], event.bins)}
+            by_class = {"discrimination": self._discrimination(sums["by_class"], event.bins)}
             return details(summariser) | by_class | event.curves(draws, summariser)
 
         warnings = []
-        if step := parts["histogram"].step:
+        if step := sums["histogram"].step:
             warnings.append(
                 f"the probabilities of {self.name} were merged in bins of at most {step:g}, so its "
                 f"curves and Brier terms are approximate, and auc is within "
                 f"{event.cases.share_of_pairs_tied() / 2:.1g} of the exact one"
             )
-        losses = losses_of(parts["means"], "brier", "log_score")
+        losses = losses_of(sums["means"], "brier", "log_score")
         return Measured(draws, with_curves, losses, warnings)
 
     def _economic_value(

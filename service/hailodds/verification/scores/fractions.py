@@ -13,7 +13,7 @@ from hailodds.verification.scores.base import (
     Family,
     Measure,
     Measured,
-    Parts,
+    NamedSums,
     Reason,
     ScoreDefinition,
     Slot,
@@ -74,14 +74,14 @@ class Fractions(Measure):
         label = f"threshold {self.threshold:g} window {self.window}"
         self.slot = Slot("neighbourhoods", Neighbourhood, label, "list")
 
-    def accumulate(self, pairs: Pairs) -> Parts:
+    def accumulate(self, pairs: Pairs) -> NamedSums:
         assert isinstance(pairs, FieldPairs)
         if self.threshold not in pairs.sums:
             pairs.sums[self.threshold] = _sums_of_times(pairs, self.threshold)
         return {"sums": Sums(pairs.times @ pairs.sums[self.threshold][self.window])}
 
-    def finish(self, parts: Parts, resampler: Resampler) -> Measured:
-        products, squares, fits, events, cells = resampler.totals(parts["sums"].matrix).T
+    def finish(self, sums: NamedSums, resampler: Resampler) -> Measured:
+        products, squares, fits, events, cells = resampler.totals(sums["sums"].matrix).T
         draws = {
             "fss": np.minimum(2 * products / squares, 1),
             "fss_useful": 0.5 + events / cells / 2,

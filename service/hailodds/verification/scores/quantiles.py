@@ -15,7 +15,7 @@ from hailodds.verification.scores.base import (
     Loss,
     Measure,
     Measured,
-    Parts,
+    NamedSums,
     Reason,
     ScoreDefinition,
     Slot,
@@ -124,7 +124,7 @@ class Levels(Measure):
     levels: Floats
     families = (QUANTILES,)
 
-    def accumulate(self, pairs: Pairs) -> Parts:
+    def accumulate(self, pairs: Pairs) -> NamedSums:
         quantiles, observed, grouping = pairs.forecast.rows, pairs.observed.values, pairs.grouping
         assert quantiles is not None and observed is not None  # noqa: PT018
         totals = np.zeros((grouping.matrix.shape[0], 4 * len(self.levels)))
@@ -138,8 +138,8 @@ class Levels(Measure):
             "observed": Histogram(*grouping.sorted_by(observed.copy())),
         }
 
-    def finish(self, parts: Parts, resampler: Resampler) -> Measured:
-        levels, matrix = self.levels, parts["totals"].matrix
+    def finish(self, sums: NamedSums, resampler: Resampler) -> Measured:
+        levels, matrix = self.levels, sums["totals"].matrix
         totals = resampler.totals(matrix)
         over, under, below, at_most = np.hsplit(totals[:, 1:] / totals[:, :1], 4)
         by_level = over * (1 - levels) + under * levels
@@ -149,7 +149,7 @@ class Levels(Measure):
         is_symmetric = np.allclose(levels + levels[::-1], 1, rtol=0, atol=1e-9)
         scale = 2 / len(levels) if is_symmetric else np.nan
         cost_of_width = np.minimum(levels, 1 - levels) * (1 - 2 * is_lower)
-        climatology = climatological(parts["observed"], resampler, self._least_loss)
+        climatology = climatological(sums["observed"], resampler, self._least_loss)
         draws = {
             "pinball": pinball,
             "pinball_skill": 1 - pinball / climatology,
@@ -169,7 +169,7 @@ class Levels(Measure):
 
         of_blocks = matrix[:, 1 : 1 + 2 * len(levels)] @ np.append(1 - levels, levels) / len(levels)
         losses = {"pinball": Loss(of_blocks, matrix[:, 0])}
-        return Measured(draws, details, losses, binning_notes(parts["observed"], "pinball loss"))
+        return Measured(draws, details, losses, binning_notes(sums["observed"], "pinball loss"))
 
     def _least_loss(self, values: Floats, shares: Floats) -> Floats:
         """At its own quantile, a distribution's loss is τ × its mean − its total below τ."""
@@ -190,7 +190,7 @@ class Interval(Measure):
         self.nominal = round(float(1 - 2 * self.levels[self.low]), 12)
         self.slot = Slot("coverage", Coverage, f"interval {self.nominal:g}", "list")
 
-    def accumulate(self, pairs: Pairs) -> Parts:
+    def accumulate(self, pairs: Pairs) -> NamedSums:
         quantiles, observed = pairs.forecast.rows, pairs.observed.values
         assert quantiles is not None and observed is not None  # noqa: PT018
         low, high = quantiles[:, self.low], quantiles[:, self.high]
@@ -202,10 +202,10 @@ class Interval(Measure):
             )
         }
 
-    def finish(self, parts: Parts, resampler: Resampler) -> Measured:
+    def finish(self, sums: NamedSums, resampler: Resampler) -> Measured:
         ends = {"lower_level": self.levels[self.low], "upper_level": self.levels[self.high]}
         return Measured(
-            resampler.means(parts["means"]),
+            resampler.means(sums["means"]),
             lambda _: {"nominal": self.nominal, **ends},
-            losses_of(parts["means"], "interval_score"),
+            losses_of(sums["means"], "interval_score"),
         )

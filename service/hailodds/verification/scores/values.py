@@ -15,7 +15,7 @@ from hailodds.verification.scores.base import (
     Family,
     Measure,
     Measured,
-    Parts,
+    NamedSums,
     Reason,
     ScoreDefinition,
     higher_to_one,
@@ -28,7 +28,7 @@ _JOINT_BINS = 24
 _MURPHY_STEPS = 96
 
 
-def joint_curves(points: Points) -> dict[str, Result]:
+def _joint_curves(points: Points) -> dict[str, Result]:
     lowest = min(points.x.min(), points.y.min())
     span = max(points.x.max(), points.y.max()) - lowest or 1.0
     size = _MURPHY_STEPS
@@ -164,7 +164,7 @@ class Moments(Sums):
 class Values(Measure):
     families = (VALUES,)
 
-    def accumulate(self, pairs: Pairs) -> Parts:
+    def accumulate(self, pairs: Pairs) -> NamedSums:
         forecast, observed, grouping = pairs.forecast.values, pairs.observed.values, pairs.grouping
         if forecast is None or observed is None:
             return {}
@@ -176,7 +176,7 @@ class Values(Measure):
             f, o = forecast[rows] - origin[0], observed[rows] - origin[1]
             terms = (np.ones(len(f)), f, o, f * f, o * o, f * o, error, np.abs(error), error**2)
             totals += np.column_stack([matrix @ term for term in terms])
-        parts = {
+        sums = {
             "moments": Moments(totals[:, :6], ("weight", "f", "o", "ff", "oo", "fo"), origin),
             "errors": Sums(totals[:, [0, 6, 7, 8]], ("weight", "bias", "mae", "mse")),
             "points": Points(forecast, observed, grouping.weights),
@@ -184,27 +184,27 @@ class Values(Measure):
         if (low := pairs.forecast.low) is not None and (high := pairs.forecast.high) is not None:
             slack = 1e-9 * np.abs(observed)
             within = (low - slack <= observed) & (observed <= high + slack)
-            parts["range"] = grouping.sums(interval_coverage=within)
-        return parts
+            sums["range"] = grouping.sums(interval_coverage=within)
+        return sums
 
-    def finish(self, parts: Parts, resampler: Resampler) -> Measured:
-        f, o, ff, oo, fo = resampler.means(parts["moments"]).values()
+    def finish(self, sums: NamedSums, resampler: Resampler) -> Measured:
+        f, o, ff, oo, fo = resampler.means(sums["moments"]).values()
         forecast_variance, observed_variance = _variance(f, ff), _variance(o, oo)
         spread = np.sqrt(forecast_variance) * np.sqrt(observed_variance)
-        draws = resampler.means(parts["errors"])
+        draws = resampler.means(sums["errors"])
         draws |= {
             "rmse": np.sqrt(draws["mse"]),
             "correlation": np.clip((fo - f * o) / spread, -1, 1),
             "mse_skill": 1 - draws["mse"] / observed_variance,
         }
-        if "range" in parts:
-            draws |= resampler.means(parts["range"])
+        if "range" in sums:
+            draws |= resampler.means(sums["range"])
         binned = "joint and murphy were merged in cells of 1/256 of the range; no score was"
         return Measured(
             draws,
-            lambda _: joint_curves(parts["points"]),
-            losses_of(parts["errors"], "mae", "mse"),
-            [binned] if parts["points"].is_binned else [],
+            lambda _: _joint_curves(sums["points"]),
+            losses_of(sums["errors"], "mae", "mse"),
+            [binned] if sums["points"].is_binned else [],
         )
 
 

@@ -44,7 +44,7 @@ def as_table(request):
 
 
 @pytest.mark.parametrize("kind", CASE_KINDS)
-def test_every_door_gives_the_same_report(kind):
+def test_every_interface_gives_the_same_report(kind):
     request = request_of(kind, size=60) | DESIGN | {"resamples": 10}
     if kind == "prediction":
         request["reference"] = [0.5, 0.3, 0.2]

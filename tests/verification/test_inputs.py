@@ -99,11 +99,13 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize("door", [from_json, lambda body: verify(**body)], ids=["json", "python"])
+@pytest.mark.parametrize(
+    "interface", [from_json, lambda body: verify(**body)], ids=["json", "python"]
+)
 @pytest.mark.parametrize(("body", "field", "index", "words"), REFUSALS)
-def test_a_refusal_names_its_place_and_cause(door, body, field, index, words):
+def test_a_refusal_names_its_place_and_cause(interface, body, field, index, words):
     with pytest.raises(InputError) as refusal:
-        door(body)
+        interface(body)
     problem = refusal.value.problems[0]
     assert words in problem.message
     assert (problem.field, problem.index) == (field, index)

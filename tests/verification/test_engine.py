@@ -9,9 +9,8 @@ import pytest
 from scipy import stats
 
 from hailodds import InputError
-from hailodds.verification import bootstrap, engine
+from hailodds.verification import bootstrap
 from hailodds.verification.engine import finish, merge
-from hailodds.verification.scores import probability
 from tests.verification.helpers import (
     ALL_KINDS,
     LIMITS,
@@ -58,9 +57,8 @@ def test_chunks_that_do_not_belong_together_are_refused():
     assert finish(merge(*parts), LIMITS).table == [[2, 0, 0], [0, 1, 0], [0, 0, 1]]
 
 
-def test_binned_scores_are_within_their_stated_bounds_and_the_rest_are_exact(monkeypatch):
-    monkeypatch.setattr(engine, "EXACT_UP_TO_CASES", 1000)
-    probabilities, codes = three_classes(0, 12_000)
+def test_binned_scores_are_within_their_stated_bounds_and_the_rest_are_exact():
+    probabilities, codes = three_classes(0, 260_000)
     request = {"kind": "binary", "forecasts": probabilities[:, 0], "observations": codes == 0}
     report = finish(in_chunks(request | {"resamples": 0}, 3), LIMITS)
     binned, exact = (values(each.events["event"].scores) for each in (report, verify(**request)))
@@ -69,7 +67,7 @@ def test_binned_scores_are_within_their_stated_bounds_and_the_rest_are_exact(mon
     assert binned == pytest.approx(exact, abs=1e-4)
     assert all(binned[name] == pytest.approx(exact[name]) for name in ("brier", "log_score", "pod"))
 
-    members, observed = ensemble_of(0, 12_000, 3)
+    members, observed = ensemble_of(0, 260_000, 3)
     request = {"kind": "ensemble", "forecasts": members, "observations": observed}
     report = finish(in_chunks(request | {"resamples": 0}, 3), LIMITS)
     binned, exact = values(report.scores), values(verify(**request).scores)
@@ -78,11 +76,9 @@ def test_binned_scores_are_within_their_stated_bounds_and_the_rest_are_exact(mon
     assert binned["crps"] == pytest.approx(exact["crps"])
 
 
-def test_what_is_kept_does_not_grow_with_the_chunks(monkeypatch):
-    monkeypatch.setattr(engine, "EXACT_UP_TO_CASES", 1000)
-
+def test_what_is_kept_does_not_grow_with_the_chunks():
     def chunk(seed):
-        members, observed = ensemble_of(seed, 100_000, 1)
+        members, observed = ensemble_of(seed, 130_000, 1)
         return accumulated(
             {"kind": "continuous", "forecasts": members[:, 0], "observations": observed}
         )
@@ -115,14 +111,3 @@ def test_random_groups_do_not_depend_on_the_order_of_rows():
         binary(probabilities[::step, 0], codes[::step] == 0, resamples=10) for step in (1, -1)
     )
     assert_same(one, other)
-
-
-def test_resampling_fewer_runs_keeps_every_value_and_the_spread(monkeypatch):
-    probabilities, codes = three_classes(0, 4800)
-    coarse = binary(probabilities[:, 0], codes == 0, resamples=100)
-    monkeypatch.setattr(probability, "_MOST_RESAMPLED_RUNS", 10**6)
-    exact = binary(probabilities[:, 0], codes == 0, resamples=100)
-    assert coarse != exact
-    for name, score in exact.scores.items():
-        assert coarse.scores[name].value == pytest.approx(score.value)
-        assert coarse.scores[name].standard_error == pytest.approx(score.standard_error, rel=0.1)

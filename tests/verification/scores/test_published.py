@@ -1,4 +1,4 @@
-"""Real forecasts, against the figures that their authors and other libraries published."""
+"""Real forecasts, against the scores that their authors and other libraries published."""
 
 import csv
 from decimal import Decimal

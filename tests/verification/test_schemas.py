@@ -85,9 +85,9 @@ def damaged_requests(draw):
     return request | {field: damage}
 
 
-def assert_answered_or_refused(door, request):
+def assert_answered_or_refused(interface, request):
     try:
-        report = door(request)
+        report = interface(request)
     except InputError as error:
         assert 0 < len(str(error).encode()) < 10_000  # noqa: PT017
         return

@@ -7,7 +7,7 @@ from scipy.stats import rankdata
 
 from hailodds import InputError
 from tests.verification.helpers import assert_same, ensemble_of, values, verify
-from tests.verification.peer import scoringrules
+from tests.verification.scores.peer import scoringrules
 
 
 def test_innsbruck_rain_has_the_published_crps(shared_data):

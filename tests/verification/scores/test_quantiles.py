@@ -9,7 +9,7 @@ from sklearn.metrics import d2_pinball_score, mean_pinball_loss
 
 from hailodds import InputError
 from tests.verification.helpers import LEVELS, ensemble_of, values, verify
-from tests.verification.peer import scoringrules
+from tests.verification.scores.peer import scoringrules
 
 MEMBERS, OBSERVED = ensemble_of(0, 301, 30)
 QUANTILES = np.quantile(MEMBERS, LEVELS, axis=1).T

@@ -3,13 +3,11 @@
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.sparse import csc_array
 
 import hailodds
 from hailodds.errors import TooLargeError
 from hailodds.verification import bootstrap
-from hailodds.verification.scores.probability import EventHistogram, EventProbabilities
-from hailodds.verification.sums import Grouping
+from hailodds.verification.scores import SCORES
 from tests.verification.helpers import (
     CASE_KINDS,
     assert_same,
@@ -128,21 +126,24 @@ def test_whole_weights_are_counts_unless_told_otherwise():
     assert not importance.warnings
 
 
-def test_each_resample_is_scored_as_a_sample_with_those_weights_would_be():
-    resampler = bootstrap.Resampler(np.ones(400), resamples=5, seed=0)
-    each_alone = Grouping(csc_array(np.eye(400)), np.ones(400))
-    histogram = EventHistogram.of(FORECAST.round(3), OCCURRED, each_alone)
-    ratios = np.array([0.01, 0.4, 0.99])
-    with np.errstate(all="ignore"):
-        draws = EventProbabilities(histogram, bins=4, ratios=ratios).measure(resampler)
-    for row, resample in enumerate(resampler.totals(np.eye(400))):
-        alone = binary(FORECAST.round(3), OCCURRED, weights=resample, bins=4)
-        for name in draws.keys() & alone.scores.keys():
-            assert draws[name][row] == pytest.approx(alone.scores[name].value), name
-        potential = np.interp(
-            ratios, alone.economic_value.cost_loss, alone.economic_value.potential
-        )
-        assert draws["_potential_value"][row] == pytest.approx(potential)
+# In a large sample, the resamples tell apart only a few hundred of the probabilities.
+@pytest.mark.parametrize(("size", "tolerance"), [(400, 1e-6), (4800, 0.1)])
+def test_each_resample_is_scored_as_a_sample_with_those_weights_would_be(size, tolerance):
+    probabilities, codes = three_classes(0, size)
+    days, resamples = np.arange(size) % 40, 30
+
+    def scores(**options):
+        event = binary(probabilities[:, 0], codes == 0, bins=4, cost_loss=0.4, **options)
+        return event.scores | {"best value": event.economic_value.best.value}
+
+    times_drawn = bootstrap.Resampler(np.ones(40), resamples=resamples, seed=0).totals(np.eye(40))
+    sample, *alone = (values(scores(weights=times[days])) for times in times_drawn)
+    for name, score in scores(blocks=days + 10, resamples=resamples).items():
+        draws = np.array([each[name] for each in alone])
+        if name in SCORES and SCORES[name].recentred:
+            draws = np.maximum(draws - np.median(draws) + score.value, 0)
+        assert score.value == pytest.approx(sample[name]), name
+        assert score.standard_error == pytest.approx(draws.std(ddof=1), rel=tolerance), name
 
 
 def test_one_request_has_one_answer_and_the_seed_changes_it():
@@ -151,12 +152,12 @@ def test_one_request_has_one_answer_and_the_seed_changes_it():
     assert first.scores["auc"].low != other.scores["auc"].low
 
 
-def test_the_answer_does_not_depend_on_how_memory_is_saved(monkeypatch):
-    request = request_of("multiclass") | {"resamples": 30}
-    roomy = verify(**request)
-    monkeypatch.setattr(bootstrap, "_CHUNK_WEIGHTS", 1)
-    monkeypatch.setattr(bootstrap, "_KEPT_COUNTS", 0)
-    assert_same(verify(**request), roomy)
+def test_resamples_that_are_too_many_to_keep_are_drawn_alike_each_time():
+    column = np.random.default_rng(0).normal(size=(5000, 1))
+    many, few = (bootstrap.Resampler(np.ones(5000), resamples=n, seed=0) for n in (3400, 30))
+    totals = many.totals(column)
+    assert np.array_equal(many.totals(column), totals)
+    assert totals[:31] == pytest.approx(few.totals(column))
 
 
 def test_one_block_gives_no_interval():
