@@ -10,7 +10,7 @@ import pytest
 from hailodds.errors import InputError
 from tests.soundings.samples import EVERY_WRITER, WRITERS, as_json, forecast, forecasts, profile
 
-TRIALS = 120
+TRIALS = 160
 PIECES = [
     *["", "\n", ",", " ", "\t", "-", ".", '"', "0", "9", "e99", "nan", "inf", "-9999", "\0", "٣"],
     *["%RAW%", "%END%", "%TITLE%", "STID =", "SNPARM = ", "PRES HGHT TEMP DWPT", "</PRE>", "#"],

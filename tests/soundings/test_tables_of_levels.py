@@ -74,6 +74,9 @@ REFUSED = {
     ),
     "humidity: must be in per cent": table("p,z,T,RH,dir,sknt", *AIR[:3], PERCENT / 100, *WIND),
     "line 2, pressure_hpa: '#REF!' is not a number": OURS.replace("1000.000", "#REF!", 1),
+    "line 4: expected 7 values, but found 8": OURS.replace("\n", ",\n")
+    .replace(",\n", ",note\n", 1)
+    .replace(OURS.split()[3], OURS.split()[3].replace(".", ",", 1)),
     "line 75: starts another sounding": wyoming_csv(profile())
     + wyoming_csv(profile() * 0.999).partition("\n")[2].replace("05-03", "05-04"),
 }

@@ -36,12 +36,16 @@ def read_text(stream: BinaryIO, wanted: Sequence[str], limits: Limits) -> Iterat
         if not "".join(top).strip():
             raise InputError("the file is empty")
         row = best_header(list(_candidates(top, wanted, limits)), wanted)
-        below = top[row.line :]
-        if _has_row_names(row, below):
-            row = row._replace(cells=["", *row.cells])
-        header = Header(row, limits)
-        blocks = _blocks(text, below, header.line + 1, limits)
-        yield from tables(header, _cells(header, blocks, limits), limits)
+        yield from read_below(row, top[row.line :], text, limits)
+
+
+def read_below(row: Candidate, begun: list[str], rest: TextIO, limits: Limits) -> Iterator[Table]:
+    """The rows under a header that has been found: the lines `begun`, and then the `rest`."""
+    if _has_row_names(row, begun):
+        row = row._replace(cells=["", *row.cells])
+    header = Header(row, limits)
+    blocks = _blocks(rest, begun, header.line + 1, limits)
+    return tables(header, _cells(header, blocks, limits), limits)
 
 
 def _candidates(top: list[str], wanted: Sequence[str], limits: Limits) -> Iterator[Candidate]:

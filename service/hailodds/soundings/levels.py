@@ -13,6 +13,7 @@ from hailodds.arrays import Floats
 from hailodds.errors import InputError, Problem, quote
 from hailodds.geo import DEGREES
 from hailodds.io.rows import Row
+from hailodds.io.table import MISSING_TEXT
 from hailodds.limits import Limits
 from hailodds.units import KNOT_M_S
 
@@ -48,7 +49,7 @@ COLUMNS = (
 PRESSURE, HEIGHT, TEMPERATURE, DEWPOINT, DIRECTION, SPEED = range(len(COLUMNS))
 SPEED_UNITS_M_S = {"SKNT": KNOT_M_S, "SPED": 1.0}  # by GEMPAK's names, which Wyoming also uses
 _Item = TypeVar("_Item")
-_BLANKS = {"", "na", "n/a", "null", "none", "m", "#n/a"}
+BLANKS = [*MISSING_TEXT, "none", "m"]
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]{3,6}[!?])[,;\t|]")
 _LONGEST_LINE = 2000
 _FIRST_SOUNDING_YEAR = 1950
@@ -147,7 +148,7 @@ def _parse_row(cells: Sequence[str], line: int, names: Sequence[str]) -> list[fl
     numbers = []
     for column, cell in zip(names, map(str.strip, cells), strict=True):
         try:
-            numbers.append(np.nan if cell.lower() in _BLANKS else float(cell.replace("−", "-")))
+            numbers.append(np.nan if cell.lower() in BLANKS else float(cell.replace("−", "-")))
         except ValueError:
             raise unreadable(line, f"{quote(cell)} is not a number", column) from None
     return numbers

@@ -1,23 +1,29 @@
 """Any delimited table of levels, such as Wyoming's CSV or Vaisala's MW41 export."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from hailodds.arrays import Floats
-from hailodds.errors import InputError, quote
-from hailodds.io.rows import Row, separator_of, split_rows
+from hailodds.errors import InputError, Problem, quote
+from hailodds.io.csv import read_below
+from hailodds.io.read import joined
+from hailodds.io.rows import Candidate, separator_of, split_rows
+from hailodds.io.table import Table
 from hailodds.limits import Limits
 from hailodds.soundings.levels import (
+    BLANKS,
     COLUMNS,
     DEWPOINT,
     DIRECTION,
-    HEIGHT,
     PRESSURE,
     TEMPERATURE,
     Levels,
@@ -25,9 +31,9 @@ from hailodds.soundings.levels import (
     dewpoint_of_humidity,
     direction_and_speed,
     is_comment,
+    levels_from,
     limited,
     numbered_lines,
-    parse_levels,
     parse_position,
     unreadable,
 )
@@ -138,7 +144,7 @@ def find_columns(
     headings: Sequence[str], units: Sequence[str] | None, line: int
 ) -> tuple[list[Column], list[str]]:
     """The six columns that stand for `COLUMNS`, and warnings. `units` is a row under the header."""
-    if units and len(units) != len(headings):
+    if units and (len(units) < len(headings) or "".join(units[len(headings) :]).strip()):
         raise unreadable(line, "the row of units under it must have one for each heading")
     found: dict[str, list[Column]] = {}
     for place, text in enumerate(headings):
@@ -199,18 +205,7 @@ _LINES_ABOVE, _TOP_CHARACTERS, _HEADER_CHARACTERS = 200, 2**16, 2000
 _SAME_HEADER_CHARACTERS, _STATION_CHARACTERS = 12, 40
 _ANOTHER_SOUNDING_HPA = 300
 _LINE = re.compile(r"\S.*")
-_GROUP = r"(?<=\d)[{} \xa0\u202f'](?=\d\d\d(?!\d))"  # a mark between thousands
-_COMMA_GROUP, _POINT_GROUP = (re.compile(_GROUP.format(mark)) for mark in ",.")
-
-
-class _Table(NamedTuple):
-    headings: list[str]
-    units: list[str] | None  # a second row of the header
-    rows: Iterator[Row]
-
-    @property
-    def is_vaisala(self) -> bool:
-        return any(spelled(each).startswith("filteredpressure") for each in self.headings)
+_DEFAULT_LIMITS = Limits.model_construct()
 
 
 def header_in(text: str) -> re.Match[str] | None:
@@ -245,18 +240,37 @@ def soundings(text: str) -> Iterator[Sounding]:
         start = end
 
 
-def _table(section: str, first_line: int) -> _Table:
-    header, *lines = (line for _, line in numbered_lines(section, first_line))
-    headings = headings_of(header)
-    # Comments and rules are no levels.
-    lines = ["" if is_comment(each) or not each.strip("-=|:+ ") else each for each in lines]
-    rows = split_rows(lines, separator_of(header), first_line=first_line + 1)
-    first = list(islice(rows, 1))
-    if first and _holds_units(first[0][1], headings):
-        return _Table(headings, first[0][1], rows)
-    if first and len(first[0][1]) == len(headings) + 1 and first[0][1][0] == "1":
-        headings = ["", *headings]  # R leaves its row names without a heading
-    return _Table(headings, None, chain(first, rows))
+def _table(
+    section: str, first_line: int, limits: Limits, *, most_lines: int | None = None
+) -> tuple[Table, list[str] | None]:
+    """The levels, and the row of units that may stand between them and the header."""
+    (_, header), *below = numbered_lines(section, first_line)
+    headings, separator = headings_of(header), separator_of(header)
+    lines = ["\n" if _is_comment_or_rule(line) else f"{line}\n" for _, line in below]
+    rows = split_rows(lines, separator, first_line=first_line + 1)
+    filled = limited(islice(rows, most_lines), limits, "max_levels", "levels")
+    units = filled[0][1] if filled and _holds_units(filled[0][1], headings) else None
+    if units:
+        lines[filled.pop(0)[0] - first_line - 1] = "\n"
+    if not filled:
+        raise unreadable(first_line, "is a header with no levels under it")
+    width = max(len(filled[0][1]), len(headings))
+    for line, cells in filled:
+        if len(cells) > width:  # a stray separator, which an empty last column would hide
+            raise unreadable(line, f"expected {width} values, but found {len(cells)}")
+    if _is_vaisala(headings):  # whose rows run on past their headings
+        headings += ["?"] * (width - len(headings))
+    row = Candidate(first_line, headings, separator=separator)
+    lines = lines[: filled[-1][0] - first_line]
+    return joined(list(read_below(row, lines, io.StringIO(), limits))), units
+
+
+def _is_comment_or_rule(line: str) -> bool:
+    return is_comment(line) or not line.strip("-=|:+ ")
+
+
+def _is_vaisala(headings: Sequence[str]) -> bool:
+    return any(spelled(each).startswith("filteredpressure") for each in headings)
 
 
 def _holds_units(cells: list[str], headings: list[str]) -> bool:
@@ -270,11 +284,11 @@ def _labelled(section: str, first_line: int) -> Sounding:
     """The station, time and position are those of the first level."""
     read = partial(_levels, section, first_line)
     try:
-        table = _table(section[: 2 * _HEADER_CHARACTERS], first_line)
-        cells = zip(map(heading_of, table.headings), next(table.rows)[1], strict=False)
-    except (InputError, StopIteration):
+        table, _ = _table(section, first_line, _DEFAULT_LIMITS, most_lines=2)
+    except InputError:
         return Sounding(read)  # if it matters, reading the levels will say what is wrong
-    first = {heading.quantity: cell.strip() for heading, cell in cells if heading}
+    cells = zip(map(heading_of, table.headings), table.frame.row(0), strict=True)
+    first = {heading.quantity: cell.strip() for heading, cell in cells if heading and cell}
     time, warnings = _launch(first.get("time", ""))
     written = {name: first.get(name, "") for name in ("latitude", "longitude")}
     position = parse_position(*(each.replace(",", ".") for each in written.values()))
@@ -297,36 +311,29 @@ def _launch(written: str) -> tuple[datetime | None, list[str]]:
 
 
 def _levels(section: str, first_line: int, limits: Limits) -> Levels:
-    table = _table(section, first_line)
-    columns, warnings = find_columns(table.headings, table.units, first_line)
-    rows = limited(table.rows, limits, "max_levels", "levels")
-    # Vaisala's rows run on past their headings.
-    width = len(rows[0][1] if table.is_vaisala and rows else table.headings)
-    for number, cells in rows:
-        if len(cells) != max(width, len(table.headings)):
-            raise unreadable(number, f"expected {width} values, but found {len(cells)}")
-    names = [column.name for column in columns]
-    levels = parse_levels(_with_points(rows, columns), limits, speed_unit_m_s=1, names=names)
-    values = _in_our_units(levels.values, columns)
-    _refuse_a_second_sounding(values[:, PRESSURE], rows, table.headings)
-    if table.is_vaisala and not np.isnan(values[:, PRESSURE]).all():
+    table, units = _table(section, first_line, limits)
+    assert table.lines is not None
+    columns, warnings = find_columns(table.headings, units, first_line)
+    written = levels_from(_numbers(table, columns), None, speed_unit_m_s=1).values
+    values = _in_our_units(written, columns)
+    _refuse_a_second_sounding(values[:, PRESSURE], table)
+    if _is_vaisala(table.headings) and not np.isnan(values[:, PRESSURE]).all():
         values = values[: np.nanargmin(values[:, PRESSURE]) + 1]  # not the fall after the burst
-    return Levels(values, levels.lines, warnings)
+    return Levels(values, table.lines.tolist(), warnings)
 
 
-def _with_points(rows: Sequence[Row], columns: Sequence[Column]) -> list[Row]:
-    """Commas are decimal if any one cannot mark thousands, which only two columns reach."""
-    picked = [(number, [cells[column.place] for column in columns]) for number, cells in rows]
-    large = ";".join(cell for _, cells in picked for cell in cells[: HEIGHT + 1])
-    small = ";".join(cell for _, cells in picked for cell in cells[HEIGHT + 1 :])
-    if "," in small or "," in _COMMA_GROUP.sub("", large):
-        return [
-            (number, [_POINT_GROUP.sub("", cell).replace(",", ".") for cell in cells])
-            for number, cells in picked
-        ]
-    if not _COMMA_GROUP.search(large):
-        return picked
-    return [(number, [_COMMA_GROUP.sub("", cell) for cell in cells]) for number, cells in picked]
+def _numbers(table: Table, columns: Sequence[Column]) -> Floats:
+    """Unlike other tables, soundings write M for missing, and may mark thousands."""
+    thousands = rf"(\d)[{'.' if table.decimal_comma else ','}\s'](\d{{3}})\b"
+    cells = (pl.nth(each.place).alias(each.name) for each in columns)
+    frame = table.frame.select(
+        pl.when(~each.str.strip_chars().str.to_lowercase().is_in(BLANKS)).then(
+            each.str.replace_all(thousands, "$1$2")
+        )
+        for each in cells
+    )
+    names = frame.columns
+    return replace(table, frame=frame, headings=names).numbers(names, percent=["humidity"])
 
 
 def _in_our_units(values: Floats, columns: Sequence[Column]) -> Floats:
@@ -343,18 +350,17 @@ def _in_our_units(values: Floats, columns: Sequence[Column]) -> Floats:
     return values
 
 
-def _refuse_a_second_sounding(
-    pressure_hpa: Floats, rows: Sequence[Row], headings: list[str]
-) -> None:
+def _refuse_a_second_sounding(pressure_hpa: Floats, table: Table) -> None:
     """Sorted into one, two soundings' levels would make a plausible profile."""
     labels = [
-        place
-        for place, found in enumerate(map(heading_of, headings))
+        column
+        for column, found in zip(table.frame, map(heading_of, table.headings), strict=True)
         if found and found.quantity in ("time", "station")
     ]
     with np.errstate(invalid="ignore"):
         leaps = np.flatnonzero(np.abs(np.diff(pressure_hpa)) > _ANOTHER_SOUNDING_HPA)
     for row in leaps.tolist():
-        (_, before), (line, after) = rows[row], rows[row + 1]
-        if any(before[place] != after[place] for place in labels):
-            raise unreadable(line, "starts another sounding; repeat the header above each one")
+        if any(column[row] != column[row + 1] for column in labels):
+            message = "starts another sounding; repeat the header above each one"
+            with table.located():
+                raise InputError([Problem(message, index=row + 1)])
