@@ -18,7 +18,7 @@ from benchmarks.measuring import print_header, print_row
 from hailodds import predict_grid
 from hailodds.grids.blocks import dewpoint_c
 from hailodds.grids.example import made_up_grid
-from hailodds.grids.quantities import QUANTITIES
+from hailodds.grids.variables import QUANTITIES
 
 COLUMNS = 2**19
 PEER_COLUMNS = 20_000

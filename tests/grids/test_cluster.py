@@ -22,7 +22,7 @@ distributed = pytest.importorskip("distributed")
 def test_a_run_outlives_a_worker(tmp_path, monkeypatch):
     expected = reference()
     monkeypatch.setattr(blocks, "BLOCK_COLUMNS", 14)
-    # Compressed whole, the temperature goes by way of shelves, which workers send each other.
+    # Compressed whole, the temperature goes through level caches, which workers exchange.
     paths = saved(tmp_path, sample(), encoding={"t": {"zlib": True}})
     with (
         dask.config.set({"temporary-directory": str(tmp_path)}),

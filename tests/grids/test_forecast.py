@@ -1,4 +1,4 @@
-"""What a forecast grid holds, and that it agrees with the other doors."""
+"""What a forecast grid holds, and that it agrees with the other interfaces."""
 
 import dask
 import numpy as np
@@ -8,7 +8,7 @@ import xarray as xr
 import hailodds
 from hailodds.grids.api import predictors_at
 from hailodds.grids.blocks import dewpoint_c
-from hailodds.grids.quantities import QUANTITIES
+from hailodds.grids.variables import QUANTITIES
 from hailodds.models.registry import local_bundle
 from hailodds.soundings.predictors import PREDICTORS
 from tests.grids.samples import assert_same, in_unit, reference, refusal, sample, saved

@@ -16,7 +16,7 @@ from tests.soundings.samples import LIMITS, SPEED, changed, components, forecast
 
 numba = pytest.importorskip("numba")
 
-from hailodds.grids.kernel import Air, column_predictors, compiling  # noqa: E402
+from hailodds.grids.kernel import Air, cached, column_predictors  # noqa: E402
 
 PRESSURE, HEIGHT, TEMPERATURE, DEWPOINT, U, V = range(6)
 EVERY = slice(None)
@@ -161,16 +161,14 @@ def fill(values):
 def test_with_every_usual_folder_read_only_the_cache_is_a_private_one(
     tmp_path, monkeypatch, private
 ):
-    from numba.core import caching
-
     # As root, a folder's mode stops nothing, so numba is left with only the folder that it is told.
-    monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [caching.UserProvidedCacheLocator])
+    monkeypatch.setattr(numba.config, "CACHE_LOCATOR_CLASSES", "UserProvidedCacheLocator")
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     if not private:
         (tmp_path / f"hailodds-kernel-{os.getuid()}").mkdir()
         (tmp_path / f"hailodds-kernel-{os.getuid()}").chmod(0o777)
-    first, second = (compiling.cached(fill, "void(float64[:])") for _ in range(2))
+    first, second = (cached(fill, "void(float64[:])") for _ in range(2))
     second(values := np.zeros(1))
     assert values[0] == 7
     assert (len(first.stats.cache_hits), len(second.stats.cache_hits)) == (0, int(private))

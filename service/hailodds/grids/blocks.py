@@ -19,11 +19,11 @@ from dask.system import CPU_COUNT
 from hailodds.arrays import Floats
 from hailodds.cluster import connected
 from hailodds.errors import InputError
-from hailodds.grids.chunks import SHELF_TASK, SHELVED_ARRAY, Singles
+from hailodds.grids.chunks import CACHE_TASK, CACHED_ARRAY, Singles
 from hailodds.grids.coordinates import LEVEL, VALID_TIME
 from hailodds.grids.grid import Grid, Reading
 from hailodds.grids.kernel import Air, Columns, column_predictors
-from hailodds.grids.quantities import Quantity
+from hailodds.grids.variables import Quantity
 from hailodds.models.priors import Places
 from hailodds.soundings.levels import EPSILON, MAGNUS_C, MAGNUS_HPA, MAGNUS_SLOPE
 
@@ -181,9 +181,9 @@ _QUIET_ABOUT_SIZE = {"distributed.admin.large-graph-warning-threshold": "1GB"}
 
 
 class _Stage:
-    """Some of the blocks, with their graph. Its shelves must be filled before the rest begins.
+    """Some of the blocks, with their graph. Its level caches are filled before all else.
 
-    Dask would otherwise read all of one variable off its shelves while decoding the next.
+    Dask would otherwise read all of one variable from its caches while decoding the next.
     """
 
     def __init__(self, fields: da.Array, blocks: Sequence[tuple[int, ...]]) -> None:
@@ -193,7 +193,7 @@ class _Stage:
             for block in blocks
         }
         self.graph = dict(fields.__dask_optimize__(fields.dask, list(self.regions)))
-        self.shelves = [key for key in self.graph if str(key[0]).startswith(SHELF_TASK)]
+        self.caches = [key for key in self.graph if str(key[0]).startswith(CACHE_TASK)]
 
 
 def _spans(chunks: Sequence[int]) -> list[slice]:
@@ -201,10 +201,10 @@ def _spans(chunks: Sequence[int]) -> list[slice]:
 
 
 def _stages(fields: da.Array, extra_dims: int) -> Iterator[_Stage]:
-    """All at once or, if levels are shelved, a few times at once, so that no disk fills up."""
+    """All at once or, if levels are cached, a few times at once, so that no disk fills up."""
     blocks = list(np.ndindex(fields.numblocks[1:]))
     size = len(blocks)
-    if any(str(layer).startswith(SHELVED_ARRAY) for layer in fields.dask.layers):
+    if any(str(layer).startswith(CACHED_ARRAY) for layer in fields.dask.layers):
         in_plane = math.prod(fields.numblocks[1 + extra_dims :])
         size = in_plane * math.ceil(_STAGE_BLOCKS / in_plane)
     for start in range(0, len(blocks), size):
@@ -251,12 +251,12 @@ def computed(
 
 def _run_in_threads(stage: _Stage, deliver: Sink, pool: ThreadPoolExecutor) -> None:
     graph = stage.graph
-    shelves = dask.threaded.get(graph, stage.shelves, pool=pool) if stage.shelves else ()
+    caches = dask.threaded.get(graph, stage.caches, pool=pool) if stage.caches else ()
     deliveries = {
         ("deliver", *key[1:]): (partial(deliver, region), key)
         for key, region in stage.regions.items()
     }
-    graph = graph | dict(zip(stage.shelves, shelves, strict=True)) | deliveries
+    graph = graph | dict(zip(stage.caches, caches, strict=True)) | deliveries
     dask.threaded.get(graph, list(deliveries), pool=pool)
 
 
@@ -267,8 +267,8 @@ def _run_on_cluster(stages: Iterator[_Stage], deliver: Sink, address: str) -> No
 
         for stage in stages:
             submit = partial(client.get, stage.graph, sync=False)
-            shelves = submit(stage.shelves) if stage.shelves else []
-            distributed.wait(shelves)
+            caches = submit(stage.caches) if stage.caches else []
+            distributed.wait(caches)
             # A worker frees a block when the last reference to its future is dropped.
             for future in distributed.as_completed(submit(list(stage.regions))):
                 deliver(stage.regions[future.key], future.result())

@@ -21,8 +21,8 @@ from hailodds.io.detect import decoding
 Singles = NDArray[np.float32]
 
 BLOCK_COLUMNS = 2**15
-SHELF_TASK, SHELVED_ARRAY = "shelve", "unshelve"  # how the names of their Dask keys start
-_SHELF_VALUES = 2**23
+CACHE_TASK, CACHED_ARRAY = "level-cache", "cached-levels"  # how the names of their Dask keys start
+CACHE_VALUES = 2**23  # in one level cache, unless a single stored piece has more
 _SINGLE = np.dtype(np.float32)
 
 
@@ -44,7 +44,7 @@ class _Reader:
             return values.astype(_SINGLE, copy=False)
 
 
-class _Shelf:
+class _LevelCache:
     """Decoded levels in a scratch file, which lasts as long as this object does."""
 
     def __init__(self, values: Singles) -> None:
@@ -54,9 +54,9 @@ class _Shelf:
         self._file.write(np.ascontiguousarray(values).data)
         self._lock = threading.Lock()
 
-    def __reduce__(self) -> tuple[type["_Shelf"], tuple[Singles]]:
-        """Another worker of a cluster gets the values, and shelves them on its own disk."""
-        return _Shelf, (_rows_of([self], 0, self.shape[1]),)
+    def __reduce__(self) -> tuple[type["_LevelCache"], tuple[Singles]]:
+        """Another worker of a cluster gets the values, and keeps them on its own disk."""
+        return _LevelCache, (_rows_of([self], 0, self.shape[1]),)
 
     def read_rows(self, start: int, into: Singles) -> None:
         row_bytes = _SINGLE.itemsize * math.prod(self.shape[2:])
@@ -66,15 +66,15 @@ class _Shelf:
                 self._file.readinto(rows.data)
 
 
-def _shelve(reader: _Reader, key: tuple[Any, ...], plane: tuple[int, ...]) -> _Shelf:
-    return _Shelf(reader[key].reshape(-1, *plane))
+def _decode(reader: _Reader, key: tuple[Any, ...], plane: tuple[int, ...]) -> _LevelCache:
+    return _LevelCache(reader[key].reshape(-1, *plane))
 
 
-def _rows_of(shelves: Sequence[_Shelf], start: int, stop: int) -> Singles:
-    levels = [shelf.shape[0] for shelf in shelves]
-    rows = np.empty((sum(levels), stop - start, *shelves[0].shape[2:]), _SINGLE)
-    for shelf, part in zip(shelves, np.split(rows, np.cumsum(levels[:-1], dtype=int)), strict=True):
-        shelf.read_rows(start, part)
+def _rows_of(caches: Sequence[_LevelCache], start: int, stop: int) -> Singles:
+    levels = [cache.shape[0] for cache in caches]
+    rows = np.empty((sum(levels), stop - start, *caches[0].shape[2:]), _SINGLE)
+    for cache, part in zip(caches, np.split(rows, np.cumsum(levels[:-1], dtype=int)), strict=True):
+        cache.read_rows(start, part)
     return rows
 
 
@@ -100,7 +100,9 @@ def in_blocks(
     reader = _Reader(array.variable, dims)
     stored = array.encoding.get("preferred_chunks", {})
     if plane and stored.get(plane[0], 0) > sizes[plane[0]] < array.sizes[plane[0]]:
-        data = _shelved(reader, len(levels), len(plane), sizes[plane[0]], stored.get(vertical, 1))
+        data = _through_caches(
+            reader, len(levels), len(plane), sizes[plane[0]], stored.get(vertical, 1)
+        )
     else:
         chunks = tuple(sizes[dim] for dim in dims)
         meta = np.empty((0,) * len(dims), _SINGLE)
@@ -108,34 +110,36 @@ def in_blocks(
     return xr.DataArray(data, array.coords, dims, array.name, array.attrs)
 
 
-def _shelved(
+def _through_caches(
     reader: _Reader, level_dims: int, plane_dims: int, rows: int, stored_levels: int
 ) -> da.Array:
     """Blocks of a variable that is packed in larger pieces, as GRIB packs a whole level.
 
     Decoding a piece for each block would repeat the work, and keeping the pieces of every level
-    would fill the memory. So each is decoded once, on to a shelf that the blocks read from.
+    would fill the memory. So each is decoded once, into a level cache that the blocks read from.
     """
-    name = f"{SHELVED_ARRAY}-{uuid.uuid4().hex}"
+    name = f"{CACHED_ARRAY}-{uuid.uuid4().hex}"
     extra, plane = reader.shape[level_dims:-plane_dims], reader.shape[-plane_dims:]
     levels = reader.shape[:level_dims]
-    together = stored_levels * max(1, _SHELF_VALUES // (stored_levels * math.prod(plane)))
+    together = stored_levels * max(1, CACHE_VALUES // (stored_levels * math.prod(plane)))
     groups: list[tuple[slice, ...]] = [()]
     if levels:
         groups = [(slice(start, start + together),) for start in range(0, levels[0], together)]
     bands = [(start, min(start + rows, plane[0])) for start in range(0, plane[0], rows)]
     graph: dict[Any, Any] = {}
     for step in np.ndindex(extra):
-        shelves = [(f"{SHELF_TASK}-{name}", *step, number) for number in range(len(groups))]
-        for key, group in zip(shelves, groups, strict=True):
-            graph[key] = (partial(_shelve, reader, (*group, *step), plane),)
+        caches = [(f"{CACHE_TASK}-{name}", *step, number) for number in range(len(groups))]
+        for key, group in zip(caches, groups, strict=True):
+            graph[key] = (partial(_decode, reader, (*group, *step), plane),)
         for number, (start, stop) in enumerate(bands):
             place = (*[0] * level_dims, *step, number, *[0] * (plane_dims - 1))
             shape = (*levels, *[1] * len(extra), stop - start, *plane[1:])
-            graph[name, *place] = (partial(_band, start=start, stop=stop, shape=shape), shelves)
+            graph[name, *place] = (partial(_band, start=start, stop=stop, shape=shape), caches)
     chunks = (*levels, *[1] * len(extra), rows, *plane[1:])
     return da.Array(graph, name, chunks, dtype=_SINGLE, shape=reader.shape)
 
 
-def _band(shelves: Sequence[_Shelf], *, start: int, stop: int, shape: tuple[int, ...]) -> Singles:
-    return _rows_of(shelves, start, stop).reshape(shape)
+def _band(
+    caches: Sequence[_LevelCache], *, start: int, stop: int, shape: tuple[int, ...]
+) -> Singles:
+    return _rows_of(caches, start, stop).reshape(shape)

@@ -1,16 +1,16 @@
-"""What a data set's dimensions are: places, levels, times or members."""
+"""What a data set's dimensions are (places, levels, times or members), and its map projection."""
 
 from collections.abc import Hashable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyproj
 import xarray as xr
 
 from hailodds.arrays import Floats
 from hailodds.errors import InputError, listing
 from hailodds.geo import wrapped
-from hailodds.grids.projections import positions_from_projection
-from hailodds.grids.quantities import PRESSURE_HPA
+from hailodds.units import Conversion, conversion
 
 LEVEL = "level"
 VALID_TIME = "valid_time"
@@ -55,7 +55,7 @@ def positions_of(dataset: xr.Dataset, variables: Mapping[str, str]) -> Positions
         if (np.abs(latitude) > 90.001).any():
             raise InputError(f"{latitude.name} passes 90°, so it is no latitude", "latitude")
         return Positions(latitude, longitude)
-    if projected := positions_from_projection(dataset):
+    if projected := _positions_from_projection(dataset):
         return Positions(*projected)
     absent = "latitude" if latitude is None else "longitude"
     raise InputError(
@@ -105,10 +105,9 @@ def pressures_hpa(coordinate: xr.DataArray) -> Floats | None:
         # Numbered model levels stop well short of 500.
         lowest = float(coordinate.max())
         unit = "hPa" if 500 <= lowest <= 1100 else "Pa" if 50_000 <= lowest <= 110_000 else None
-    conversion = PRESSURE_HPA.conversion(str(unit))
-    if conversion is None:
+    if (to_hpa := conversion(str(unit), "hPa")) is None:
         return None
-    return np.round(coordinate.to_numpy().astype(np.float64) * conversion.scale, 3)
+    return np.round(to_hpa.apply(coordinate.to_numpy().astype(np.float64)), 3)
 
 
 def vertical_dims(dataset: xr.Dataset, positions: Positions) -> dict[Hashable, Floats | None]:
@@ -129,8 +128,8 @@ def vertical_dims(dataset: xr.Dataset, positions: Positions) -> dict[Hashable, F
         # Model levels under a name of the file's own: the dimension that pressure varies along.
         for variable in dataset.data_vars.values():
             dims = [dim for dim in variable.dims if dim in unknown]
-            in_pascals = PRESSURE_HPA.conversion(str(variable.attrs.get("units")))
-            if len(dims) == 1 and in_pascals and str(variable.name).lower() not in ("sp", "ps"):
+            is_pressure = conversion(str(variable.attrs.get("units")), "hPa")
+            if len(dims) == 1 and is_pressure and str(variable.name).lower() not in ("sp", "ps"):
                 found[dims[0]] = None
     return found
 
@@ -159,3 +158,87 @@ def valid_time_of(array: xr.DataArray) -> xr.Variable | None:
         return None
     start = array[date].variable.to_base_variable().compute()
     return start if step is None else start + array[step].variable.to_base_variable().compute()
+
+
+# Map projections, as CF grid mappings.
+
+_DATUM_NAMES = (
+    "reference_ellipsoid_name",
+    "prime_meridian_name",
+    "horizontal_datum_name",
+    "geographic_crs_name",
+    "projected_crs_name",
+)
+_AXIS_NAMES = {
+    "x": ("projection_x_coordinate", "grid_longitude"),
+    "y": ("projection_y_coordinate", "grid_latitude"),
+}
+
+
+def grid_mapping_of(dataset: xr.Dataset) -> xr.DataArray | None:
+    for name, variable in dataset.variables.items():
+        if "grid_mapping_name" in variable.attrs:
+            return xr.DataArray(np.int32(0), name=name, attrs=variable.attrs)
+    return None
+
+
+def with_projection(dataset: xr.Dataset, definition: str, position: tuple[Any, Any]) -> xr.Dataset:
+    """Add the grid mapping of a PROJ string, and the axes that `position` has in it.
+
+    `position` is the latitude and longitude, each with the dimensions (y, x).
+    """
+    system = pyproj.CRS(definition)
+    attributes = system.to_cf()
+    if not system.is_projected or "grid_mapping_name" not in attributes:
+        return dataset
+    latitude, longitude = position
+    project = pyproj.Proj(system)
+    x_m = project(longitude[0].to_numpy(), latitude[0].to_numpy())[0]
+    y_m = project(longitude[:, 0].to_numpy(), latitude[:, 0].to_numpy())[1]
+    axes = {
+        dim: (
+            dim,
+            values,
+            {"standard_name": _AXIS_NAMES[axis][0], "units": "m", "axis": axis.upper()},
+        )
+        for axis, dim, values in zip("yx", latitude.dims, (y_m, x_m), strict=True)
+    }
+    # A PROJ string has no names for its ellipsoid, datum and so on, and CF wants all or none.
+    known = {key: value for key, value in attributes.items() if key not in _DATUM_NAMES}
+    return dataset.assign_coords(axes).assign(crs=xr.DataArray(np.int32(0), attrs=known))
+
+
+def _positions_from_projection(dataset: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray] | None:
+    """Latitude and longitude, for a file that gives only its projection and axes."""
+    mapping = grid_mapping_of(dataset)
+    axes = {
+        axis: dataset[dim]
+        for dim in dataset.indexes
+        for axis, names in _AXIS_NAMES.items()
+        if str(dataset[dim].attrs.get("standard_name")) in names
+    }
+    if mapping is None or len(axes) < 2:
+        return None
+    # A PROJ string or WKT can name files and addresses, so only CF's own parameters are read.
+    parameters = {
+        key: value
+        for key, value in mapping.attrs.items()
+        if key == "grid_mapping_name" or not isinstance(value, str)
+    }
+    try:
+        system = pyproj.CRS.from_cf(parameters)
+        plain = system.source_crs if system.is_geographic else system.geodetic_crs
+        transformer = pyproj.Transformer.from_crs(system, plain, always_xy=True)
+    except (pyproj.exceptions.ProjError, KeyError, TypeError, ValueError):
+        return None
+    x, y = (_metres_or_degrees(axes[axis]) for axis in "xy")
+    longitude, latitude = transformer.transform(*np.meshgrid(x, y))
+    dims = (*axes["y"].dims, *axes["x"].dims)
+    return (
+        xr.DataArray(latitude, dims=dims, name="latitude"),
+        xr.DataArray(longitude, dims=dims, name="longitude"),
+    )
+
+
+def _metres_or_degrees(axis: xr.DataArray) -> Floats:
+    return (conversion(str(axis.attrs.get("units")), "m") or Conversion()).apply(axis.to_numpy())

@@ -20,8 +20,8 @@ from cfgrib.dataset import get_values_in_order
 from cfgrib.xarray_plugin import CfGribDataStore
 
 from hailodds.errors import InputError
-from hailodds.grids.projections import with_projection
-from hailodds.grids.quantities import QUANTITIES
+from hailodds.grids.coordinates import with_projection
+from hailodds.grids.variables import QUANTITIES
 from hailodds.io.detect import decoding
 from hailodds.limits import Limits
 

@@ -17,18 +17,17 @@ from hailodds.grids.coordinates import (
     VALID_TIME,
     Positions,
     clock_of,
+    grid_mapping_of,
     is_date,
     valid_time_of,
 )
-from hailodds.grids.projections import grid_mapping_of
-from hailodds.grids.quantities import Quantity
-from hailodds.grids.variables import Find, check_keys, find_variables
+from hailodds.grids.variables import Quantity, VariableMatch, check_keys, find_variables
 from hailodds.grids.wrf import from_wrf, is_wrf
 from hailodds.limits import Limits
 from hailodds.units import Conversion
 
 
-def joined(pieces: Sequence[Find], positions: Positions) -> xr.DataArray:
+def joined(pieces: Sequence[VariableMatch], positions: Positions) -> xr.DataArray:
     """One array in blocks, with the dimensions of `positions`, and its levels along `LEVEL`."""
     name = pieces[0].array.name
     if pieces[0].quantity.slot == "surface_height":  # the terrain of any time serves for all
@@ -84,25 +83,25 @@ def _in_runs(pieces: list[xr.Dataset], dim: Hashable) -> list[xr.Dataset]:
     return runs
 
 
-def _on_common_axes(find: Find, positions: Positions) -> xr.DataArray:
-    if not find.positions.coincide(positions):
-        raise InputError(f"{find.array.name} is on another grid than the first temperature")
-    own = {*find.positions.dims, find.vertical}
-    timing = {*clock_of(find.array), *MEMBER_NAMES}
+def _on_common_axes(match: VariableMatch, positions: Positions) -> xr.DataArray:
+    if not match.positions.coincide(positions):
+        raise InputError(f"{match.array.name} is on another grid than the first temperature")
+    own = {*match.positions.dims, match.vertical}
+    timing = {*clock_of(match.array), *MEMBER_NAMES}
     unwanted = [
         name
-        for name, each in find.array.coords.items()
+        for name, each in match.array.coords.items()
         if own & set(each.dims) or not (each.ndim or name in timing or is_date(each))
     ]
-    array = in_blocks(find.array.drop_vars(unwanted), find.positions.dims, find.vertical)
-    new_dims = dict(zip(find.positions.dims, positions.dims, strict=True))
-    if find.vertical:
-        new_dims[find.vertical] = LEVEL
+    array = in_blocks(match.array.drop_vars(unwanted), match.positions.dims, match.vertical)
+    new_dims = dict(zip(match.positions.dims, positions.dims, strict=True))
+    if match.vertical:
+        new_dims[match.vertical] = LEVEL
     array = array.rename({old: new for old, new in new_dims.items() if old != new})
-    if find.quantity.at_surface:
+    if match.quantity.at_surface:
         return array
-    array = array if find.vertical else array.expand_dims(LEVEL)
-    return array.assign_coords({LEVEL: find.levels})
+    array = array if match.vertical else array.expand_dims(LEVEL)
+    return array.assign_coords({LEVEL: match.levels})
 
 
 def _date_dim(array: xr.DataArray) -> Hashable | None:
@@ -146,7 +145,7 @@ def at_times_of(array: xr.DataArray, reference: xr.DataArray) -> xr.DataArray:
 _POSITION_UNITS = {"latitude": "degrees_north", "longitude": "degrees_east"}
 
 
-def coordinates_of(temperature: xr.DataArray, first: Find) -> xr.Dataset:
+def coordinates_of(temperature: xr.DataArray, first: VariableMatch) -> xr.Dataset:
     """A data set of coordinates and the projection. `first` is a piece of the temperature."""
     plane = set(first.positions.dims)
     own = {name: each.variable for name, each in temperature.coords.items() if name != LEVEL}
@@ -264,11 +263,11 @@ def read_grid(
     """`names` are those of all the files' variables, for the message if one is missing."""
     check_keys(variables)
     datasets = [from_wrf(dataset) if is_wrf(dataset) else dataset for dataset in datasets]
-    finds = find_variables(datasets, names, variables)
-    limits.check("max_cells", sum(piece.array.size for piece in finds["temperature"]), "cells")
-    notes = _start_at_the_ground(finds)
-    first = finds["temperature"][0]
-    arrays = {slot: joined(pieces, first.positions) for slot, pieces in finds.items()}
+    matches = find_variables(datasets, names, variables)
+    limits.check("max_cells", sum(piece.array.size for piece in matches["temperature"]), "cells")
+    notes = _start_at_the_ground(matches)
+    first = matches["temperature"][0]
+    arrays = {slot: joined(pieces, first.positions) for slot, pieces in matches.items()}
     reference = arrays["temperature"]
     if not reference.size:
         raise InputError(f"{reference.name} has no values")
@@ -280,7 +279,7 @@ def read_grid(
     return Grid(
         arrays={slot: array.variable for slot, array in arrays.items()},
         readings={
-            slot: _reading(finds[slot][0].quantity, array, levels, notes)
+            slot: _reading(matches[slot][0].quantity, array, levels, notes)
             for slot, array in arrays.items()
         },
         pressures_hpa=levels if isobaric else None,
@@ -292,21 +291,21 @@ def read_grid(
     )
 
 
-def _start_at_the_ground(finds: dict[str, list[Find]]) -> list[str]:
+def _start_at_the_ground(matches: dict[str, list[VariableMatch]]) -> list[str]:
     """Drop the surface fields that cannot be used, and say how columns will start."""
-    if not finds.keys() & {"surface_pressure", "surface_height"}:
-        unused = [finds.pop(slot) for slot in list(finds) if slot.startswith("surface_")]
+    if not matches.keys() & {"surface_pressure", "surface_height"}:
+        unused = [matches.pop(slot) for slot in list(matches) if slot.startswith("surface_")]
         note = "There is no surface pressure or terrain, so columns start at the lowest level"
-        if "pressure" not in finds:
+        if "pressure" not in matches:
             note += ", even where that is under the ground"
         return [note + (". The 2 m and 10 m fields were not used." if unused else ".")]
-    if humidity := finds.get("surface_humidity"):
+    if humidity := matches.get("surface_humidity"):
         needs = {"surface_dewpoint": None, "surface_relative_humidity": "surface_temperature"}
-        if needs.get(humidity[0].quantity.name, "surface_pressure") not in (None, *finds):
-            del finds["surface_humidity"]
-    if not finds.keys() >= {"surface_u", "surface_v"}:
-        finds.pop("surface_u", None)
-        finds.pop("surface_v", None)
+        if needs.get(humidity[0].quantity.name, "surface_pressure") not in (None, *matches):
+            del matches["surface_humidity"]
+    if not matches.keys() >= {"surface_u", "surface_v"}:
+        matches.pop("surface_u", None)
+        matches.pop("surface_v", None)
     wanted = {
         "pressure": "surface pressure",
         "height": "terrain",
@@ -314,7 +313,7 @@ def _start_at_the_ground(finds: dict[str, list[Find]]) -> list[str]:
         "humidity": "2 m humidity",
         "u": "10 m wind",
     }
-    absent = [text for part, text in wanted.items() if f"surface_{part}" not in finds]
+    absent = [text for part, text in wanted.items() if f"surface_{part}" not in matches]
     return [f"Taken from the levels nearest the ground: {', '.join(absent)}."] if absent else []
 
 

@@ -6,7 +6,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import xarray as xr
+from zarr.storage import LocalStore, ZipStore
 
+from hailodds.grids.grib import open_grib
 from hailodds.io.detect import Format, decoding, format_of
 from hailodds.io.netcdf import check_whole
 from hailodds.limits import Limits
@@ -26,8 +28,6 @@ def opened(
     with ExitStack() as stack:
         stack.enter_context(xr.set_options(file_cache_maxsize=_OPEN_FILES))
         if gribs := [path for path, found in formats.items() if found == "grib"]:
-            from hailodds.grids.grib import open_grib
-
             datasets, names = open_grib(gribs, asked_names, limits)
         for path, found in formats.items():
             if found != "grib":
@@ -43,8 +43,6 @@ def _open(path: Path, found: Format) -> xr.Dataset:
         # These are about the conventions of variables that may never be read.
         warnings.simplefilter("ignore", xr.SerializationWarning)
         if found in ("zarr", "zipped zarr"):
-            from zarr.storage import LocalStore, ZipStore
-
             store = LocalStore(path, read_only=True) if found == "zarr" else ZipStore(path)
             dataset = xr.open_zarr(store, chunks=None, consolidated=False, decode_timedelta=True)
         else:

@@ -1,4 +1,4 @@
-"""Finding the variables of a column among those of the data sets."""
+"""The quantities that make a column, and finding them among the variables of data sets."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -16,14 +16,123 @@ from hailodds.grids.coordinates import (
     pressures_hpa,
     vertical_dims,
 )
-from hailodds.grids.quantities import NEEDED_PARTS, QUANTITIES, Quantity
 from hailodds.options import suggestion
+from hailodds.units import Conversion, conversion
 
+GRAVITY_M_S2 = 9.80665
+
+
+class Measure(NamedTuple):
+    """The unit that the kernel takes, and the values that are possible in it."""
+
+    unit: str
+    least: float
+    most: float
+
+    def conversion(self, given: str) -> Conversion | None:
+        """A height may come as geopotential, and a ratio of masses as a bare number."""
+        if self.unit == "m" and conversion(given, "J/kg"):
+            return Conversion(1 / GRAVITY_M_S2)
+        if self.unit == "kg/kg" and conversion(given, "1") == Conversion():
+            return Conversion()
+        return conversion(given, self.unit)
+
+
+_PRESSURE_HPA = Measure("hPa", 0, 1100)
+_HEIGHT_M = Measure("m", -1500, 150_000)
+_TEMPERATURE_C = Measure("°C", -150, 65)
+_SPEED_M_S = Measure("m/s", -250, 250)
+# Models overshoot: humidity over ice passes 100 %, and spectral noise dips under zero.
+_SATURATION = Measure("fraction", -0.2, 2)
+_VAPOUR_KG_KG = Measure("kg/kg", -0.001, 0.05)
+
+
+class Quantity(NamedTuple):
+    """`name` is its key in `variables`. Quantities with one `part` are alternatives."""
+
+    name: str
+    part: str
+    measure: Measure
+    usual_unit: str
+    standard_names: list[str]
+    usual_names: list[str]
+
+    @property
+    def at_surface(self) -> bool:
+        return self.name.startswith("surface_")
+
+    @property
+    def slot(self) -> str:
+        return f"surface_{self.part}" if self.at_surface else self.part
+
+
+def _quantity(
+    name: str, part: str, measure: Measure, unit: str, standard_names: str, usual_names: str
+) -> Quantity:
+    return Quantity(name, part, measure, unit, standard_names.split(), usual_names.split())
+
+
+# Of alternatives on as many levels, the first is taken. Relative humidity comes last, because
+# some models give it over ice.
+# fmt: off
+_TABLE = [
+    _quantity("temperature", "temperature", _TEMPERATURE_C, "K", "air_temperature",
+              "t temperature ta temp tmp tk air Temperature_isobaric Temperature_hybrid"),
+    _quantity("height", "height", _HEIGHT_M, "m", "geopotential_height altitude",
+              "gh height hgt zg h geopotential_height Geopotential_height_isobaric "
+              "Geopotential_height_hybrid"),
+    _quantity("geopotential", "height", _HEIGHT_M, "m2 s-2", "geopotential",
+              "z geopotential fi Geopotential_isobaric"),
+    _quantity("specific_humidity", "humidity", _VAPOUR_KG_KG, "kg/kg", "specific_humidity",
+              "q specific_humidity hus qv shum spfh Specific_humidity_isobaric "
+              "Specific_humidity_hybrid"),
+    _quantity("mixing_ratio", "humidity", _VAPOUR_KG_KG, "kg/kg", "humidity_mixing_ratio",
+              "QVAPOR mixing_ratio mixr"),
+    _quantity("dewpoint", "humidity", _TEMPERATURE_C, "K", "dew_point_temperature",
+              "dpt dewpoint td dew_point Dewpoint_temperature_isobaric"),
+    _quantity("relative_humidity", "humidity", _SATURATION, "%", "relative_humidity",
+              "r relative_humidity rh hur rhum relhum Relative_humidity_isobaric"),
+    _quantity("u", "u", _SPEED_M_S, "m/s", "eastward_wind x_wind grid_eastward_wind",
+              "u ua uwnd ugrd u_component_of_wind u-component_of_wind_isobaric "
+              "u-component_of_wind_hybrid"),
+    _quantity("v", "v", _SPEED_M_S, "m/s", "northward_wind y_wind grid_northward_wind",
+              "v va vwnd vgrd v_component_of_wind v-component_of_wind_isobaric "
+              "v-component_of_wind_hybrid"),
+    _quantity("pressure", "pressure", _PRESSURE_HPA, "Pa", "air_pressure",
+              "pres pressure p pfull Pressure_hybrid"),
+    _quantity("surface_pressure", "pressure", _PRESSURE_HPA, "Pa", "surface_air_pressure",
+              "sp surface_pressure ps PSFC pres_surface pressfc Pressure_surface"),
+    _quantity("surface_height", "height", _HEIGHT_M, "m", "surface_altitude",
+              "orog orography HGT hgt_surface hsurf terrain Geopotential_height_surface"),
+    _quantity("surface_geopotential", "height", _HEIGHT_M, "m2 s-2", "surface_geopotential",
+              "z phis geopotential_at_surface"),
+    _quantity("surface_temperature", "temperature", _TEMPERATURE_C, "K", "air_temperature",
+              "t2m 2t T2 tas t_2m tmp2m 2m_temperature TMP_2maboveground "
+              "Temperature_height_above_ground"),
+    _quantity("surface_dewpoint", "humidity", _TEMPERATURE_C, "K", "dew_point_temperature",
+              "d2m 2d td2 td_2m dpt2m 2m_dewpoint_temperature DPT_2maboveground "
+              "Dewpoint_temperature_height_above_ground"),
+    _quantity("surface_specific_humidity", "humidity", _VAPOUR_KG_KG, "kg/kg", "specific_humidity",
+              "sh2 2sh huss qv2m SPFH_2maboveground Specific_humidity_height_above_ground"),
+    _quantity("surface_mixing_ratio", "humidity", _VAPOUR_KG_KG, "kg/kg", "humidity_mixing_ratio",
+              "Q2"),
+    _quantity("surface_relative_humidity", "humidity", _SATURATION, "%", "relative_humidity",
+              "r2 2r rh2 hurs rh2m RH_2maboveground Relative_humidity_height_above_ground"),
+    _quantity("surface_u", "u", _SPEED_M_S, "m/s", "eastward_wind x_wind",
+              "u10 10u uas u10m u_10m 10m_u_component_of_wind UGRD_10maboveground "
+              "u-component_of_wind_height_above_ground"),
+    _quantity("surface_v", "v", _SPEED_M_S, "m/s", "northward_wind y_wind",
+              "v10 10v vas v10m v_10m 10m_v_component_of_wind VGRD_10maboveground "
+              "v-component_of_wind_height_above_ground"),
+]
+# fmt: on
+QUANTITIES = {quantity.name: quantity for quantity in _TABLE}
+_NEEDED_PARTS = ("temperature", "height", "humidity", "u", "v")
 _NEAR_GROUND_M = 10
 _NAMES_SHOWN = 80
 
 
-class Find(NamedTuple):
+class VariableMatch(NamedTuple):
     """A variable that could serve as a quantity. The lower its `rank`, the surer the match."""
 
     quantity: Quantity
@@ -56,49 +165,46 @@ def check_keys(variables: Mapping[str, str]) -> None:
 
 def find_variables(
     datasets: Sequence[xr.Dataset], names: Sequence[str], variables: Mapping[str, str]
-) -> dict[str, list[Find]]:
+) -> dict[str, list[VariableMatch]]:
     """For each slot that can be filled, its variable in each data set that has a piece of it."""
-    finds: list[Find] = []
+    matches: list[VariableMatch] = []
     for dataset in datasets:
         positions = positions_of(dataset, variables)
-        known = finds[-1].positions if finds else positions
+        known = matches[-1].positions if matches else positions
         # Each of many files would otherwise keep its own copy in memory.
         same = known.dims == positions.dims and known.coincide(positions)
-        finds += _finds_in(dataset, known if same else positions, variables)
+        matches += _matches_in(dataset, known if same else positions, variables)
     present = {name for dataset in datasets for name in dataset.variables}
     for key, name in variables.items():
-        used = any(find.quantity.name == key for find in finds)
+        used = any(match.quantity.name == key for match in matches)
         if not (name in present if key in POSITION_NAMES else used):
-            place = (
-                ""
-                if key not in QUANTITIES
-                else " at the surface"
-                if "surface" in key
-                else " on levels"
-            )
+            place = ""
+            if key in QUANTITIES:
+                place = " at the surface" if QUANTITIES[key].at_surface else " on levels"
             raise InputError(
                 f"there is no {quote(name)}{place} to serve as {key}. Found: {_all(names)}",
                 "variables",
             )
-    kind = _best_level_kind(finds)
+    kind = _best_level_kind(matches)
     chosen = {}
     for slot in dict.fromkeys(quantity.slot for quantity in QUANTITIES.values()):
         fitting = [
-            find
-            for find in finds
-            if find.quantity.slot == slot and (find.quantity.at_surface or find.level_kind == kind)
+            match
+            for match in matches
+            if match.quantity.slot == slot
+            and (match.quantity.at_surface or match.level_kind == kind)
         ]
         if fitting and (slot, kind) != ("pressure", "isobaric"):
             chosen[slot] = _best(fitting)
-    needed = NEEDED_PARTS if kind == "isobaric" else (*NEEDED_PARTS, "pressure")
+    needed = _NEEDED_PARTS if kind == "isobaric" else (*_NEEDED_PARTS, "pressure")
     if absent := [part for part in needed if part not in chosen]:
         raise InputError(_absence(part, names) for part in absent)
     return chosen
 
 
-def _finds_in(
+def _matches_in(
     dataset: xr.Dataset, positions: Positions, variables: Mapping[str, str]
-) -> Iterator[Find]:
+) -> Iterator[VariableMatch]:
     verticals = vertical_dims(dataset, positions)
     named_slots = {QUANTITIES[key].slot for key in variables if key in QUANTITIES}
     for array in dataset.data_vars.values():
@@ -114,11 +220,13 @@ def _finds_in(
                 continue
             if quantity.at_surface:
                 if (near := _near_ground(array, along)) is not None:
-                    yield Find(quantity, near, dataset, positions, None, None, rank)
+                    yield VariableMatch(quantity, near, dataset, positions, None, None, rank)
             elif along:
-                yield Find(quantity, array, dataset, positions, along[0], verticals[along[0]], rank)
+                yield VariableMatch(
+                    quantity, array, dataset, positions, along[0], verticals[along[0]], rank
+                )
             elif (pressure_hpa := _single_level_hpa(array)) is not None:
-                yield Find(quantity, array, dataset, positions, None, pressure_hpa, rank)
+                yield VariableMatch(quantity, array, dataset, positions, None, pressure_hpa, rank)
 
 
 def _names_of(array: xr.DataArray) -> list[str]:
@@ -171,34 +279,34 @@ def _single_level_hpa(array: xr.DataArray) -> Floats | None:
     return None
 
 
-def _level_count(finds: Sequence[Find]) -> int:
-    return len({level for find in finds for level in find.levels})
+def _level_count(matches: Sequence[VariableMatch]) -> int:
+    return len({level for match in matches for level in match.levels})
 
 
-def _best_level_kind(finds: Sequence[Find]) -> str:
+def _best_level_kind(matches: Sequence[VariableMatch]) -> str:
     """Of the kinds of level that have the most of what is needed, the one with most levels."""
 
     def merit(kind: str) -> tuple[int, int]:
-        own = [find for find in finds if find.level_kind == kind]
-        parts = {find.quantity.part for find in own} | (
+        own = [match for match in matches if match.level_kind == kind]
+        parts = {match.quantity.part for match in own} | (
             {"pressure"} if kind == "isobaric" else set()
         )
         return len(parts), _level_count(
             [each for each in own if each.quantity.part == "temperature"]
         )
 
-    kinds = dict.fromkeys(find.level_kind for find in finds if not find.quantity.at_surface)
+    kinds = dict.fromkeys(match.level_kind for match in matches if not match.quantity.at_surface)
     return max(kinds, key=merit, default="isobaric")
 
 
-def _best(finds: Sequence[Find]) -> list[Find]:
+def _best(matches: Sequence[VariableMatch]) -> list[VariableMatch]:
     """The pieces of the variable with most levels; of equals, the first in the table."""
-    by_variable: dict[tuple[str, Hashable], list[Find]] = {}
-    for find in finds:
-        by_variable.setdefault((find.quantity.name, find.array.name), []).append(find)
+    by_variable: dict[tuple[str, Hashable], list[VariableMatch]] = {}
+    for match in matches:
+        by_variable.setdefault((match.quantity.name, match.array.name), []).append(match)
     order = list(QUANTITIES)
 
-    def demerit(pieces: list[Find]) -> tuple[int, int, int]:
+    def demerit(pieces: list[VariableMatch]) -> tuple[int, int, int]:
         return -_level_count(pieces), order.index(pieces[0].quantity.name), pieces[0].rank
 
     best, *others = sorted(by_variable.values(), key=demerit)

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from hailodds.grids.chunks import in_blocks
-from hailodds.grids.projections import with_projection
+from hailodds.grids.coordinates import with_projection
 
 _STATE = {"P", "PB", "PH", "PHB", "T", "U", "V"}
 _PLANE = ("south_north", "west_east", "south_north_stag", "west_east_stag")

@@ -8,8 +8,10 @@ import numpy as np
 import polars as pl
 
 from hailodds.errors import InputError
+from hailodds.io.arrow import read_columnar
 from hailodds.io.csv import read_text
 from hailodds.io.detect import TableFormat, is_netcdf, recognise
+from hailodds.io.excel import read_xlsx
 from hailodds.io.rows import distinct_names
 from hailodds.io.table import Table, plain_heading
 from hailodds.limits import Limits
@@ -63,15 +65,11 @@ def read_batches(
     if is_netcdf(start):
         raise InputError("this is a NetCDF file, not a table")
     if format_ is TableFormat.XLSX:
-        from hailodds.io.excel import read_xlsx
-
         return read_xlsx(stream, wanted, limits, sheet)
     if sheet is not None:
         raise InputError("applies only to a workbook, which this file is not", "sheet")
     if format_ is TableFormat.CSV:
         return read_text(stream, wanted, limits)
-    from hailodds.io.arrow import read_columnar
-
     return read_columnar(stream, format_, limits)
 
 

@@ -27,7 +27,7 @@ _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _PLAIN_NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,10})(\.0|\.[0-9]{0,16}[1-9])?")
 
 
-def write_xlsx(batches: Iterable[Table], sink: BinaryIO) -> None:
+def _write_xlsx(batches: Iterable[Table], sink: BinaryIO) -> None:
     workbook = openpyxl.Workbook(write_only=True)
     sheet = workbook.create_sheet("forecasts")
     # Packed in memory, since an archive whose disk has filled fails again when it is collected.
@@ -182,10 +182,6 @@ def _spooled(batches: Iterable[Table]) -> Iterator[pl.LazyFrame]:
             parts.append(Path(folder) / f"{batch.first_row}.arrow")
             batch.typed().write_ipc(parts[-1], compression="lz4")
         yield pl.scan_ipc(parts)
-
-
-def _write_xlsx(batches: Iterable[Table], sink: BinaryIO) -> None:
-    write_xlsx(batches, sink)
 
 
 _WRITERS: dict[TableFormat, Callable[[Iterable[Table], BinaryIO], None]] = {

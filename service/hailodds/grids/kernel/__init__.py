@@ -4,17 +4,31 @@
 holds the two equal on real soundings. Importing it imports numba.
 """
 
+import hashlib
+import os
+import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple, cast
 
+import numba
 import numpy as np
+from numba import types
 from numpy.typing import ArrayLike, NDArray
 
-from hailodds.grids.kernel.loop import OUTPUTS, compiled_loop
+from hailodds import soundings
+from hailodds.grids.kernel.column import LEVEL, Fields, complete, place_ground, read_levels
+from hailodds.grids.kernel.predictors import OUTPUTS, outputs_of
+from hailodds.grids.kernel.thermodynamics import NUMBA_OPTIONS
+from hailodds.models import screening
+from hailodds.models.screening import STABLE_BELOW_J_KG, Status
 from hailodds.soundings.predictors import PREDICTORS, significant_hail_parameter
 
 NAMES = list(PREDICTORS)
 
+_COMPILING = threading.Lock()
 _BLOCK_COLUMNS = 8192
 _SHIP_NEEDS = (
     "mucape",
@@ -42,7 +56,7 @@ class Columns(NamedTuple):
 
     predictors: NDArray[np.float32]  # in the order of `NAMES`
     ship: NDArray[np.float32]
-    status: NDArray[np.uint8]  # values of `core.status.Status`
+    status: NDArray[np.uint8]  # values of `Status`
 
 
 def column_predictors(
@@ -60,7 +74,8 @@ def column_predictors(
     mirrored = np.broadcast_to(np.asarray(southern, dtype=bool), count)
     figures = np.empty((len(OUTPUTS), count), np.float32)
     ship, status = np.empty(count, np.float32), np.empty(count, np.uint8)
-    loop = compiled_loop()
+    with _COMPILING:
+        loop = _loop()
 
     def compute(start: int) -> None:
         block = slice(start, start + _BLOCK_COLUMNS)
@@ -83,3 +98,70 @@ def column_predictors(
 def _singles(field: ArrayLike | None, shape: tuple[int, ...]) -> NDArray[np.float32]:
     with np.errstate(over="ignore"):
         return np.broadcast_to(np.asarray(np.nan if field is None else field, np.float32), shape)
+
+
+@cache
+def _loop() -> Callable[..., None]:
+    sources = _digest_of_sources()
+
+    def loop(levels: Fields, surface: Fields, southern: Any, figures: Any, status: Any) -> None:
+        sources  # noqa: B018  (numba's cache sees this file and this closure, and nothing else)
+        scratch = np.zeros(levels[0].shape[1] + 1, LEVEL)
+        for index in range(len(status)):
+            end = read_levels(levels, index, scratch)
+            column = scratch[place_ground(surface, index, scratch, end) : end]
+            found = complete(column)
+            if found == Status.OK:
+                values = outputs_of(column, southern[index])
+                for row in range(len(values)):
+                    figures[row, index] = values[row]
+                found = Status.STABLE if values[0] < STABLE_BELOW_J_KG else Status.OK
+            else:
+                for row in range(len(figures)):
+                    figures[row, index] = np.nan
+            status[index] = found.value
+
+    def given(kind: Any, dimensions: int) -> Any:
+        return types.Array(kind, dimensions, "A", readonly=True)
+
+    six_of: Any = partial(types.UniTuple, count=6)
+    levels, surface = six_of(given(types.float32, 2)), six_of(given(types.float32, 1))
+    outputs = types.float32[:, :], types.uint8[:]
+    return cached(loop, types.void(levels, surface, given(types.boolean, 1), *outputs))
+
+
+def _digest_of_sources() -> int:
+    """Of each file whose code or constants are compiled in."""
+    folders = [Path(file).parent for file in (__file__, soundings.__file__)]
+    paths = sorted(path for folder in folders for path in folder.glob("*.py"))
+    paths.append(Path(screening.__file__))
+    return int.from_bytes(hashlib.sha256(b"".join(map(Path.read_bytes, paths))).digest()[:7])
+
+
+def cached(function: Callable[..., None], signature: Any) -> Callable[..., None]:
+    """Compile once. numba tries NUMBA_CACHE_DIR, the install, and then the user's cache folder."""
+    options = {"nogil": True, **NUMBA_OPTIONS}
+    try:
+        loop = numba.njit(signature, cache=True, **options)(function)
+    except RuntimeError:  # all three are read-only, as in a locked-down container
+        folder = _private_temporary_folder()
+        settings: Any = numba.config
+        previous, settings.CACHE_DIR = settings.CACHE_DIR, folder
+        try:
+            loop = numba.njit(signature, cache=bool(folder), **options)(function)
+        finally:
+            settings.CACHE_DIR = previous
+    return cast(Callable[..., None], loop)
+
+
+def _private_temporary_folder() -> str:
+    """The cache holds code, so a folder that another user could write to will not do."""
+    try:
+        # Not tempfile's folder, which in the service lasts for only one request.
+        folder = Path(os.environ.get("TMPDIR") or "/tmp") / f"hailodds-kernel-{os.getuid()}"
+        folder.mkdir(mode=0o700, exist_ok=True)
+        found = folder.lstat()
+    except (OSError, AttributeError):  # Windows has no user ids
+        return ""
+    private = found.st_uid == os.getuid() and not found.st_mode & 0o077
+    return str(folder) if private and os.access(folder, os.W_OK) else ""

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hailodds.grids.kernel.compiling import compiled
-from hailodds.grids.kernel.thermodynamics import TOP_HPA, step_of, virtual_k
+from hailodds.grids.kernel.thermodynamics import TOP_HPA, compiled, step_of, virtual_k
 from hailodds.models.screening import Status
 from hailodds.soundings.levels import DRY_DEWPOINT_C, HEIGHT, PRESSURE, SPEED, TEMPERATURE
 from hailodds.soundings.profile import (

@@ -1,12 +1,30 @@
 """sharplib's own functions, as tables that compiled code can read without iterating."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
+import numba
 import numpy as np
 from nwsspc.sharp.calc import constants, thermo
 
-from hailodds.grids.kernel.compiling import compiled
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# NaN means missing, so the compiler may not assume that there is none.
+NUMBA_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"arcp", "contract", "nsz"}}
+
+
+def compiled(function: _Function) -> _Function:
+    """A part of the loop. It allocates nothing, so it need not count references to arrays."""
+    options = {
+        "forceinline": True,
+        "_nrt": False,  # numba has no public name for this
+        "no_cpython_wrapper": True,
+        "no_cfunc_wrapper": True,
+        **NUMBA_OPTIONS,
+    }
+    return cast(_Function, numba.njit(**options)(function))
+
 
 KAPPA = float(constants.ROCP)
 GRAVITY = float(constants.GRAVITY)
