@@ -4,11 +4,9 @@ import io
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, cast, get_args
+from typing import Annotated, NamedTuple, cast, get_args
 
 from typer import Argument, Option, echo
 
@@ -29,123 +27,6 @@ from hailodds.verification.results import Report
 from hailodds.verification.schemas import TableVerifyOptions
 
 _STANDARD_INPUT = Path("-")
-
-
-def verify_files(
-    files: list[Path], against: list[Path], options: TableVerifyOptions, scheduler: str | None
-) -> Report:
-    paths = [*files, *against]
-    if paths.count(_STANDARD_INPUT) > 1:
-        raise InputError("standard input can be read only once")
-    only = paths[0] if len(paths) == 1 and paths != [_STANDARD_INPUT] else None
-    with reporting_errors(only), ExitStack() as stack:
-        inputs = [_input(path, stack) for path in paths]
-        if only and not scheduler and inputs[0].is_plain_file:
-            watched = stack.enter_context(reading(inputs[0].content, progress=True))
-            inputs = [Input(watched, inputs[0].name)]
-        return verify_inputs(
-            inputs[: len(files)],
-            options,
-            local_model,
-            local_limits(),
-            against=inputs[len(files) :],
-            scheduler=scheduler,
-        )
-
-
-def _input(path: Path, stack: ExitStack) -> Input:
-    """A pipe is copied, because a file is read more than once."""
-    if path != _STANDARD_INPUT and path.is_file():
-        return Input(path.absolute(), printable(str(path)))
-    is_standard = path == _STANDARD_INPUT
-    pipe = sys.stdin.buffer if is_standard else stack.enter_context(path.open("rb"))
-    copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hailodds-")), "input")
-    with copy.open("wb") as file:
-        shutil.copyfileobj(pipe, file)
-    return Input(copy, "standard input" if is_standard else str(path))
-
-
-@dataclass(frozen=True)
-class Outputs:
-    as_json: bool
-    as_csv: bool
-    scores: Path | None
-    html: Path | None
-    figures: list[str]
-    look: dict[str, Any]
-    overwrite: bool
-
-    def __post_init__(self) -> None:
-        """Refuse before the scoring, which may be long."""
-        if self.as_json and (self.as_csv or self.scores):
-            raise InputError("give --json, or --csv or --output, not both")
-        if self.scores and self.scores.suffix.lower() not in SUFFIXES:
-            raise InputError(f"must end in one of {listing(SUFFIXES)}", "output")
-        FigureOptions.from_values(self.look)
-        if not self.figures and (idle := self.look.keys() - ({"title"} if self.html else set())):
-            raise InputError("applies to a --figure, and none is asked for", min(idle))
-        paths = [self.scores, self.html, *(_figure(each)[1] for each in self.figures)]
-        written = [path.resolve() for path in paths if path]
-        if len(set(written)) < len(written):
-            raise InputError("two outputs have the same name")
-        for path in paths:
-            check_writable(path, overwrite=self.overwrite)
-
-    def deliver(self, report: Report) -> None:
-        with ExitStack() as stack:  # all the files, or none
-            for path, content in self._files(report):
-                stack.enter_context(staged(path, overwrite=self.overwrite)).write_bytes(content)
-        if self.as_json:
-            sys.stdout.buffer.write(report.model_dump_json().encode() + b"\n")
-        elif self.as_csv:
-            sys.stdout.buffer.write(_scores(report, TableFormat.CSV))
-            _print_warnings(report, err=True)
-        else:
-            _print_report(report)
-
-    def _files(self, report: Report) -> Iterator[tuple[Path, bytes]]:
-        if self.scores:
-            yield self.scores, _scores(report, SUFFIXES[self.scores.suffix.lower()])
-        for name, path, format_ in map(_figure, self.figures):
-            yield path, render_diagram(name, report, format_, FigureOptions.from_values(self.look))
-        if self.html:
-            yield self.html, report_page(report, self.look.get("title") or _title(report)).encode()
-
-
-def _figure(text: str) -> tuple[str, Path, ImageFormat]:
-    name, _, file = text.partition("=")
-    path = Path(file or name)
-    if (format_ := path.suffix.lower()[1:]) not in (formats := get_args(ImageFormat)):
-        raise InputError(f"must end in one of {listing(f'.{each}' for each in formats)}", "figure")
-    diagram_named(name := name if file else path.stem)
-    return name, path, cast(ImageFormat, format_)
-
-
-def _scores(report: Report, format_: TableFormat) -> bytes:
-    write_scores(report, format_, sink := io.BytesIO())
-    return sink.getvalue()
-
-
-def _title(report: Report) -> str:
-    files = report.sources.files
-    what = files[0] if len(files) == 1 else count_of(len(files), "file")
-    return f"Verification of {what}"
-
-
-def _print_report(report: Report) -> None:
-    echo(f"{count_of(report.n, 'case')} scored, {report.n_dropped:,} dropped as missing\n")
-    for table in score_tables(report):
-        print_table(table)
-    echo("Conventions")
-    for name, text in report.conventions:
-        if text is not None:
-            echo(printable(f"  {name}: {text}"))
-    _print_warnings(report, err=False)
-
-
-def _print_warnings(report: Report, *, err: bool) -> None:
-    for warning in all_warnings(report):
-        echo(printable(f"warning: {warning}"), err=err)
 
 
 @with_options(TableVerifyOptions)
@@ -182,14 +63,119 @@ def verify(
     overwrite: Overwrite = False,
 ) -> None:
     """Score forecasts against observations."""
-    look = {"width": width, "height": height, "title": title, "score": score}
-    outputs = Outputs(
-        as_json=json,
-        as_csv=csv,
-        scores=output,
-        html=html,
-        figures=figure or [],
-        look={name: value for name, value in look.items() if value is not None},
-        overwrite=overwrite,
-    )
-    outputs.deliver(verify_files(files, against or [], options, scheduler))
+    if json and (csv or output):
+        raise InputError("give --json, or --csv or --output, not both")
+    if output and output.suffix.lower() not in SUFFIXES:
+        raise InputError(f"must end in one of {listing(SUFFIXES)}", "output")
+    given = {"width": width, "height": height, "title": title, "score": score}
+    look = FigureOptions.from_values(given)
+    idle = look.model_dump(exclude_none=True, exclude={"title"} if html else None)
+    if idle and not figure:
+        raise InputError("applies to a --figure, and none is asked for", min(idle))
+    figures = [_figure(each) for each in figure or []]
+    _check_outputs([output, html, *(each.path for each in figures)], overwrite=overwrite)
+
+    report = _verify_files(files, against or [], options, scheduler)
+
+    contents = {
+        path: render_diagram(name, report, format_, look) for name, path, format_ in figures
+    }
+    if output:
+        contents[output] = _scores(report, SUFFIXES[output.suffix.lower()])
+    if html:
+        contents[html] = report_page(report, title or _title(report)).encode()
+    with ExitStack() as stack:  # all the files, or none
+        for path, content in contents.items():
+            stack.enter_context(staged(path, overwrite=overwrite)).write_bytes(content)
+    if json:
+        sys.stdout.buffer.write(report.model_dump_json().encode() + b"\n")
+    elif csv:
+        sys.stdout.buffer.write(_scores(report, TableFormat.CSV))
+        _print_warnings(report, err=True)
+    else:
+        _print_report(report)
+
+
+class _Figure(NamedTuple):
+    diagram: str
+    path: Path
+    image_format: ImageFormat
+
+
+def _figure(text: str) -> _Figure:
+    name, _, file = text.partition("=")
+    path = Path(file or name)
+    if (format_ := path.suffix.lower()[1:]) not in (formats := get_args(ImageFormat)):
+        raise InputError(f"must end in one of {listing(f'.{each}' for each in formats)}", "figure")
+    diagram_named(name := name if file else path.stem)
+    return _Figure(name, path, cast(ImageFormat, format_))
+
+
+def _check_outputs(paths: list[Path | None], *, overwrite: bool) -> None:
+    """Refuse before the scoring, which may be long."""
+    written = [path.resolve() for path in paths if path]
+    if len(set(written)) < len(written):
+        raise InputError("two outputs have the same name")
+    for path in paths:
+        check_writable(path, overwrite=overwrite)
+
+
+def _verify_files(
+    files: list[Path], against: list[Path], options: TableVerifyOptions, scheduler: str | None
+) -> Report:
+    paths = [*files, *against]
+    if paths.count(_STANDARD_INPUT) > 1:
+        raise InputError("standard input can be read only once")
+    only = paths[0] if len(paths) == 1 and paths != [_STANDARD_INPUT] else None
+    with reporting_errors(only), ExitStack() as stack:
+        inputs = [_input(path, stack) for path in paths]
+        if only and not scheduler and inputs[0].is_plain_file:
+            watched = stack.enter_context(reading(inputs[0].content, progress=True))
+            inputs = [Input(watched, inputs[0].name)]
+        return verify_inputs(
+            inputs[: len(files)],
+            options,
+            local_model,
+            local_limits(),
+            against=inputs[len(files) :],
+            scheduler=scheduler,
+        )
+
+
+def _input(path: Path, stack: ExitStack) -> Input:
+    """A pipe is copied, because a file is read more than once."""
+    if path != _STANDARD_INPUT and path.is_file():
+        return Input(path.absolute(), printable(str(path)))
+    is_standard = path == _STANDARD_INPUT
+    pipe = sys.stdin.buffer if is_standard else stack.enter_context(path.open("rb"))
+    copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hailodds-")), "input")
+    with copy.open("wb") as file:
+        shutil.copyfileobj(pipe, file)
+    return Input(copy, "standard input" if is_standard else str(path))
+
+
+def _scores(report: Report, format_: TableFormat) -> bytes:
+    write_scores(report, format_, sink := io.BytesIO())
+    return sink.getvalue()
+
+
+def _title(report: Report) -> str:
+    files = report.sources.files
+    what = files[0] if len(files) == 1 else count_of(len(files), "file")
+    return f"Verification of {what}"
+
+
+def _print_report(report: Report) -> None:
+    echo(f"{count_of(report.n, 'case')} scored, {report.n_dropped:,} dropped as missing\n")
+    for table in score_tables(report):
+        print_table(table)
+    echo("Conventions")
+    for name, text in report.conventions:
+        if text is not None:
+            echo(printable(f"  {name}: {text}"))
+    _print_warnings(report, err=False)
+
+
+def _print_warnings(report: Report, *, err: bool) -> None:
+    for warning in all_warnings(report):
+        echo(printable(f"warning: {warning}"), err=err)

@@ -1,4 +1,4 @@
-"""One self-contained HTML page of text, tables and figures. Every string is escaped."""
+"""One self-contained HTML page of text, tables and pictures. Every string is escaped."""
 
 import base64
 from collections.abc import Sequence

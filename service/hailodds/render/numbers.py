@@ -45,9 +45,13 @@ def interval_name(report: Report) -> str:
     return f"{report.conventions.confidence * 100:g} % interval"
 
 
+def _first_system(report: Report) -> Report:
+    return next(iter(report.systems.values())) if report.systems else report
+
+
 def has_intervals(report: Report) -> bool:
     """Resamples give none where there is one case, block or time to draw."""
-    parts = scored_parts(next(iter((report.systems or {"": report}).values())), operator="")
+    parts = scored_parts(_first_system(report), operator="")
     return any(score.low is not None for _, part in parts for score in part.scores.values())
 
 
@@ -61,7 +65,7 @@ def sample_size(report: Report) -> str:
         return count_of(report.n, "time")
     if report.conventions.weights == "none" or report.kind == "table":
         return count_of(report.n, "case")
-    scored = next(iter((report.systems or {"": report}).values()))
+    scored = _first_system(report)
     if scored.joint:
         total = sum(map(sum, scored.joint.counts))
     elif scored.events:

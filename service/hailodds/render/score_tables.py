@@ -25,141 +25,9 @@ from hailodds.render.numbers import (
 from hailodds.verification.results import Report, Sample, Score, Scored, Scores
 from hailodds.verification.scores import SCORES
 
-ALL = "all strata"
+_POOLED = "all strata"
 _ROUNDING = 1e-12
-_MOST_COLUMNS = 12
-
-
-class Cell(NamedTuple):
-    difference: float | None
-    verdict: int | None
-
-    def __str__(self) -> str:
-        return {1: "▲ ", -1: "▼ "}.get(self.verdict or 0, "") + number(self.difference)
-
-
-class Scorecard(NamedTuple):
-    title: str
-    columns: list[str]
-    rows: list[tuple[str, list[Cell]]]
-
-
-def verdict(name: str, difference: Score) -> int | None:
-    """1 for better, −1 for worse, 0 if the interval holds zero, and None if nothing can be said."""
-    better = SCORES[name].better
-    if not better or difference.low is None or difference.high is None:
-        return None
-    if difference.low <= _ROUNDING and difference.high >= -_ROUNDING:
-        return 0
-    return 1 if (difference.low > 0) == (better == "higher") else -1
-
-
-def scorecard_of(report: Report) -> Scorecard | None:
-    if not report.strata:
-        return None
-    card = _against_reference(report) if report.reference else _against_best(report)
-    return card if card and card.columns else None
-
-
-def _samples(report: Report) -> list[tuple[str, Sample]]:
-    return [*(report.strata or {}).items(), (ALL, report)]
-
-
-def _against_best(report: Report) -> Scorecard | None:
-    if not report.ranking:
-        return None
-    best, *others = (rank.system for rank in report.ranking)
-
-    def cell(sample: Sample, system: str) -> Cell:
-        for pair in sample.comparisons or ():
-            if {pair.first, pair.second} == {system, best} and pair.difference.value is not None:
-                sign = 1 if pair.first == system else -1
-                return Cell(sign * pair.difference.value, sign if pair.better else 0)
-        return Cell(None, None)
-
-    rows = [(name, [cell(sample, each) for each in others]) for name, sample in _samples(report)]
-    return Scorecard(f"{report.ranked_by} minus that of {best}", others, rows)
-
-
-def _against_reference(report: Report) -> Scorecard:
-    """A column for each system's ranking score, or for each headline score of one forecast."""
-    wanted: list[tuple[str, Report, str, str]] = []
-    for forecast in forecasts_of(report)[:-1]:
-        own = (report.systems or {}).get(forecast.name, report)
-        parts = [(label, part.differences or {}) for label, part in named_parts(own, report)]
-        for label, differences in parts:
-            names = [
-                n for n in headlines(differences) if SCORES[n].better and not SCORES[n].skill_of
-            ]
-            if report.ranked_by:
-                is_first = not any(each[1] is own for each in wanted) or wanted[-1][2]
-                names = [report.ranked_by] if report.ranked_by in differences and is_first else []
-            for name in names[: 2 if label and len(parts) > 2 else None]:
-                words = [forecast.name if report.systems else name, label]
-                wanted.append((": ".join(filter(None, words)), own, label, name))
-    wanted = wanted if report.systems else wanted[:_MOST_COLUMNS]
-
-    def cell(sample: Sample, label: str, name: str) -> Cell:
-        difference = (dict(named_parts(sample, report))[label].differences or {})[name]
-        return Cell(difference.value, verdict(name, difference))
-
-    columns = [[cell(s, label, name) for _, s in _samples(own)] for _, own, label, name in wanted]
-    rows = [(name, [own[row] for own in columns]) for row, (name, _) in enumerate(_samples(report))]
-    subject = f"{report.ranked_by} minus that of" if report.systems else "forecast minus"
-    return Scorecard(f"{subject} {reference_name(report)}", [each[0] for each in wanted], rows)
-
-
-def ranking_tables(report: Report) -> list[TextTable]:
-    name, ranking, pairs = report.ranked_by or "", report.ranking or [], report.comparisons or []
-    brackets = interval_suffix(report)
-    rows = [
-        [
-            rank.system,
-            str(rank.rank or "–"),
-            f"undefined: {rank.score.undefined}" if rank.score.undefined else estimate(rank.score),
-            ", ".join(pair.second for pair in pairs if pair.better == rank.system) or "–",
-        ]
-        for rank in ranking
-    ]
-    title = f"Ranking by {name}: {SCORES[name].better} is better{brackets}"
-    tables = [TextTable(title, ["System", "Rank", name, "Clearly better than"], rows)]
-    rows = [
-        [
-            f"{pair.first} − {pair.second}",
-            estimate(pair.difference),
-            number(pair.statistic, 2),
-            p_value(pair.p_value),
-            p_value(pair.p_adjusted),
-            pair.better or "unclear",
-        ]
-        for pair in pairs
-    ]
-    if rows:
-        test = "Diebold–Mariano t" if pairs[0].test == "diebold-mariano" else "Bootstrap t"
-        header = ["Pair", f"Difference in {name}", test, "p", "Holm's p", "Better"]
-        tables.append(TextTable(f"Every pair{brackets}", header, rows, folded=len(rows) > 6))
-    return tables
-
-
-def stratum_rankings(report: Report) -> list[TextTable]:
-    systems, rows = [rank.system for rank in report.ranking or ()], []
-    for name, sample in (report.strata or {}).items():
-        ranking = sample.ranking or []
-        scores = {rank.system: number(rank.score.value) for rank in ranking}
-        best = ", ".join(rank.system for rank in ranking if rank.rank == 1) or "–"
-        rows.append([name, f"{sample.n:,}", best, *(scores[system] for system in systems)])
-    header = [strata_heading(report), "n", "Best", *systems]
-    return [TextTable(f"{report.ranked_by} by stratum", header, rows)]
-
-
-def scorecard_tables(report: Report) -> list[TextTable]:
-    if (card := scorecard_of(report)) is None:
-        return []
-    rows = [[name, *map(str, cells)] for name, cells in card.rows]
-    title = f"Scorecard: {card.title} (▲ clearly better, ▼ clearly worse)"
-    return [TextTable(title, [strata_heading(report), *card.columns], rows)]
-
-
+_MAX_SCORECARD_COLUMNS = 12
 _MAX_PRINTED_CLASSES = 12
 
 
@@ -172,7 +40,7 @@ def score_tables(report: Report) -> list[TextTable]:
 
 def system_tables(report: Report) -> list[TextTable]:
     """The ranking, and every system's headline scores side by side."""
-    tables, lead = ranking_tables(report), ("System", "Rank")
+    tables, lead = _ranking_tables(report), ("System", "Rank")
     parts = {name: dict(named_parts(own, report)) for name, own in (report.systems or {}).items()}
     # The whole of a binary forecast says little that its event does not.
     labels = [label for label in next(iter(parts.values())) if label or report.kind != "binary"]
@@ -236,7 +104,7 @@ def strata_tables(report: Report) -> list[TextTable]:
     if not report.strata:
         return []
     if report.systems:
-        return [*stratum_rankings(report), *scorecard_tables(report)]
+        return [*_stratum_rankings(report), *_scorecard_tables(report)]
     parts = {name: dict(named_parts(sample, report)) for name, sample in report.strata.items()}
     labels = [label for label, _ in named_parts(report, report)]
     tables: list[TextTable] = []
@@ -312,7 +180,7 @@ def _estimate_or_reason(score: Score) -> str:
 
 
 def _better(name: str, difference: Score) -> str:
-    return {1: "forecast", -1: "reference", 0: "unclear", None: "–"}[verdict(name, difference)]
+    return {1: "forecast", -1: "reference", 0: "unclear", None: "–"}[_verdict(name, difference)]
 
 
 def _overview(
@@ -353,3 +221,133 @@ def _best_cutoffs(report: Report) -> Iterator[TextTable]:
     if rows:
         header = ["Event", "Cost ÷ loss", "Act at or above", "Economic value"]
         yield TextTable("Best cutoff, chosen on these same cases", header, rows)
+
+
+def _ranking_tables(report: Report) -> list[TextTable]:
+    name, ranking, pairs = report.ranked_by or "", report.ranking or [], report.comparisons or []
+    brackets = interval_suffix(report)
+    rows = [
+        [
+            rank.system,
+            str(rank.rank or "–"),
+            _estimate_or_reason(rank.score),
+            ", ".join(pair.second for pair in pairs if pair.better == rank.system) or "–",
+        ]
+        for rank in ranking
+    ]
+    title = f"Ranking by {name}: {SCORES[name].better} is better{brackets}"
+    tables = [TextTable(title, ["System", "Rank", name, "Clearly better than"], rows)]
+    rows = [
+        [
+            f"{pair.first} − {pair.second}",
+            estimate(pair.difference),
+            number(pair.statistic, 2),
+            p_value(pair.p_value),
+            p_value(pair.p_adjusted),
+            pair.better or "unclear",
+        ]
+        for pair in pairs
+    ]
+    if rows:
+        test = "Diebold–Mariano t" if pairs[0].test == "diebold-mariano" else "Bootstrap t"
+        header = ["Pair", f"Difference in {name}", test, "p", "Holm's p", "Better"]
+        tables.append(TextTable(f"Every pair{brackets}", header, rows, folded=len(rows) > 6))
+    return tables
+
+
+def _stratum_rankings(report: Report) -> list[TextTable]:
+    systems, rows = [rank.system for rank in report.ranking or ()], []
+    for name, sample in (report.strata or {}).items():
+        ranking = sample.ranking or []
+        scores = {rank.system: number(rank.score.value) for rank in ranking}
+        best = ", ".join(rank.system for rank in ranking if rank.rank == 1) or "–"
+        rows.append([name, f"{sample.n:,}", best, *(scores[system] for system in systems)])
+    header = [strata_heading(report), "n", "Best", *systems]
+    return [TextTable(f"{report.ranked_by} by stratum", header, rows)]
+
+
+def _scorecard_tables(report: Report) -> list[TextTable]:
+    if (card := scorecard_of(report)) is None:
+        return []
+    rows = [[name, *map(str, cells)] for name, cells in card.rows]
+    title = f"Scorecard: {card.title} (▲ clearly better, ▼ clearly worse)"
+    return [TextTable(title, [strata_heading(report), *card.columns], rows)]
+
+
+class Cell(NamedTuple):
+    difference: float | None
+    verdict: int | None
+
+    def __str__(self) -> str:
+        return {1: "▲ ", -1: "▼ "}.get(self.verdict or 0, "") + number(self.difference)
+
+
+class Scorecard(NamedTuple):
+    title: str
+    columns: list[str]
+    rows: list[tuple[str, list[Cell]]]
+
+
+def _verdict(name: str, difference: Score) -> int | None:
+    """1 for better, −1 for worse, 0 if the interval holds zero, and None if nothing can be said."""
+    better = SCORES[name].better
+    if not better or difference.low is None or difference.high is None:
+        return None
+    if difference.low <= _ROUNDING and difference.high >= -_ROUNDING:
+        return 0
+    return 1 if (difference.low > 0) == (better == "higher") else -1
+
+
+def scorecard_of(report: Report) -> Scorecard | None:
+    if not report.strata:
+        return None
+    card = _against_reference(report) if report.reference else _against_best(report)
+    return card if card and card.columns else None
+
+
+def _samples(report: Report) -> list[tuple[str, Sample]]:
+    return [*(report.strata or {}).items(), (_POOLED, report)]
+
+
+def _against_best(report: Report) -> Scorecard | None:
+    if not report.ranking:
+        return None
+    best, *others = (rank.system for rank in report.ranking)
+
+    def cell(sample: Sample, system: str) -> Cell:
+        for pair in sample.comparisons or ():
+            if {pair.first, pair.second} == {system, best} and pair.difference.value is not None:
+                sign = 1 if pair.first == system else -1
+                return Cell(sign * pair.difference.value, sign if pair.better else 0)
+        return Cell(None, None)
+
+    rows = [(name, [cell(sample, each) for each in others]) for name, sample in _samples(report)]
+    return Scorecard(f"{report.ranked_by} minus that of {best}", others, rows)
+
+
+def _against_reference(report: Report) -> Scorecard:
+    """A column for each system's ranking score, or for each headline score of one forecast."""
+    wanted: list[tuple[str, Report, str, str]] = []
+    for forecast in forecasts_of(report)[:-1]:
+        own = (report.systems or {}).get(forecast.name, report)
+        parts = [(label, part.differences or {}) for label, part in named_parts(own, report)]
+        for label, differences in parts:
+            names = [
+                n for n in headlines(differences) if SCORES[n].better and not SCORES[n].skill_of
+            ]
+            if report.ranked_by:
+                is_first = not any(each[1] is own for each in wanted) or wanted[-1][2]
+                names = [report.ranked_by] if report.ranked_by in differences and is_first else []
+            for name in names[: 2 if label and len(parts) > 2 else None]:
+                words = [forecast.name if report.systems else name, label]
+                wanted.append((": ".join(filter(None, words)), own, label, name))
+    wanted = wanted if report.systems else wanted[:_MAX_SCORECARD_COLUMNS]
+
+    def cell(sample: Sample, label: str, name: str) -> Cell:
+        difference = (dict(named_parts(sample, report))[label].differences or {})[name]
+        return Cell(difference.value, _verdict(name, difference))
+
+    columns = [[cell(s, label, name) for _, s in _samples(own)] for _, own, label, name in wanted]
+    rows = [(name, [own[row] for own in columns]) for row, (name, _) in enumerate(_samples(report))]
+    subject = f"{report.ranked_by} minus that of" if report.systems else "forecast minus"
+    return Scorecard(f"{subject} {reference_name(report)}", [each[0] for each in wanted], rows)

@@ -177,7 +177,7 @@ def test_one_observation_serves_every_lead_and_unmatched_rows_are_counted():
         (["d,f,o\n1,1,2\n"], {"across": "d"}, "across: does not apply to kind continuous"),
         (["d,l,f,o\n1,90,1,2\n"], {"kind": "quantile", "across": "l"}, "between 0 and 1, not 90"),
         (["f,o\n1,2\n"], {"kind": "quantile", "levels": ["l"]}, "column of levels with across"),
-        (["f,o\n1,2\n"], {"reference": "rival"}, "reference: no column is named rival"),
+        (["f,o\n1,2\n"], {"reference": "other"}, "reference: no column is named other"),
         (["d,s,f,o\n1,a,1,2\n"], {"systems": "s", "reference": "b"}, "nor is it one of a, or"),
         (["f,o\n1,2\n"], {"kind": "field"}, "needs NetCDF or JSON arrays"),
     ],

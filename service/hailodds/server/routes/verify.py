@@ -104,9 +104,7 @@ async def verify_diagram(request: Request) -> Response:
 @router.get("/verify/catalogue")
 def verify_catalogue() -> VerifyCatalogue:
     """Every kind of forecast with its options, and every score with its formula and range."""
-    from hailodds.verification.api import catalogue
-
-    return catalogue()
+    return api.catalogue()
 
 
 @router.post(

@@ -107,11 +107,12 @@ class HailReports:
     """Reports as fields of the largest size in each cell."""
 
     def __init__(self, job: Job) -> None:
-        _, inputs, options, limits, notes = job
+        options, notes = job.options, job.notes
+        self._options = options
         files = [np.empty((0, 5))]
-        for source in inputs:
+        for source in job.observed:
             with suppress(NoRowsError), source.named():  # a day with no hail
-                reports, found = _read(source, options, limits)
+                reports, found = _read(source, options, job.limits)
                 files.append(reports)
                 notes.add(map(source.about, found))
         self._size, latitude, longitude, self._from_s, self._to_s = np.concatenate(files).T
@@ -241,13 +242,13 @@ Observations = HailReports | ObservedFields  # where they are not in the forecas
 
 
 def field_tasks(job: Job) -> Iterator[Task]:
-    inputs, _, options, limits, _ = job
+    options, limits = job.options, job.limits
     if options.systems and options.forecasts:
         raise InputError(
             "for fields, name one variable for each system, and no forecasts", "systems"
         )
     observations = _observations(job)
-    for source in inputs:
+    for source in job.inputs:
         with source.named():
             if not source.is_dataset:
                 raise InputError(f"kind {options.kind} needs NetCDF or JSON arrays, not a table")
@@ -259,7 +260,7 @@ def field_tasks(job: Job) -> Iterator[Task]:
 
 
 def _observations(job: Job) -> Observations | None:
-    _, observed, options, _, _ = job
+    observed, options = job.observed, job.options
     are_reports = any(not each.is_dataset for each in observed)
     if options.within_hours and not are_reports:
         raise InputError("applies only to a table of hail reports", "within_hours")
@@ -268,12 +269,12 @@ def _observations(job: Job) -> Observations | None:
     return ObservedFields(observed, options) if observed else None
 
 
-def _spans(forecast: Any, variables: int, limits: Limits) -> list[dict[Any, slice]]:
+def _spans(forecast: xr.DataArray, variables: int, limits: Limits) -> list[dict[Any, slice]]:
     """Slices along the first dimension that is not the grid's."""
     limits.check("max_cells", forecast.size * variables, "cells")
-    grid = labelled.horizontal_dims(forecast, forecast.name)
+    grid = labelled.horizontal_dims(forecast, str(forecast.name))
     if not forecast.size:
-        raise InputError("has no cells", forecast.name)
+        raise InputError("has no cells", str(forecast.name))
     dim = next((each for each in forecast.dims if each not in grid), None)
     if dim is None:
         return [{}]
@@ -299,7 +300,7 @@ def _score(
 
 
 def _fields(
-    dataset: Any,
+    dataset: xr.Dataset,
     columns: list[Column],
     observations: Observations | None,
     options: TableVerifyOptions,
@@ -328,13 +329,13 @@ def _fields(
         if (fixed := as_number(",".join(options.reference))) is None:
             raise InputError(f"no variable is named {listing(options.reference)}", "reference")
         fields["reference"] = np.full_like(fields["observations"], fixed, dtype=float)
-    if _is_guidance(dataset, columns[0].name):
-        stable = count_of((dataset["status"] == Status.STABLE).sum(), "stable cell")
+    if _is_hail_forecast(dataset, columns[0].name):
+        stable = count_of((dataset["status"] == Status.STABLE).sum().item(), "stable cell")
         notes.append(f"{stable} counted as a forecast of 0")
     return fields, notes
 
 
-def _array(dataset: Any, column: Column, model: Any) -> Any:
+def _array(dataset: xr.Dataset, column: Column, model: xr.DataArray) -> Any:
     is_area = column[:2] == ("weights", _AREA_WEIGHTS) and not has(names_in(dataset), column.name)
     if is_area:
         if (place := labelled.position(model)) is None:
@@ -345,12 +346,12 @@ def _array(dataset: Any, column: Column, model: Any) -> Any:
         raise InputError(f"{column.name} does not hold numbers", column.role)
     if column.field == "mask":
         return array.fillna(0) != 0
-    if column.field != "weights" and _is_guidance(dataset, column.name):
+    if column.field != "weights" and _is_hail_forecast(dataset, column.name):
         return array.where(dataset["status"] != Status.STABLE, 0)
     return array
 
 
-def _is_guidance(dataset: Any, name: str) -> bool:
+def _is_hail_forecast(dataset: xr.Dataset, name: str) -> bool:
     """`hailodds grid` leaves a stable column empty, and means by it that no hail is expected."""
     is_ours = "bundle_sha256" in dataset.attrs and "status" in dataset
     return is_ours and (name.startswith("p_") or name.endswith("_mm"))

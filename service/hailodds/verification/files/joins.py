@@ -10,7 +10,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -159,7 +159,7 @@ class Parts:
 
 def joined_tasks(job: Job) -> Iterator[Task]:
     options, sides = _sides(job)
-    job, files = job._replace(options=options), [*job.inputs, *job.observed]
+    job, files = replace(job, options=options), [*job.inputs, *job.observed]
     size_bytes = sum(each.size_bytes for each in files) if len(files) > 1 else 0
     count = math.ceil(size_bytes / PART_BYTES) or 1
     with tempfile.TemporaryDirectory(prefix="hailodds-") as folder:
@@ -175,7 +175,7 @@ def joined_tasks(job: Job) -> Iterator[Task]:
 
 
 def _sides(job: Job) -> tuple[TableVerifyOptions, list[Side]]:
-    inputs, observed, options, limits, _ = job
+    inputs, observed, options = job.inputs, job.observed, job.options
     if options.across and shape_of("forecasts", options) != "row":
         raise InputError(f"does not apply to kind {options.kind}, which has no rows", "across")
     spread = {"place": options.across} if options.across else {}
@@ -185,7 +185,7 @@ def _sides(job: Job) -> tuple[TableVerifyOptions, list[Side]]:
                 "beside forecasts, must be the one column of systems' names", "systems"
             )
         spread["system"] = options.systems[0]
-    first = [_first_batch(files[0], options, limits) for files in (inputs, observed) if files]
+    first = [files[0].first_batch(options, job.limits) for files in (inputs, observed) if files]
     headings = list(dict.fromkeys(heading for table in first for heading in table.headings))
     if not options.across:
         options = with_classes_from_headings(first[-1], options, headings)
@@ -210,11 +210,6 @@ def _sides(job: Job) -> tuple[TableVerifyOptions, list[Side]]:
     ]
     others = [column for column in columns if column not in own]
     return options, [Side(inputs, own, options.on, spread), Side(observed, others, options.on)]
-
-
-def _first_batch(source: Input, options: TableVerifyOptions, limits: Limits) -> Table:
-    with source.named():
-        return next(source.batches(named_columns(options), options, limits))
 
 
 def _deal(side: Side, parts: Parts, job: Job) -> Parts:

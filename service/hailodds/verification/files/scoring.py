@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import PurePath
@@ -13,7 +14,7 @@ from hailodds.io.rows import expand
 from hailodds.limits import Limits
 from hailodds.models.registry import FindModel
 from hailodds.verification.engine import Statistics, finish, merge
-from hailodds.verification.files.columns import has, is_long, named_columns, shape_of
+from hailodds.verification.files.columns import has, is_long, shape_of
 from hailodds.verification.files.joins import joined_tasks
 from hailodds.verification.files.sources import Chunk, Input, InputNotes, Job, Task, named_apart
 from hailodds.verification.files.tables import score_counts, wide_tasks
@@ -67,13 +68,15 @@ def _completed(options: TableVerifyOptions) -> TableVerifyOptions:
 
 
 def _tasks(job: Job) -> Iterable[Task]:
-    inputs, observed, options, limits, _ = job
+    options = job.options
     shape = shape_of("forecasts", options)
     if shape == "counts":
-        return (partial(score_counts, each, options, limits) for each in [*inputs, *observed])
+        files = [*job.inputs, *job.observed]
+        return (partial(score_counts, each, options, job.limits) for each in files)
     if shape != "grid":
-        job = job._replace(inputs=_with_rows(inputs, job), observed=_with_rows(observed, job))
-    if len(job.inputs) > 1 and not observed:
+        inputs, observed = (_with_rows(each, job) for each in (job.inputs, job.observed))
+        job = replace(job, inputs=inputs, observed=observed)
+    if len(job.inputs) > 1 and not job.observed:
         job = _with_observations_apart(job)
     if shape == "grid":
         require_extra("grid", "verifying fields from files")
@@ -85,7 +88,7 @@ def _tasks(job: Job) -> Iterable[Task]:
     if options.on:
         message = "applies to a long table, or to observations in another file, and here is neither"
         raise InputError(message, "on")
-    return wide_tasks(job.inputs, options, limits)
+    return wide_tasks(job.inputs, options, job.limits)
 
 
 def _with_rows(inputs: Sequence[Input], job: Job) -> Sequence[Input]:
@@ -94,7 +97,7 @@ def _with_rows(inputs: Sequence[Input], job: Job) -> Sequence[Input]:
     for source in inputs:
         try:
             if len(inputs) > 1 and source.size_bytes < _HEADER_ONLY_BYTES:
-                source.headings(named_columns(job.options), job.options, job.limits)
+                source.headings(job.options, job.limits)
             kept.append(source)
         except NoRowsError:
             job.notes.add([source.about("has no rows")])
@@ -103,13 +106,13 @@ def _with_rows(inputs: Sequence[Input], job: Job) -> Sequence[Input]:
 
 def _with_observations_apart(job: Job) -> Job:
     """Tell the inputs that have only observations from those with forecasts."""
-    inputs, _, options, limits, _ = job
+    inputs, options = job.inputs, job.options
     forecasts, observations = options.forecasts or options.systems or [], options.observations or []
 
     def holds(source: Input) -> tuple[bool, bool]:
         if shape_of("forecasts", options) == "grid" and not source.is_dataset:
             return False, True  # hail reports, of which there may be none
-        headings = source.headings(named_columns(options), options, limits)
+        headings = source.headings(options, job.limits)
         found = (expand(names, headings) for names in (forecasts, observations))
         has_forecasts, has_observations = (any(has(headings, n) for n in names) for names in found)
         return has_forecasts, has_observations
@@ -119,7 +122,7 @@ def _with_observations_apart(job: Job) -> Job:
     sides: tuple[list[Input], list[Input]] = [], []
     for source in inputs:
         sides[holds(source) == (False, True)].append(source)
-    return job._replace(inputs=sides[0], observed=sides[1]) if sides[0] else job
+    return replace(job, inputs=sides[0], observed=sides[1]) if sides[0] else job
 
 
 def _merged(chunks: Iterable[Chunk], job: Job) -> Report:

@@ -17,6 +17,7 @@ from hailodds.io.read import from_frame, joined, read_batches
 from hailodds.io.table import Table
 from hailodds.limits import Limits
 from hailodds.verification.engine import Statistics
+from hailodds.verification.files.columns import named_columns
 from hailodds.verification.schemas import TableVerifyOptions
 
 _GZIP_RATIO = 5
@@ -98,18 +99,19 @@ class Input:
         else:
             yield from_frame(_with_named_index(self.content))
 
+    def first_batch(self, options: TableVerifyOptions, limits: Limits) -> Table:
+        batches = self.batches(named_columns(options), options, limits)
+        with self.named(), closing(batches):
+            return next(batches)
+
     def table(self, wanted: Sequence[str], options: TableVerifyOptions, limits: Limits) -> Table:
         return joined(list(self.batches(wanted, options, limits)))
 
-    def headings(
-        self, wanted: Sequence[str], options: TableVerifyOptions, limits: Limits
-    ) -> list[str]:
-        with self.named():
-            if self.is_dataset:
-                with self.dataset() as dataset:
-                    return names_in(dataset)
-            with closing(self.batches(wanted, options, limits)) as batches:
-                return next(batches).headings
+    def headings(self, options: TableVerifyOptions, limits: Limits) -> list[str]:
+        if not self.is_dataset:
+            return self.first_batch(options, limits).headings
+        with self.named(), self.dataset() as dataset:
+            return names_in(dataset)
 
     def about(self, text: object) -> str:
         return f"{self.name}: {text}" if self.one_of_many else str(text)
@@ -162,7 +164,8 @@ class InputNotes:
         return [*self._kept, *[rest] * bool(self._others)]
 
 
-class Job(NamedTuple):
+@dataclass(frozen=True)
+class Job:
     inputs: Sequence[Input]
     observed: Sequence[Input]  # those that hold only observations
     options: TableVerifyOptions
