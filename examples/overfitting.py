@@ -14,10 +14,10 @@ from matplotlib.axes import Axes
 
 from hailodds.arrays import Floats
 from hailodds.plots.style import COLOURS, figure_bytes, new_figure
-from hailodds_training.crossval import verify_classes
 from hailodds_training.dataset import Dataset
 from hailodds_training.model import FittedModel, fit_model
 from hailodds_training.options import Recipe
+from hailodds_training.scoring import verify_classes
 
 HIDDEN_UNITS = (2, 4, 6, 8, 10, 15)
 NOISE = 0.3

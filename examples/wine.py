@@ -5,11 +5,11 @@
 A weight decay of 1e-6 is C = 1e6: both are as good as unregularised.
 """
 
+import polars as pl
 from sklearn.datasets import load_wine
 
 from hailodds.render.numbers import estimate
-from hailodds_training.comparison import Comparison, compare
-from hailodds_training.dataset import Dataset
+from hailodds_training.comparison import Comparison, compare_families
 from hailodds_training.options import CompareOptions
 
 FAMILIES = ["softmax-sgd", "logistic"]
@@ -18,9 +18,9 @@ SCORES = [f"{name}_{over}" for over in ("micro", "macro") for name in ("precisio
 
 def main() -> Comparison:
     wine = load_wine()
-    data = Dataset(wine.feature_names, {}, wine.target_names.tolist(), wine.data, wine.target)
-    options = CompareOptions(families=FAMILIES, decay=1e-6, ordered=False)
-    comparison = compare(data, options, baselines={}, advance=lambda: None)
+    table = pl.DataFrame(wine.data, wine.feature_names).with_columns(cultivar=wine.target)
+    options = CompareOptions(target="cultivar", families=FAMILIES, decay=1e-6, ordered=False)
+    comparison = compare_families(table, options)
     print(f"{comparison.cases} wines, by {comparison.validation}, with 95 % intervals")
     print(f"{'':16}", *(f"{family:24}" for family in FAMILIES))
     for name in SCORES:

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from hailodds.soundings.predictors import analyse
-from hailodds_training.sars.database import Database, download_wheel
+from scripts.sars_database import Database, download_wheel
 from tests.grids.kernel_checks import assert_kernel_agrees
 from tests.soundings.samples import LIMITS, forecasts, telling
 

@@ -4,23 +4,23 @@ import pytest
 from sklearn.datasets import load_wine
 
 import hailodds
-from hailodds_training import crossval as scoring
-from hailodds_training import sars
-from hailodds_training.dataset import Dataset, read_dataset
+from hailodds_training import crossval, scoring
+from hailodds_training.dataset import Dataset
 from hailodds_training.options import TableOptions
+from hailodds_training.reading import load
 from tests.training.helpers import as_csv, gaussian_cases
 
 
 @pytest.fixture(autouse=True)
 def _few_resamples(monkeypatch):
     """The intervals of `fit` take most of a small fit's time."""
-    monkeypatch.setattr(scoring, "verify", partial(hailodds.verify, resamples=100))
+    for module in (crossval, scoring):
+        monkeypatch.setattr(module, "verify", partial(hailodds.verify, resamples=100))
 
 
 @pytest.fixture(scope="session")
 def sars_cases():
-    with sars.TABLE.open("rb") as stream:
-        return read_dataset(stream, sars.with_defaults(TableOptions()))
+    return load("sars", TableOptions())[0]
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 """Made-up cases whose true posteriors are known, and ways to run the command and its bundles."""
 
-import io
 import json
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +12,9 @@ from typer.testing import CliRunner
 import hailodds
 import hailodds_training
 from hailodds_training.cli import app
-from hailodds_training.dataset import Dataset, read_dataset
+from hailodds_training.dataset import Dataset
 from hailodds_training.options import TableOptions
+from hailodds_training.reading import load
 
 MEANS = np.array([[0.0, 10.0], [1.5, 12.0], [3.0, 9.0]])
 COVARIANCE = np.array([[1.0, 0.6], [0.6, 4.0]])
@@ -37,7 +38,10 @@ def true_posteriors(values, priors):
 
 
 def read(text, **options):
-    return read_dataset(io.BytesIO(text.encode()), TableOptions(**options))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "cases.csv")
+        path.write_bytes(text.encode())
+        return load(path, TableOptions(**options))[0]
 
 
 def as_csv(data):
@@ -46,8 +50,8 @@ def as_csv(data):
     return "\n".join([",".join([*data.predictors, "kind"]), *lines])
 
 
-def run(*arguments, exit_code=0):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+def run(*arguments, exit_code=0, command=app):
+    result = CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == exit_code, result.output
     return result
 

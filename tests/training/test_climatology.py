@@ -5,8 +5,14 @@ import pytest
 
 from hailodds import InputError
 from hailodds.models.registry import local_model
-from hailodds_training.sars.climatology import StationDays, estimate, read_station_days
-from hailodds_training.sars.priors import REGIONS, SEASONS, within
+from scripts.climatology import (
+    REGIONS,
+    SEASONS,
+    StationDays,
+    estimate_climatology,
+    is_within,
+    read_station_days,
+)
 
 
 def made_up(shares_by_site, years=3):
@@ -20,7 +26,7 @@ def made_up(shares_by_site, years=3):
 
 def test_a_real_difference_is_found_and_none_is_invented():
     truth = [[0.3, 0.3, 0.4], [0.7, 0.25, 0.05]]
-    found = estimate(made_up(truth))
+    found = estimate_climatology(made_up(truth))
     assert list(found.named["southeast"].shares.values()) == pytest.approx(truth[1], abs=0.05)
     places = np.array([[35, 35], [-100, -85], [5, 5]], dtype=float)
     assert found.local.shares(*places) == pytest.approx(np.array(truth), abs=0.1)
@@ -30,7 +36,7 @@ def test_a_real_difference_is_found_and_none_is_invented():
 
 def test_two_years_are_too_few():
     with pytest.raises(InputError, match="needs 3 years"):
-        estimate(made_up([[0.3, 0.3, 0.4]] * 2, years=2))
+        estimate_climatology(made_up([[0.3, 0.3, 0.4]] * 2, years=2))
 
 
 def test_regions_and_seasons_each_hold_every_site_once():
@@ -38,7 +44,7 @@ def test_regions_and_seasons_each_hold_every_site_once():
     north, east = np.array([(site.latitude, site.longitude) for site in sites]).T
     places = (north, east, np.arange(len(sites)) % 12 + 1)
     for names in (REGIONS, SEASONS):
-        assert set(sum(within(name, *places) for name in names)) == {1}
+        assert set(sum(is_within(name, *places) for name in names)) == {1}
     assert north.max() < 50
 
 
@@ -54,7 +60,7 @@ def test_the_shipped_priors_beat_the_national_ones_on_years_left_out(shared_data
     # That table has Barrow's position for ABR, whose reports are Aberdeen's.
     (tmp_path / "sites.csv").write_text(sites.replace("71.29,-156.77", "45.45,-98.41"))
     days = shared_data / "spc_largest_hail_2010_2011_2016_2022.csv"
-    found = estimate(read_station_days(days, tmp_path / "sites.csv"))
+    found = estimate_climatology(read_station_days(days, tmp_path / "sites.csv"))
     assert all(change.high < 0 for _, change in found.log_scores.values())
     shipped = local_model("sars-mlp").manifest
     assert found.local == shipped.local_priors

@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 
 import hailodds
-from hailodds_training import crossval as scoring
-from hailodds_training import entry, sars
+from hailodds_training import entry, sars, scoring
 from hailodds_training.families import FAMILIES
 from hailodds_training.families.base import Softmax
 from hailodds_training.model import fit_model

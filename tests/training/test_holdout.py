@@ -9,9 +9,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import log_loss
 
 from hailodds import InputError
-from hailodds_training.dataset import load
-from hailodds_training.dataset.reading import split_after
 from hailodds_training.options import FitOptions
+from hailodds_training.reading import load, split_after
 from tests.training.helpers import as_frame, fit, gaussian_cases, manifest_in
 
 LAST = date(2020, 12, 31)
@@ -26,7 +25,7 @@ def frame():
 
 
 def split(frame, **options):
-    data, chosen = load(frame, FitOptions.from_keywords(LDA | options))
+    data, chosen = load(frame, FitOptions.from_values(LDA | options))
     return split_after(data.complete(), chosen.holdout_after)
 
 

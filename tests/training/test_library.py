@@ -1,6 +1,7 @@
 """`hailodds_training.fit`, and what a bundle keeps of its cases."""
 
 import json
+import pydoc
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 
 import hailodds
 import hailodds_training
+from hailodds_training.options import CalibrateOptions, EvaluateOptions, FitOptions
 from tests.training.helpers import as_frame, fit, gaussian_cases, manifest_in, run, served
 
 LDA = {"target": "kind", "family": "lda"}
@@ -97,6 +99,18 @@ def test_a_mistake_is_named_and_the_old_bundle_is_unharmed(options, message, fra
     with pytest.raises(hailodds.InputError, match=message):
         fit(frame, "out", overwrite=True, **LDA | options)
     assert [path.read_text() for path in Path().rglob("*.*")] == ["as it was"]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("fit", FitOptions), ("evaluate", EvaluateOptions), ("calibrate", CalibrateOptions)],
+)
+def test_help_shows_every_flag_as_a_typed_keyword(name, options):
+    shown = pydoc.render_doc(getattr(hailodds_training, name), renderer=pydoc.plaintext)
+    signature, _, text = shown.partition(") -> ")
+    for option, field in options.model_fields.items():
+        assert f" {option}: " in signature
+        assert f" {option}: {field.description}" in text
 
 
 def test_an_array_is_no_table(frame):

@@ -8,9 +8,8 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from hailodds_training.comparison import families_to_compare
-from hailodds_training.export import export
 from hailodds_training.families.networks import fit_cuts
-from hailodds_training.model import fit_model
+from hailodds_training.model import export, fit_model
 from hailodds_training.options import CompareOptions, Recipe, SelectOptions
 from tests.training.helpers import gaussian_cases, run
 

@@ -8,10 +8,8 @@ import pytest
 from hailodds import InputError
 from hailodds.models.graph import Graph
 from hailodds_training.crossval import assign_folds, cross_validate, out_of_sample
-from hailodds_training.dataset import Dataset
-from hailodds_training.dataset.cases import collinear_pairs, outlying, redundant_predictors
-from hailodds_training.export import export
-from hailodds_training.model import fit_model
+from hailodds_training.dataset import Dataset, collinear_pairs, outlying, redundant_predictors
+from hailodds_training.model import export, fit_model
 from hailodds_training.options import Recipe
 from tests.training.helpers import gaussian_cases
 

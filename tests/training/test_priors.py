@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from hailodds_training.crossval import verify_classes
-from hailodds_training.fitting import train, write_bundle
+from hailodds_training.bundle import save_bundle
+from hailodds_training.fitting import train
 from hailodds_training.model import fit_model
 from hailodds_training.options import FitOptions, Recipe
+from hailodds_training.scoring import verify_classes
 from tests.training.helpers import gaussian_cases, served, true_posteriors
 
 
@@ -24,7 +25,7 @@ def test_a_balanced_fit_is_reliable_once_corrected_and_not_before(tmp_path):
     data, unseen = gaussian_cases([2700, 300]), gaussian_cases([9000, 1000], seed=1)
     for name, balance in (("plain", False), ("balanced", True)):
         trained = train(data, FitOptions(family="logistic", balance=balance), name)
-        write_bundle(trained, tmp_path / name, overwrite=False)
+        save_bundle(trained.manifest, trained.graph, tmp_path / name, overwrite=False)
     assert trained.manifest.fitted_frequencies == {"a": 0.5, "b": 0.5}
     assert trained.manifest.training_frequencies == {"a": 0.9, "b": 0.1}
 

@@ -1,7 +1,5 @@
 """The SARS table, and everything that is shipped from it."""
 
-import hashlib
-import json
 import zipfile
 from importlib.resources import files
 
@@ -18,18 +16,12 @@ from hailodds_training import evaluate, sars
 from hailodds_training.crossval import assign_folds, out_of_sample
 from hailodds_training.fitting import train
 from hailodds_training.options import FitOptions
-from hailodds_training.sars.database import download_wheel
-from hailodds_training.sars.rebuild import SHIPPED
+from scripts import rebuild_models
+from scripts.rebuild_models import SHIPPED
+from scripts.sars_database import download_wheel
 from tests.training.helpers import run, served
 
 MODELS = files("hailodds_models")
-# What decides the answers of release 0.1.0, and a digest of it in that release's own manifests.
-ANSWERING = ("graph_sha256", "fitted_frequencies", "default_priors", "size_quantiles_mm", "scores")
-RELEASED = {
-    "sars-mlp": "63a1c6d244ae4085",
-    "sars-lda": "51bc12da1ac8d8c9",
-    "sars-qda": "ee1cb58fa72e11dc",
-}
 
 
 @pytest.fixture(scope="module")
@@ -74,24 +66,17 @@ def test_the_default_model_has_its_stated_skill(retrained):
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_the_released_bundles_answer_as_they_did(name):
-    manifest = json.loads((MODELS / name / "manifest.json").read_bytes())
-    answering = json.dumps([manifest[field] for field in ANSWERING]).encode()
-    assert hashlib.sha256(answering).hexdigest()[:16] == RELEASED[name]
-
-
-@pytest.mark.parametrize("name", SHIPPED)
-def test_a_new_fit_is_close_to_the_shipped_one(name, retrained, sars_cases):
-    """The shipped graphs were fitted before a change of parcel in seven of the cases."""
+def test_a_new_fit_reproduces_the_shipped_one(name, retrained, sars_cases):
+    """The tolerances allow for another processor's rounding, which a network's descent grows."""
     fresh, shipped = retrained[name], local_model(name).manifest
     exact = {"predictors", "classes", "edges", "fitted_frequencies", "size_quantiles_mm", "example"}
     exact |= {"reference_cases", "predictor_deciles"}
     assert shipped.model_dump(include=exact) == fresh.manifest.model_dump(include=exact)
     for key, score in shipped.scores.items():
-        assert fresh.manifest.scores[key].value == pytest.approx(score.value, abs=0.03)
+        assert fresh.manifest.scores[key].value == pytest.approx(score.value, abs=0.005)
     expected = fresh.model.outputs(sars_cases.values)[0]
     answers = served(name, sars_cases.predictors, sars_cases.values, priors="training")
-    assert abs(answers - expected).mean() < 0.006
+    assert abs(answers - expected).mean() < 5e-4
 
 
 def test_sizes_are_validated_as_they_are_served(retrained, sars_cases):
@@ -107,7 +92,7 @@ def test_example_forecasts_are_out_of_sample(retrained, sars_cases):
     expected = out_of_sample(sars_cases, retrained["sars-mlp"].folds)[:, :3]
     assert (
         abs(example.select("p_coin", "p_golf_ball", "p_baseball").to_numpy() - expected).mean()
-        < 0.005
+        < 5e-4
     )
     assert example["observed_size_mm"].to_list() == sars_cases.sizes_mm.tolist()
 
@@ -133,18 +118,22 @@ def test_other_edges_get_neither_our_class_names_nor_our_priors():
 def test_another_wheel_is_refused(tmp_path):
     (tmp_path / "other.whl").write_bytes(b"PK")
     flags = ("--wheel", tmp_path / "other.whl", "--output", tmp_path / "out")
-    assert "SHA-256 differs" in run("sars", *flags, exit_code=2).stderr
+    assert "SHA-256 differs" in run(*flags, exit_code=2, command=rebuild_models.app).stderr
 
 
 @pytest.mark.system
-def test_the_wheel_gives_the_committed_table_and_keeps_the_graphs(tmp_path, spc_table, wheel):
-    assert "fitted" not in run("sars", "--wheel", wheel, "--output", tmp_path).stdout
+def test_the_wheel_gives_the_committed_table_and_bundles(tmp_path, spc_table, sars_cases, wheel):
+    run("--wheel", wheel, "--output", tmp_path, command=rebuild_models.app)
     rebuilt = pl.read_csv(tmp_path / "sars_hail.csv", schema_overrides={"day": pl.String})
     assert_frame_equal(rebuilt, spc_table, rel_tol=1e-3, abs_tol=0.01)
     for name in (*SHIPPED, "sars-supercell"):
         shipped, written = (local_model(each).manifest for each in (name, str(tmp_path / name)))
-        inexact = {"reference_cases", "predictor_deciles", "forecast_deciles"}
+        inexact = {"reference_cases", "predictor_deciles", "forecast_deciles", "libraries"}
+        if written.graph_sha256 != shipped.graph_sha256:  # another processor's rounding
+            inexact |= {"graph_sha256", "scores", "independent_scores"}
         assert written.model_dump(exclude=inexact) == shipped.model_dump(exclude=inexact)
+        cases = sars_cases.predictors, sars_cases.values
+        assert abs(served(name, *cases) - served(tmp_path / name, *cases)).mean() < 5e-4
 
 
 @pytest.mark.system

@@ -11,8 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 import hailodds
 from hailodds_training.dataset import Dataset
-from hailodds_training.export import export
-from hailodds_training.model import fit_model
+from hailodds_training.model import export, fit_model
 from hailodds_training.options import Recipe
 from tests.training.helpers import as_frame, fit, run, unexplained_mm
 

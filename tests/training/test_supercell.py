@@ -13,8 +13,8 @@ from hailodds.soundings.predictors import significant_hail_parameter
 from hailodds_training import sars
 from hailodds_training.crossval import held_out
 from hailodds_training.dataset import Dataset
-from hailodds_training.export import export
-from hailodds_training.sars import supercell
+from hailodds_training.model import export
+from scripts import supercell
 from tests.cases import DODGE_CITY
 
 MODEL = local_model("sars-supercell")
@@ -46,7 +46,7 @@ def test_a_new_fit_gives_what_is_served(refitted, cases):
     data, places = cases
     for given, tolerance in ((None, 0.003), (places, 0.01)):
         served = MODEL.forecast(data.values, MODEL.priors(None), given).numbers
-        assert abs(served - refitted.figures(data, given))[:3].mean() < tolerance
+        assert abs(served - refitted.forecast(data, given).T)[:3].mean() < tolerance
     assert export(refitted.model, data.values)[1] < 1e-9
 
 

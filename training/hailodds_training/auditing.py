@@ -11,8 +11,9 @@ from hailodds.errors import InputError
 from hailodds.forecasting.tables import table_values
 from hailodds.models.drift import Binned, bin_cases
 from hailodds.models.model import Model
-from hailodds_training.dataset import Dataset, open_table
-from hailodds_training.dataset.cases import (
+from hailodds.models.registry import local_model
+from hailodds_training.dataset import (
+    Dataset,
     bin_edges,
     class_correlations,
     collinear_pairs,
@@ -20,8 +21,12 @@ from hailodds_training.dataset.cases import (
     outlying,
 )
 from hailodds_training.options import TableOptions
+from hailodds_training.reading import load, open_table
 
 _BINS = 20
+MODERATE, LARGE = 0.1, 0.25
+_CHANCE = 0.01
+_FEW_CASES = 100
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class Outlier:
 
 
 @dataclass(frozen=True)
-class Audit:
+class Description:
     """Apart from `cases` and `missing`, it describes the complete cases, which `fit` would use."""
 
     cases: int
@@ -65,18 +70,54 @@ class Audit:
     notes: list[str]
 
 
-def audit(table: Dataset, collinearity: float) -> Audit:
+@dataclass(frozen=True)
+class Shift:
+    """`shares` and `training_shares` are of the bins that `edges` divide."""
+
+    cases: int
+    stability_index: float | None
+    change: Literal["none shown", "moderate", "large"]
+    edges: list[float]
+    shares: list[float]
+    training_shares: list[float]
+
+
+@dataclass(frozen=True)
+class Drift:
+    model: str
+    cases: int
+    predictors: dict[str, Shift]
+    forecasts: dict[str, Shift]  # under the default priors
+    outside_training: dict[str, int]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Audit:
+    description: Description | None
+    drift: Drift | None
+
+
+def audit_table(table: Any, options: TableOptions, against: str | None = None) -> Audit:
+    """`against` names a bundle to look for drift from. The table then needs no target."""
+    description = None
+    if options.target or not against:
+        description = _description(load(table, options)[0], options.collinearity)
+    return Audit(description, _drift(table, local_model(against), options) if against else None)
+
+
+def _description(table: Dataset, collinearity: float) -> Description:
     data = table.complete()
     numbers = np.flatnonzero(~table.incomplete()) + 1
-    return Audit(
+    return Description(
         cases=len(table),
         missing={name: int(rows.sum()) for name, rows in table.missing().items()},
-        class_counts=dict(zip(data.classes, data.counts.tolist(), strict=True)),
+        class_counts=data.by_class(data.counts),
         groups=None if data.groups is None else len(np.unique(data.groups)),
         size_histogram_mm=None if data.sizes_mm is None else _histogram(data.sizes_mm, data),
-        predictors={name: _describe(name, data) for name in data.predictors},
+        predictors={name: _predictor(name, data) for name in data.predictors},
         constant=constant_predictors(data),
-        correlations=dict(zip(data.classes, class_correlations(data).tolist(), strict=True)),
+        correlations=data.by_class(class_correlations(data)),
         collinearity=collinearity,
         collinear=collinear_pairs(data, collinearity),
         outliers=[
@@ -104,7 +145,7 @@ def _histogram(values: Floats, data: Dataset) -> Histogram:
     )
 
 
-def _describe(name: str, data: Dataset) -> PredictorAudit:
+def _predictor(name: str, data: Dataset) -> PredictorAudit:
     values = data.columns([name])[:, 0]
     parts = _by_class(values, data).items()
     return PredictorAudit(
@@ -116,34 +157,7 @@ def _describe(name: str, data: Dataset) -> PredictorAudit:
     )
 
 
-MODERATE, LARGE = 0.1, 0.25
-_CHANCE = 0.01
-_FEW_CASES = 100
-
-
-@dataclass(frozen=True)
-class Shift:
-    """`shares` and `training_shares` are of the bins that `edges` divide."""
-
-    cases: int
-    stability_index: float | None
-    change: Literal["none shown", "moderate", "large"]
-    edges: list[float]
-    shares: list[float]
-    training_shares: list[float]
-
-
-@dataclass(frozen=True)
-class Drift:
-    model: str
-    cases: int
-    predictors: dict[str, Shift]
-    forecasts: dict[str, Shift]  # under the default priors
-    outside_training: dict[str, int]
-    notes: list[str]
-
-
-def drift(source: Any, model: Model, options: TableOptions) -> Drift:
+def _drift(source: Any, model: Model, options: TableOptions) -> Drift:
     if not model.manifest.predictor_deciles:
         message = f"{model.name} has no deciles, since its bundle is of format 1; fit it again"
         raise InputError(message, "--against")

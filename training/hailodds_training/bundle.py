@@ -29,13 +29,78 @@ from hailodds.models.priors import checked_shares
 from hailodds.options import Name, as_input_error
 from hailodds.soundings.predictors import PREDICTORS
 from hailodds.times import iso_text, utc_time
-from hailodds_training.dataset import Dataset, open_table
+from hailodds_training.dataset import Dataset
 from hailodds_training.features import filled, typical_values
 from hailodds_training.model import FittedModel
 from hailodds_training.options import REFERENCE_CASES, BundleOptions
+from hailodds_training.reading import open_table
 from hailodds_training.sizes import SizeAlone, Sizes
 
 _MOST_REFERENCE_VALUES = 100_000  # a wide table keeps fewer cases, so that its bundle opens fast
+_BY_NAME = TypeAdapter(dict[Name, dict[Name, float]])
+GIVEN = "given at training"
+_LIBRARIES = ("hailodds", "numpy", "onnx", "onnxruntime", "scikit-learn", "sharplib", "skl2onnx")
+
+
+def describe(
+    model: FittedModel, graph: bytes, data: Dataset, options: BundleOptions, **fields: Any
+) -> Manifest:
+    """`fields` are the rest of the manifest: how the model was made, and how it scored."""
+    inputs = data.with_predictors(model.features.predictors)
+    sizes = model.sizes
+    if isinstance(sizes, SizeAlone):
+        fields["residual_quantiles_mm"] = sizes.residuals_mm.round(4).tolist()
+        fields["smallest_size_mm"] = sizes.smallest_mm
+    source = GIVEN if isinstance(options.priors, dict) else "the training sample"
+    with as_input_error():
+        manifest = Manifest(
+            format_version=FORMAT_VERSION,
+            task=data.task,
+            predictors=[_predictor(inputs, name) for name in inputs.predictors],
+            classes=data.classes,
+            training_frequencies=data.by_class(data.frequencies),
+            fitted_frequencies=data.by_class(model.fitted_frequencies),
+            default_priors=data.by_class(default_priors(data, options)),
+            priors_source=options.priors_source or source,
+            conditional_on=options.conditional_on or "a case like those in the training table",
+            use_when=options.use_when,
+            size_quantiles_mm=data.by_class(sizes.quantiles_mm)
+            if isinstance(sizes, Sizes)
+            else None,
+            cases=len(data),
+            example=_example(inputs, real=options.reference_cases > 0),
+            credit=options.credit or "",
+            libraries={library: version(library) for library in _LIBRARIES},
+            graph_sha256=hashlib.sha256(graph).hexdigest(),
+            **fields,
+        )
+    return with_cases(manifest, graph, data, most=options.reference_cases)
+
+
+def _predictor(data: Dataset, name: str) -> Predictor:
+    """A predictor is a sounding's only if its unit was stated: a name alone proves nothing."""
+    known = PREDICTORS.get(name) if name in data.units else None
+    categories = data.categories.get(name)
+    values = np.arange(len(categories)) if categories else data.columns([name])
+    return Predictor(
+        name=name,
+        unit=data.units.get(name),
+        description=known.description if known else name,
+        minimum=known.minimum if known else None,
+        maximum=known.maximum if known else None,
+        training_minimum=np.nanmin(values),
+        training_maximum=np.nanmax(values),
+        categories=categories,
+        fills_missing=data.keeps_gaps,
+    )
+
+
+def _example(data: Dataset, *, real: bool) -> dict[str, float | str]:
+    values = filled(data).values[0] if real else typical_values(data)
+    return {
+        name: data.categories[name][int(value)] if name in data.categories else value
+        for name, value in zip(data.predictors, values.tolist(), strict=True)
+    }
 
 
 def as_served(manifest: Manifest, graph: bytes) -> Model:
@@ -92,17 +157,13 @@ def save_bundle(manifest: Manifest, graph: bytes, folder: Path, *, overwrite: bo
         open_bundle(read_bundle(draft))
 
 
-_BY_NAME = TypeAdapter(dict[Name, dict[Name, float]])
-GIVEN = "given at training"
-
-
 def default_priors(data: Dataset, options: BundleOptions) -> Floats:
     if isinstance(options.priors, dict):
-        return checked(options.priors, data, "priors")
+        return shares_in_order(options.priors, data, "priors")
     return data.frequencies
 
 
-def checked(shares: Mapping[str, float], data: Dataset, field: str) -> Floats:
+def shares_in_order(shares: Mapping[str, float], data: Dataset, field: str) -> Floats:
     try:
         in_order = checked_shares(shares, data.classes, exclusive=data.task == "classes")
     except InputError as error:
@@ -120,8 +181,8 @@ def named_priors(data: Dataset, options: BundleOptions) -> dict[str, NamedPriors
             if name in (*RESERVED_PRIORS, *named) or {",", ":"} & set(name):
                 rule = "differ from training, local and the others, and have no comma or colon"
                 raise InputError(f"the name {quote(name)} must {rule}")
-            in_order = zip(data.classes, checked(shares, data, quote(name)).tolist(), strict=True)
-            named[name] = NamedPriors(shares=dict(in_order), source=source or GIVEN)
+            in_order = data.by_class(shares_in_order(shares, data, quote(name)))
+            named[name] = NamedPriors(shares=in_order, source=source or GIVEN)
     except InputError as error:
         raise InputError(str(error), "--named-priors") from None
     return named
@@ -141,69 +202,3 @@ def _entries(given: Any, classes: list[str]) -> Iterator[tuple[str, dict[str, fl
     sources = as_text(table.columns(["source"])[0]) if has_sources else [None] * len(table)
     for name, row, source in zip(names, table.numbers(classes).tolist(), sources, strict=True):
         yield name, dict(zip(classes, row, strict=True)), source and source.strip()
-
-
-_LIBRARIES = ("hailodds", "numpy", "onnx", "onnxruntime", "scikit-learn", "sharplib", "skl2onnx")
-
-
-def describe(
-    model: FittedModel, graph: bytes, data: Dataset, options: BundleOptions, **fields: Any
-) -> Manifest:
-    """`fields` are the rest of the manifest: how the model was made, and how it scored."""
-    inputs = data.with_predictors(model.features.predictors)
-
-    def by_class(rows: Floats) -> dict[str, Any]:
-        return dict(zip(data.classes, rows.tolist(), strict=True))
-
-    sizes = model.sizes
-    if isinstance(sizes, SizeAlone):
-        fields["residual_quantiles_mm"] = sizes.residuals_mm.round(4).tolist()
-        fields["smallest_size_mm"] = sizes.smallest_mm
-    source = GIVEN if isinstance(options.priors, dict) else "the training sample"
-    with as_input_error():
-        manifest = Manifest(
-            format_version=FORMAT_VERSION,
-            task=data.task,
-            predictors=[_predictor(inputs, name) for name in inputs.predictors],
-            classes=data.classes,
-            training_frequencies=by_class(data.frequencies),
-            fitted_frequencies=by_class(model.fitted_frequencies),
-            default_priors=by_class(default_priors(data, options)),
-            priors_source=options.priors_source or source,
-            conditional_on=options.conditional_on or "a case like those in the training table",
-            use_when=options.use_when,
-            size_quantiles_mm=by_class(sizes.quantiles_mm) if isinstance(sizes, Sizes) else None,
-            cases=len(data),
-            example=_example(inputs, real=options.reference_cases > 0),
-            credit=options.credit or "",
-            libraries={library: version(library) for library in _LIBRARIES},
-            graph_sha256=hashlib.sha256(graph).hexdigest(),
-            **fields,
-        )
-    return with_cases(manifest, graph, data, most=options.reference_cases)
-
-
-def _predictor(data: Dataset, name: str) -> Predictor:
-    """A predictor is a sounding's only if its unit was stated: a name alone proves nothing."""
-    known = PREDICTORS.get(name) if name in data.units else None
-    categories = data.categories.get(name)
-    values = np.arange(len(categories)) if categories else data.columns([name])
-    return Predictor(
-        name=name,
-        unit=data.units.get(name),
-        description=known.description if known else name,
-        minimum=known.minimum if known else None,
-        maximum=known.maximum if known else None,
-        training_minimum=np.nanmin(values),
-        training_maximum=np.nanmax(values),
-        categories=categories,
-        fills_missing=data.keeps_gaps,
-    )
-
-
-def _example(data: Dataset, *, real: bool) -> dict[str, float | str]:
-    values = filled(data).values[0] if real else typical_values(data)
-    return {
-        name: data.categories[name][int(value)] if name in data.categories else value
-        for name, value in zip(data.predictors, values.tolist(), strict=True)
-    }

@@ -1,29 +1,37 @@
 """Families and baselines on the same folds, each paired with the best."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hailodds.arrays import exceeds
 from hailodds.errors import InputError, Problem
-from hailodds.units import SIGNIFICANT_SIZE_MM
+from hailodds.render.terminal import Advance
 from hailodds.verification.results import Scores
+from hailodds_training.baselines import climatology, sars_baselines
 from hailodds_training.crossval import (
-    Guidance,
+    Progress,
     assign_folds,
     convergence_notes,
     cross_validate,
     describe_folds,
-    differences,
+    held_out,
     out_of_sample,
-    score,
+    quietly,
 )
 from hailodds_training.dataset import Dataset
-from hailodds_training.families import FAMILIES, refuse_idle_settings
+from hailodds_training.families import FAMILIES
 from hailodds_training.model import check_fittable
-from hailodds_training.options import CompareOptions, FamilyName, Recipe, SizeModel
-from hailodds_training.progress import Advance
+from hailodds_training.options import (
+    CompareOptions,
+    Recipe,
+    SizeModel,
+    flag_of,
+    refuse_idle_settings,
+)
+from hailodds_training.reading import is_sars, load
+from hailodds_training.scoring import Predictions, differences, score
 
 
 @dataclass(frozen=True)
@@ -45,14 +53,12 @@ class Comparison:
     notes: list[str]
 
 
-def families_to_compare(options: CompareOptions) -> list[FamilyName]:
+def families_to_compare(options: CompareOptions) -> list[str]:
     usable = [family for family in FAMILIES if options.ordered or family != "ordinal"]
     return list(dict.fromkeys(options.families or usable))
 
 
-def candidates(
-    data: Dataset, options: CompareOptions
-) -> dict[str, tuple[Dataset, FamilyName, Recipe]]:
+def _runs(data: Dataset, options: CompareOptions) -> dict[str, tuple[Dataset, str, Recipe]]:
     """What to cross-validate, under the name of its row."""
     families = families_to_compare(options)
     if not options.size_models:
@@ -77,18 +83,31 @@ def _check_sizes(data: Dataset, options: CompareOptions) -> None:
     if len(given) > 1:
         raise InputError("give --size-model or --size-models, not both")
     if given and data.sizes_mm is None:
-        raise InputError("needs sizes: give --edges", f"--{given.pop().replace('_', '-')}")
+        raise InputError("needs sizes: give --edges", flag_of(given.pop()))
 
 
-def compare(
-    data: Dataset, options: CompareOptions, baselines: dict[str, Guidance], advance: Advance
+def compare_families(
+    table: Any, options: CompareOptions, progress: Progress = quietly
 ) -> Comparison:
-    """`advance` is called for each fold of each family, and for each method that is scored."""
+    whole, options = load(table, options)
+    data = whole.complete()
+    check_fittable(data, options)
+    folds = held_out(data, options.seed)
+    baselines = sars_baselines(whole, folds) if is_sars(table) else {}
+    # A step for each fold of each family, and for each method that is scored.
+    steps = len(_runs(data, options)) * (len(folds) + 1) + len(baselines) + 1
+    with progress("Comparing", steps) as advance:
+        return _compared(data, options, baselines, advance)
+
+
+def _compared(
+    data: Dataset, options: CompareOptions, baselines: dict[str, Predictions], advance: Advance
+) -> Comparison:
     notes = list(data.notes)
     methods = _cross_validated(data, options, notes, advance)
-    methods |= {"climatology": _climatology(data), **baselines}
-    for name, guidance in baselines.items():
-        if guidance.size_mm is not None and (gaps := np.isnan(guidance.size_mm).sum()):
+    methods |= {"climatology": climatology(data), **baselines}
+    for name, predictions in baselines.items():
+        if predictions.size_mm is not None and (gaps := np.isnan(predictions.size_mm).sum()):
             notes.append(f"{name} is scored, and paired, on the {len(data) - gaps:,} cases it has")
     ranked_by = "rps" if options.ordered else "log_score"
 
@@ -110,35 +129,24 @@ def compare(
 
 def _cross_validated(
     data: Dataset, options: CompareOptions, notes: list[str], advance: Advance
-) -> dict[str, Guidance]:
+) -> dict[str, Predictions]:
     """A family that cannot be fitted is left out, with its reason, unless none can."""
     families = families_to_compare(options)
     _check_sizes(data, options)
     wants_network = "mlp" in (options.size_models or [])
     refuse_idle_settings(_with_sizes(options, "mlp") if wants_network else options, families)
-    check_fittable(data, options)
-    methods: dict[str, Guidance] = {}
+    methods: dict[str, Predictions] = {}
     failures = []
-    for name, (cases, family, recipe) in candidates(data, options).items():
+    for name, (cases, family, recipe) in _runs(data, options).items():
         try:
             with threadpool_limits(1):
                 folds = cross_validate(cases, family, recipe, advance)
         except InputError as error:
             failures.append(Problem(str(error), name))
             continue
-        methods[name] = Guidance.from_forecast(out_of_sample(cases, folds), cases)
+        methods[name] = Predictions.from_forecast(out_of_sample(cases, folds), cases)
         notes += (f"{name}: {note}" for note in convergence_notes(folds))
     if not methods:
         raise InputError(failures)
     notes += (f"left out {failure}" for failure in failures)
     return methods
-
-
-def _climatology(data: Dataset) -> Guidance:
-    """The same forecast for every case: the table's own frequencies, against which RPSS is 0."""
-    frequencies = np.tile(data.frequencies, (len(data), 1))
-    if data.sizes_mm is None:
-        return Guidance(frequencies)
-    significant = exceeds(data.sizes_mm, SIGNIFICANT_SIZE_MM)
-    means = (np.full(len(data), each.mean()) for each in (data.sizes_mm, significant))
-    return Guidance(frequencies, *means)

@@ -8,9 +8,8 @@ import numpy as np
 from hailodds.arrays import Floats
 from hailodds.errors import InputError, quote
 from hailodds.models.graph import INPUT
-from hailodds.options import suggestion
 from hailodds_training.dataset import Dataset
-from hailodds_training.graph_builder import GraphBuilder
+from hailodds_training.export import GraphBuilder
 from hailodds_training.options import Preparation, Transform
 
 
@@ -113,9 +112,7 @@ def check_features(data: Dataset, options: Preparation) -> None:
     products = product_factors(options)
     for flag, names in [("--transform", options.transform), *(("--products", p) for p in products)]:
         for name in names or ():
-            if name not in data.predictors:
-                advice = suggestion(name, data.predictors)
-                raise InputError(f"{quote(name)} is not a predictor; {advice}", flag)
+            data.require_predictor(name, flag)
             if name in data.categories:
                 raise InputError(f"{quote(name)} holds categories, not numbers", flag)
     if any(len(names) < 2 for names in products):

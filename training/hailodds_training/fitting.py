@@ -1,36 +1,43 @@
-"""From a table to a bundle: fit, cross-validate, export and describe."""
+"""The one way from a table to a bundle: fit, cross-validate, export and describe."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
 from hailodds.arrays import Floats
-from hailodds.errors import InputError, listing
-from hailodds.io.detect import SUFFIXES
-from hailodds.io.files import check_writable, staged
-from hailodds.io.table import Table
-from hailodds.io.write import write_table
-from hailodds.models.manifest import Estimate, Evaluation, Manifest
+from hailodds.models.manifest import Evaluation, Manifest
 from hailodds.verification.results import Scores
-from hailodds_training.bundle import as_served, default_priors, describe, named_priors, save_bundle
+from hailodds_training.bundle import as_served, default_priors, describe, named_priors
 from hailodds_training.crossval import (
     Fold,
-    Guidance,
+    Importances,
+    Progress,
     convergence_notes,
     cross_validate,
     describe_folds,
+    held_out,
+    importances,
     out_of_sample,
-    score,
+    predictor_groups,
+    quietly,
 )
 from hailodds_training.dataset import Dataset
-from hailodds_training.export import export
-from hailodds_training.families import refuse_idle_options, settings_in_use
-from hailodds_training.model import FittedModel, check_fittable, fit_model
-from hailodds_training.options import FitOptions
-from hailodds_training.progress import Advance
+from hailodds_training.families.base import Softmax
+from hailodds_training.families.classical import Converted
+from hailodds_training.model import FittedModel, check_fittable, export, fit_model
+from hailodds_training.options import (
+    BundleOptions,
+    FitOptions,
+    ImportOptions,
+    Preparation,
+    refuse_idle_options,
+    settings_in_use,
+)
+from hailodds_training.reading import load, split_after
+from hailodds_training.scoring import Predictions, estimates, score
 from hailodds_training.sizes import SizeAlone, slices
 
 IMPORTED = "imported"  # the family of a model that was fitted elsewhere
@@ -38,55 +45,130 @@ _WEIGHTED_SCORES = ("rpss", "size_rmse_mm", "size_bias_mm")
 
 
 @dataclass(frozen=True)
-class Trained:
+class Fit:
+    """A model, its bundle and its cross-validation on `data`. `later` cases were only scored."""
+
     model: FittedModel
-    folds: list[Fold]
     manifest: Manifest
     graph: bytes
     export_error: float
+    data: Dataset
+    folds: list[Fold]
+    ordered: bool
+    later: Dataset | None = None
+    importance: Importances | None = None
 
     @property
     def notes(self) -> list[str]:
-        return self.model.notes + (convergence_notes(self.folds) if self.model.converged else [])
+        unconverged = convergence_notes(self.folds) if self.model.converged else []
+        return [*self.data.notes, *self.model.notes, *unconverged]
+
+    def with_importance(self, groups: dict[str, str] | None = None) -> Self:
+        seed = self.manifest.seed
+        found = importances(self.data, self.folds, groups, ordered=self.ordered, seed=seed)
+        return replace(self, importance=found)
+
+    def out_of_fold(self) -> pl.DataFrame:
+        """Under the training priors, which are the ones that fit these cases."""
+        data, later = self.data, self.later
+        names = as_served(self.manifest, self.graph).output_names
+        numbers = sum(number * fold.held_out for number, fold in enumerate(self.folds, start=1))
+        folds = np.asarray(numbers).astype(str).tolist()
+        frames = [_frame(data, folds, out_of_sample(data, self.folds), names)]
+        if later:
+            forecasts = self.model.forecast(later, data.frequencies)
+            frames.append(_frame(later, ["holdout"] * len(later), forecasts, names))
+        return pl.concat(frames).sort("row")
+
+
+def fit_table(table: Any, options: FitOptions, name: str, progress: Progress = quietly) -> Fit:
+    """`table` is a path, a frame or "sars", and `name` is the bundle's."""
+    data, options = load(table, options)
+    data, later = data.complete(), None
+    if options.holdout_after:
+        data, later = split_after(data, options.holdout_after)
+        data = data.with_notes(*later.notes)
+    return train(data, options, name, progress, later)
 
 
 def train(
     data: Dataset,
     options: FitOptions,
     name: str,
-    advance: Advance = lambda: None,
+    progress: Progress = quietly,
     later: Dataset | None = None,
-) -> Trained:
-    """`later` cases are only scored."""
+) -> Fit:
     refuse_idle_options(options)
-    check_fittable(data, options)
-    priors, named = default_priors(data, options), named_priors(data, options)
+    check_inputs(data, options, options)
+    if options.importance_groups:
+        predictor_groups(data, options.importance_groups)
     # Sums are ordered by the number of threads, and the same seed must give the same bytes.
-    with threadpool_limits(1):
+    with threadpool_limits(1), progress("Folds", len(held_out(data, options.seed))) as advance:
         model = fit_model(data, options.family, options)
-        graph, export_error = export(model, data.columns(model.features.predictors))
         folds = cross_validate(data, options.family, options, advance)
         model = _with_honest_errors(model, data, folds)
-        stated = priors if isinstance(options.priors, dict) else None
-        scores = fold_scores(data, folds, stated, ordered=options.ordered, seed=options.seed)
-        held_out = [_evaluation(model, data, later, options)] if later else []
-    validation = describe_folds(data, options)
+        validation = describe_folds(data, options)
+        fit = assemble(
+            model,
+            folds,
+            data,
+            options,
+            name=name,
+            family=options.family if data.classes else options.size_model,
+            settings=settings_in_use(options) | {"features": model.features.names},
+            validation=f"{validation}, under the training priors" if data.classes else validation,
+            independent_scores=[_evaluation(model, data, later, options)] if later else [],
+        )
+    return replace(fit, later=later)
+
+
+def check_inputs(data: Dataset, preparation: Preparation, options: BundleOptions) -> None:
+    """Refuse at once what would otherwise fail only after the work."""
+    check_fittable(data, preparation)
+    default_priors(data, options)
+    named_priors(data, options)
+
+
+def assemble(
+    model: FittedModel,
+    folds: list[Fold],
+    data: Dataset,
+    options: FitOptions | ImportOptions,
+    **fields: Any,
+) -> Fit:
+    """Export a model, score its folds and describe it. `fields` say in the manifest how it came."""
+    values = data.columns(model.features.predictors)
+    graph, export_error = export(model, values, beyond=isinstance(options, FitOptions))
     manifest = describe(
         model,
         graph,
         data,
         options,
-        name=name,
-        family=options.family if data.classes else options.size_model,
-        settings=settings_in_use(options) | {"features": model.features.names},
         edges=options.edges,
-        named_priors=named,
-        validation=f"{validation}, under the training priors" if data.classes else validation,
-        scores=scores,
-        independent_scores=held_out,
+        named_priors=named_priors(data, options),
+        scores=estimates(_fold_scores(data, folds, options)),
         seed=options.seed,
+        **fields,
     )
-    return Trained(model, folds, manifest, graph, export_error)
+    return Fit(model, manifest, graph, export_error, data, folds, options.ordered)
+
+
+def _fold_scores(data: Dataset, folds: list[Fold], options: FitOptions | ImportOptions) -> Scores:
+    """Under the training priors and, with the cases weighted to match, under stated ones."""
+
+    def scored(priors: Floats | None, **weighting: Any) -> Scores:
+        predictions = Predictions.from_forecast(out_of_sample(data, folds, priors), data)
+        return score(predictions, data, ordered=options.ordered, seed=options.seed, **weighting)
+
+    scores = scored(None)
+    if isinstance(options.priors, dict) and data.task == "classes":
+        priors = default_priors(data, options)
+        weights = (priors / data.frequencies)[data.labels]
+        weighted = scored(priors, weights=weights, weighting="importance")
+        scores |= {
+            f"{n}_under_default_priors": weighted[n] for n in _WEIGHTED_SCORES if n in scores
+        }
+    return scores
 
 
 def _with_honest_errors(model: FittedModel, data: Dataset, folds: list[Fold]) -> FittedModel:
@@ -99,69 +181,22 @@ def _with_honest_errors(model: FittedModel, data: Dataset, folds: list[Fold]) ->
     return replace(model, sizes=replace(model.sizes, residuals_mm=slices(errors_mm)))
 
 
-def fold_scores(
-    data: Dataset, folds: list[Fold], priors: Floats | None, *, ordered: bool, seed: int
-) -> dict[str, Estimate]:
-    """Under the training priors and, with the cases weighted to match, under `priors`."""
-    guidance = Guidance.from_forecast(out_of_sample(data, folds), data)
-    scores = score(guidance, data, ordered=ordered, seed=seed)
-    if priors is not None and data.task == "classes":
-        weighted = score(
-            Guidance.from_forecast(out_of_sample(data, folds, priors), data),
-            data,
-            ordered=ordered,
-            seed=seed,
-            weights=(priors / data.frequencies)[data.labels],
-            weighting="importance",
-        )
-        scores |= {
-            f"{n}_under_default_priors": weighted[n] for n in _WEIGHTED_SCORES if n in scores
-        }
-    return estimates(scores)
-
-
 def _evaluation(
     model: FittedModel, data: Dataset, later: Dataset, options: FitOptions
 ) -> Evaluation:
-    guidance = Guidance.from_forecast(model.forecast(later, data.frequencies), later)
+    predictions = Predictions.from_forecast(model.forecast(later, data.frequencies), later)
     return Evaluation(
         name=f"cases after {options.holdout_after}",
         cases=len(later),
         priors="training",
         validation="held out of every fit, with skill against their own frequencies",
-        scores=estimates(score(guidance, later, ordered=options.ordered, seed=options.seed)),
+        scores=estimates(score(predictions, later, ordered=options.ordered, seed=options.seed)),
     )
 
 
-def estimates(scores: Scores) -> dict[str, Estimate]:
-    def short(value: float | None) -> float | None:
-        return None if value is None else round(value, 4)
-
-    return {
-        name: Estimate(value=short(each.value), low=short(each.low), high=short(each.high))
-        for name, each in scores.items()
-    }
-
-
-def write_bundle(trained: Trained, folder: Path, *, overwrite: bool) -> None:
-    save_bundle(trained.manifest, trained.graph, folder, overwrite=overwrite)
-
-
-def out_of_fold_frame(trained: Trained, data: Dataset, later: Dataset | None) -> pl.DataFrame:
-    """Under the training priors, which are the ones that fit these cases."""
-    names = as_served(trained.manifest, trained.graph).output_names
-    numbers = sum(number * fold.held_out for number, fold in enumerate(trained.folds, start=1))
-    folds = np.asarray(numbers).astype(str).tolist()
-    frames = [_frame(data, folds, out_of_sample(data, trained.folds), names)]
-    if later:
-        figures = trained.model.forecast(later, data.frequencies)
-        frames.append(_frame(later, ["holdout"] * len(later), figures, names))
-    return pl.concat(frames).sort("row")
-
-
-def _frame(data: Dataset, folds: list[str], figures: Floats, names: list[str]) -> pl.DataFrame:
+def _frame(data: Dataset, folds: list[str], forecasts: Floats, names: list[str]) -> pl.DataFrame:
     assert data.rows is not None
-    own = [pl.Series("fold", folds), *map(pl.Series, names, figures.T)]
+    own = [pl.Series("fold", folds), *map(pl.Series, names, forecasts.T)]
     if data.task == "classes":
         own.append(pl.Series("observed", data.classes).gather(data.labels))
     else:
@@ -176,12 +211,58 @@ def _frame(data: Dataset, folds: list[str], figures: Floats, names: list[str]) -
     return pl.DataFrame([pl.Series("row", data.rows + 1), *tags, *own])
 
 
-def check_table_writable(path: Path | None, flag: str, *, overwrite: bool) -> None:
-    if path and path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"must end in one of {listing(SUFFIXES)}", flag)
-    check_writable(path, overwrite=overwrite)
+@dataclass(frozen=True)
+class Discriminant:
+    """D² = xᵀ·quadratic·x + linear·x + constant + prior, for features x in their own units."""
+
+    numerator: str
+    denominator: str
+    features: list[str]
+    quadratic: list[list[float]]
+    linear: list[float]
+    constant: float
+    prior: float
 
 
-def write_frame(frame: pl.DataFrame, path: Path, *, overwrite: bool) -> None:
-    with staged(path, overwrite=overwrite) as draft, draft.open("wb") as sink:
-        write_table([Table(frame, frame.columns)], SUFFIXES[path.suffix.lower()], sink)
+def discriminants(model: FittedModel, priors: dict[str, float]) -> list[Discriminant]:
+    """Each class against the first, for a model of the family lda or qda."""
+    classes = list(priors)
+    scales = model.features.scales
+    shifts = model.features.means / scales
+    quadratics, linears, constants = (terms - terms[0] for terms in _log_densities(model))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        log_priors = 2 * np.log(list(priors.values()))
+        prior_terms = log_priors - log_priors[0]
+    functions = []
+    for label in range(1, len(classes)):
+        # Undo the z-scores.
+        quadratic, linear = quadratics[label], linears[label]
+        with np.errstate(over="ignore"):
+            own_quadratic = quadratic / scales / scales[:, np.newaxis]
+            own_linear = (linear - 2 * quadratic @ shifts) / scales
+        functions.append(
+            Discriminant(
+                numerator=classes[label],
+                denominator=classes[0],
+                features=model.features.names,
+                quadratic=own_quadratic.tolist(),
+                linear=own_linear.tolist(),
+                constant=float(constants[label] - linear @ shifts + shifts @ quadratic @ shifts),
+                prior=float(prior_terms[label]),
+            )
+        )
+    return functions
+
+
+def _log_densities(model: FittedModel) -> tuple[Floats, Floats, Floats]:
+    """Twice each class's log density in z-scores, less what all share, as its three terms."""
+    if isinstance(model.classifier, Softmax):
+        weights, biases = model.classifier.logits
+        flat = np.zeros((len(biases), len(weights), len(weights)))
+        return flat, 2 * weights.T, 2 * (biases - np.log(model.fitted_frequencies))
+    assert isinstance(model.classifier, Converted)
+    qda = model.classifier.estimator
+    axes, variances = np.array(qda.rotations_), np.array(qda.scalings_)
+    precisions = np.einsum("kia,ka,kja->kij", axes, 1 / variances, axes)
+    pulls = np.einsum("kij,kj->ki", precisions, qda.means_)
+    return -precisions, 2 * pulls, -(pulls * qda.means_).sum(axis=1) - np.log(variances).sum(axis=1)

@@ -21,6 +21,7 @@ from hailodds.io.read import read_table
 from hailodds.io.table import Times
 from hailodds.limits import local_limits
 from hailodds.models.screening import STATUS_NAMES
+from hailodds.render.terminal import Advance, progress
 from hailodds.soundings.api import read_request
 from hailodds.soundings.levels import Sounding
 from hailodds.soundings.predictors import PREDICTORS, analyse
@@ -36,7 +37,6 @@ from hailodds_training.hail_reports import (
     storm_days,
 )
 from hailodds_training.options import CasesOptions
-from hailodds_training.progress import Advance, progress
 
 if TYPE_CHECKING:
     from hailodds.grids.points import Sampled

@@ -1,4 +1,4 @@
-"""Fitting one model. All that learns from cases happens here, and so inside the folds."""
+"""Fitting one model, and exporting it. All that learns from cases happens here, so inside folds."""
 
 from dataclasses import dataclass
 
@@ -6,14 +6,20 @@ import numpy as np
 
 from hailodds.arrays import Floats, Integers
 from hailodds.errors import InputError, count_of, listing
+from hailodds.models.graph import CLASS_SIZES, POSTERIORS, SIZE, Graph
 from hailodds.models.manifest import Task
 from hailodds.models.priors import correct, correct_labels
-from hailodds_training.dataset import Dataset
-from hailodds_training.dataset.cases import constant_predictors, outlying, redundant_predictors
-from hailodds_training.families import fit_classifier
-from hailodds_training.families.base import UNCONVERGED, Classifier, Examples, require_cases
+from hailodds_training.dataset import Dataset, constant_predictors, outlying, redundant_predictors
+from hailodds_training.export import GraphBuilder, checked_error, rows_to_check
+from hailodds_training.families.base import (
+    UNCONVERGED,
+    Classifier,
+    Examples,
+    fit_classifier,
+    require_cases,
+)
 from hailodds_training.features import Features, check_features, filled, fit_features
-from hailodds_training.options import FamilyName, Preparation, Recipe
+from hailodds_training.options import Preparation, Recipe
 from hailodds_training.sizes import SizeAlone, Sizes, fit_sizes
 
 FEWEST_CASES = 3
@@ -73,7 +79,7 @@ def _require_enough(data: Dataset, remedy: str) -> None:
         raise InputError(f"a regression needs {FEWEST_CASES} cases to fit on; {remedy}")
 
 
-def fit_model(data: Dataset, family: FamilyName, recipe: Recipe) -> FittedModel:
+def fit_model(data: Dataset, family: str, recipe: Recipe) -> FittedModel:
     check_fittable(data, recipe)
     notes: list[str] = []
     if data.keeps_gaps and (gaps := np.isnan(data.values).sum()):
@@ -117,3 +123,24 @@ def _balanced_rows(data: Dataset, seed: int) -> Integers:
     members = (np.flatnonzero(data.labels == label) for label in range(len(data.classes)))
     kept = [generator.choice(rows, data.counts.min(), replace=False) for rows in members]
     return np.sort(np.concatenate(kept))
+
+
+def export(model: FittedModel, values: Floats, *, beyond: bool = True) -> tuple[bytes, float]:
+    """The graph, and its largest departure from the model on and `beyond` the `values`."""
+    graph = _compile(model)
+    rows = rows_to_check(values, gaps=model.features.fills is not None, beyond=beyond)
+    opened = Graph(graph, sizes=model.sizes is not None, classes=model.classifier is not None)
+    advice = "; try stronger regularisation or another family"
+    return graph, checked_error(opened.run(rows), model.outputs(rows), advice)
+
+
+def _compile(model: FittedModel) -> bytes:
+    graph = GraphBuilder()
+    features = model.features.compile(graph)
+    outputs = {}
+    if model.classifier:
+        outputs[POSTERIORS] = model.classifier.compile(graph, features)
+    if model.sizes:
+        outputs[CLASS_SIZES if outputs else SIZE] = model.sizes.regression.compile(graph, features)
+    columns = len(model.fitted_frequencies) or 1
+    return graph.finish(outputs, predictors=len(model.features.predictors), classes=columns)

@@ -16,20 +16,52 @@ from scipy.special import expit, softmax
 from hailodds.arrays import Floats, loose_spelling
 from hailodds.errors import InputError, count_of, listing, quote
 from hailodds.models.graph import open_session
-from hailodds_training.bundle import checked, default_priors, describe, named_priors
+from hailodds_training.bundle import shares_in_order
 from hailodds_training.crossval import fit_folds
 from hailodds_training.dataset import Dataset
-from hailodds_training.export import export
+from hailodds_training.export import GraphBuilder
 from hailodds_training.families.base import Classifier, Linear
 from hailodds_training.features import Factor, Features, Term, spreads
-from hailodds_training.fitting import IMPORTED, Trained, fold_scores
-from hailodds_training.graph_builder import GraphBuilder
-from hailodds_training.model import FittedModel, check_fittable
+from hailodds_training.fitting import IMPORTED, Fit, assemble, check_inputs
+from hailodds_training.model import FittedModel
 from hailodds_training.options import ImportOptions, Preparation
+from hailodds_training.reading import load
 from hailodds_training.sizes import Sizes, class_quantiles_mm, fit_class_ridges
 
 _FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16)
 _CHUNK_CASES = 512  # a convolutional network's layers are far wider than its input
+_ROUNDING = 2e-3  # of half precision
+_SINGLY_CHECKED = 8
+_STANDARD_ERRORS = 3
+_NOTABLE_SHARE = 0.1
+_SECOND_OF_TWO = Linear(np.array([[-1.0, 1.0]]), np.array([1.0, 0.0]))
+_VALIDATION = (
+    "the table given at import, under its class shares; this flatters the model if it was fitted "
+    "to those cases"
+)
+
+
+def import_model(path: Path, table: Any, options: ImportOptions, name: str) -> Fit:
+    data, options = load(table, options)
+    data = data.complete()
+    check_inputs(data, Preparation(), options)
+    fitted = _fitted_frequencies(data, options)
+    notes: list[str] = []
+    foreign = read_foreign(path, data.predictors, options.input_shape)
+    classifier = as_classifier(foreign, data, options, notes)
+    notes += doubts(classifier.posteriors(data.values), fitted, data)
+    model = replace(_around(classifier, fitted, data), notes=notes)
+    # Only the sizes are fitted here, so only they change from fold to fold.
+    folds = fit_folds(data, lambda part: _around(classifier, fitted, part), options.seed)
+    folds = [replace(fold, training_frequencies=data.frequencies) for fold in folds]
+    settings = {
+        "producer": f"{foreign.model.producer_name} {foreign.model.producer_version}".strip(),
+        "input_shape": foreign.case_shape,
+        "output_tensor": classifier.output,
+        "logits": classifier.are_logits,
+    }
+    origin = {"family": IMPORTED, "settings": settings, "validation": _VALIDATION}
+    return assemble(model, folds, data, options, name=name, **origin)
 
 
 @dataclass(frozen=True)
@@ -166,13 +198,6 @@ def _case_shape(stated: list[int] | list[int | None], predictors: list[str]) -> 
             f"{count_of(len(predictors), 'predictor')}: {listing(predictors)}; see --predictors"
         )
     return shape
-
-
-_ROUNDING = 2e-3  # of half precision
-_SINGLY_CHECKED = 8
-_STANDARD_ERRORS = 3
-_NOTABLE_SHARE = 0.1
-_SECOND_OF_TWO = Linear(np.array([[-1.0, 1.0]]), np.array([1.0, 0.0]))
 
 
 @dataclass(frozen=True)
@@ -325,52 +350,10 @@ def doubts(posteriors: Floats, fitted: Floats, data: Dataset) -> Iterator[str]:
         )
 
 
-_VALIDATION = (
-    "the table given at import, under its class shares; this flatters the model if it was fitted "
-    "to those cases"
-)
-
-
-def wrap(path: Path, data: Dataset, options: ImportOptions, name: str) -> Trained:
-    check_fittable(data, Preparation())
-    priors, named = default_priors(data, options), named_priors(data, options)
-    fitted = _fitted_frequencies(data, options)
-    notes: list[str] = []
-    foreign = read_foreign(path, data.predictors, options.input_shape)
-    classifier = as_classifier(foreign, data, options, notes)
-    notes += doubts(classifier.posteriors(data.values), fitted, data)
-    model = replace(_around(classifier, fitted, data), notes=notes)
-    graph, export_error = export(model, data.values, beyond=False)
-    # Only the sizes are fitted here, so only they change from fold to fold.
-    folds = fit_folds(data, lambda part: _around(classifier, fitted, part), options.seed)
-    folds = [replace(fold, training_frequencies=data.frequencies) for fold in folds]
-    stated = priors if isinstance(options.priors, dict) else None
-    manifest = describe(
-        model,
-        graph,
-        data,
-        options,
-        name=name,
-        family=IMPORTED,
-        settings={
-            "producer": f"{foreign.model.producer_name} {foreign.model.producer_version}".strip(),
-            "input_shape": foreign.case_shape,
-            "output_tensor": classifier.output,
-            "logits": classifier.are_logits,
-        },
-        edges=options.edges,
-        named_priors=named,
-        validation=_VALIDATION,
-        scores=fold_scores(data, folds, stated, ordered=options.ordered, seed=options.seed),
-        seed=options.seed,
-    )
-    return Trained(model, folds, manifest, graph, export_error)
-
-
 def _fitted_frequencies(data: Dataset, options: ImportOptions) -> Floats:
     if options.fitted_frequencies is None:
         return data.frequencies
-    shares = checked(options.fitted_frequencies, data, "--fitted-frequencies")
+    shares = shares_in_order(options.fitted_frequencies, data, "--fitted-frequencies")
     if not ((shares > 0) & (shares < 1)).all():
         raise InputError("each must be above 0 and below 1", "--fitted-frequencies")
     return shares

@@ -1,35 +1,36 @@
 """The options of the training commands. Each command's set builds on the one before."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable
 from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
+from hailodds.errors import InputError, listing
 from hailodds.io.detect import SHEET_DESCRIPTION
-from hailodds.models.manifest import Task
+from hailodds.models.manifest import Setting, Task
 from hailodds.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
+from hailodds_training.families import FAMILIES
 
 REFERENCE_CASES = 2000
-
-FamilyName = Literal[
-    "lda",
-    "qda",
-    "naive-bayes",
-    "knn",
-    "logistic",
-    "softmax-sgd",
-    "mlp",
-    "ordinal",
-    "forest",
-    "boosting",
-    "svm",
-]
+FamilyName: TypeAlias = Literal[*FAMILIES]  # type: ignore[valid-type]
 Transform = Literal["sqrt", "log", "log1p"]
 Decay = Annotated[float, Field(ge=1e-12, le=1e12)]
 Seeds = Annotated[int, Field(ge=1, le=100)]
 SizeModel = Literal["ridge", "mlp"]
+Ordered = Annotated[bool, Field(description="Whether the classes have an order, as RPS needs.")]
+Multilabel = Annotated[
+    bool, Field(description="--target names columns of 0 and 1: labels that can occur together.")
+]
+Role = Literal["time", "date", "latitude", "longitude", "size"]
+_CLEANING = ("balance", "drop_outliers", "drop_collinear")
+_SIZE_NETWORK = ("size_hidden", "size_decay")
+_IDLE_BY_TASK = {
+    "classes": (),
+    "multilabel": ("edges", "classes", "balance", "regression", "size_model"),
+    "regression": ("edges", "classes", "balance", "family", "priors", "named_priors"),
+}
 
 
 def _no_empty_layer(layers: list[int]) -> list[int]:
@@ -48,35 +49,16 @@ def _comma_separated(names: Any) -> Any:
     return ",".join(map(str, names)) if isinstance(names, list | tuple) else names
 
 
-Layers = Annotated[
+HiddenUnits = Annotated[
     list[Annotated[int, Field(ge=0, le=1000)]],
     Field(min_length=1, max_length=10),
     AfterValidator(_no_empty_layer),
 ]
 Shape = Annotated[str, AfterValidator(_shape)]
-Ordered = Annotated[bool, Field(description="Whether the classes have an order, as RPS needs.")]
-Multilabel = Annotated[
-    bool, Field(description="--target names columns of 0 and 1: labels that can occur together.")
-]
 Target = Annotated[str, Field(min_length=1), BeforeValidator(_comma_separated)]
-_LISTS = {
-    *("edges", "predictors", "group", "missing", "categorical", "products"),
-    *("hidden", "size_hidden", "date_column"),
-}
 
 
-class TrainingOptions(Options):
-    @classmethod
-    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
-        """From Python, where one name or number passes for a list of one, and None for unset."""
-        values = {name: value for name, value in keywords.items() if value is not None}
-        for name in values.keys() & cls.model_fields.keys() & _LISTS:
-            if isinstance(values[name], str | int | float):
-                values[name] = [values[name]]
-        return cls.from_values(values)
-
-
-class TableOptions(TrainingOptions):
+class TableOptions(Options):
     """How to read a table of cases."""
 
     target: Target | None = Field(
@@ -143,7 +125,7 @@ class Preparation(TableOptions):
 class Recipe(Preparation):
     """The settings of every family. `FAMILIES` says which of them each one takes."""
 
-    hidden: Layers = Field([4], description="mlp, ordinal: the units in each hidden layer.")
+    hidden: HiddenUnits = Field([4], description="mlp, ordinal: the units in each hidden layer.")
     decay: Decay = Field(
         1.0, description="mlp, ordinal, logistic, softmax-sgd, svm: weight decay, 1 ÷ C."
     )
@@ -158,7 +140,7 @@ class Recipe(Preparation):
     size_model: SizeModel = Field(
         "ridge", description="The regression of size. Without --edges, mlp implies --regression."
     )
-    size_hidden: Layers = Field([4], description="size mlp: the units in each hidden layer.")
+    size_hidden: HiddenUnits = Field([4], description="size mlp: the units in each hidden layer.")
     size_decay: Decay = Field(1.0, description="size mlp: weight decay.")
 
     @property
@@ -253,7 +235,7 @@ class SelectOptions(BundleOptions, Preparation):
     trials: int = Field(20, ge=2, le=10_000, description="How many bootstrap trials to run.")
 
 
-class TrialOptions(TrainingOptions):
+class AssessmentOptions(Options):
     target: Target = Field(description="The column of what was observed: sizes in mm, or classes.")
     group: Names | None = Field(
         None, description="The columns that mark related cases. By default day, if there is one."
@@ -267,17 +249,14 @@ class TrialOptions(TrainingOptions):
     seed: Seed = Field(0, description="The seed of every random choice.")
 
 
-class EvaluateOptions(TrialOptions):
+class EvaluateOptions(AssessmentOptions):
     priors: dict[Name, float] | Name | None = Field(
         None, description="CLASS:SHARE pairs, or a name that the bundle lists. By default its own."
     )
 
 
-class CalibrateOptions(BundleOptions, TrialOptions):
+class CalibrateOptions(BundleOptions, AssessmentOptions):
     pass
-
-
-Role = Literal["time", "date", "latitude", "longitude", "size"]
 
 
 class CasesOptions(Options):
@@ -315,3 +294,36 @@ class CasesOptions(Options):
     variables: dict[Name, Name] | None = Field(
         None, description="For grids: the files' names for variables, as in temperature:T."
     )
+
+
+def refuse_idle_settings(recipe: Recipe, families: Iterable[str]) -> None:
+    for setting in sorted(recipe.model_fields_set.difference(recipe.size_settings)):
+        takers = [name for name, family in FAMILIES.items() if setting in family.settings]
+        if setting in _SIZE_NETWORK:
+            raise InputError("applies only to --size-model mlp", flag_of(setting))
+        if takers and not set(takers).intersection(families):
+            if recipe.task == "regression":
+                raise InputError("is for classifiers; see --size-hidden", flag_of(setting))
+            raise InputError(f"applies only to {listing(takers)}", flag_of(setting))
+
+
+def refuse_idle_options(options: FitOptions) -> None:
+    for name in _IDLE_BY_TASK[options.task]:
+        if name in options.model_fields_set and getattr(options, name):
+            task = "--multilabel" if options.multilabel else "a regression alone"
+            raise InputError(f"does not apply to {task}", flag_of(name))
+    if "size_model" in options.model_fields_set and options.task == "classes" and not options.edges:
+        raise InputError("needs sizes: give --edges or --regression", "--size-model")
+    if options.date_column and not options.holdout_after:
+        raise InputError("applies only with --holdout-after", "--date-column")
+    refuse_idle_settings(options, [] if options.task == "regression" else [options.family])
+
+
+def settings_in_use(options: FitOptions) -> dict[str, Setting]:
+    family = () if options.task == "regression" else FAMILIES[options.family].settings
+    sizes = ("size_model", *options.size_settings) if options.size_settings else ()
+    return {name: getattr(options, name) for name in (*family, *_CLEANING, *sizes)}
+
+
+def flag_of(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

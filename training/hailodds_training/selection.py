@@ -3,9 +3,10 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, product
 from pathlib import Path
+from typing import Any
 
 import joblib
 import msgspec
@@ -17,18 +18,20 @@ from hailodds.arrays import Floats, Integers
 from hailodds.cluster import connected
 from hailodds.errors import InputError
 from hailodds.io.files import write_text
+from hailodds.render.terminal import Advance
 from hailodds.verification.results import Event, Report
 from hailodds.version import __version__
-from hailodds_training.crossval import verify_classes, within
+from hailodds_training.crossval import Progress, quietly, within
 from hailodds_training.dataset import Dataset
 from hailodds_training.families.networks import Networks
+from hailodds_training.fitting import Fit, check_inputs, train
 from hailodds_training.model import FEWEST_CASES, FittedModel, fit_model
 from hailodds_training.options import FitOptions, Preparation, Recipe, SelectOptions
-from hailodds_training.progress import Advance
+from hailodds_training.reading import load
+from hailodds_training.scoring import verify_classes
 
 # Every trial's ROC curve is read at these false alarm rates, so that trials can be averaged.
 FALSE_ALARM_RATES = (0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
-
 _DRAWS = 200
 # A Dask worker has several threads, but caught warnings and thread limits are the whole process's.
 _ONE_AT_A_TIME = threading.Lock()
@@ -52,8 +55,7 @@ class Trial:
 
 def resample(data: Dataset, seed: int, trial: int) -> tuple[Integers, Integers]:
     """The rows of groups drawn with replacement, and the rows of the groups left out."""
-    groups = np.arange(len(data)) if data.groups is None else data.groups
-    names, group_of_row = np.unique(groups, return_inverse=True)
+    names, group_of_row = np.unique(data.blocks, return_inverse=True)
     generator = np.random.default_rng([seed, trial])
     for _ in range(_DRAWS):
         drawn = np.bincount(generator.integers(len(names), size=len(names)), minlength=len(names))
@@ -111,6 +113,7 @@ class Runner:
     checkpoint: Path
     jobs: int | None = None
     scheduler: str | None = None
+    _keys: list[str] = field(default_factory=list, init=False)
 
     def run(
         self, data: Dataset, recipes: list[Recipe], trials: int, advance: Advance
@@ -118,6 +121,7 @@ class Runner:
         """Each recipe's trials, and how many of them an earlier run had finished."""
         data = replace(data, sizes_mm=None, notes=(), tags={})
         keys = [[_key(data, recipe, number) for number in range(trials)] for recipe in recipes]
+        self._keys.extend(key for row in keys for key in row)
         finished: dict[str, Trial] = {}
         pending = []
         for recipe, row in zip(recipes, keys, strict=True):
@@ -138,11 +142,10 @@ class Runner:
                 advance()
         return [[finished[key] for key in row] for row in keys], resumed
 
-    def forget(self, data: Dataset, recipes: list[Recipe], trials: int) -> None:
+    def forget(self) -> None:
         """Remove this run's trials, and the folder if no other run has any there."""
-        for recipe in recipes:
-            for number in range(trials):
-                self._path(_key(data, recipe, number)).unlink(missing_ok=True)
+        for key in self._keys:
+            self._path(key).unlink(missing_ok=True)
         with suppress(OSError):
             self.checkpoint.rmdir()
 
@@ -193,7 +196,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Setting:
+class Candidate:
     hidden: list[int]
     decay: float
     training: Part
@@ -209,11 +212,50 @@ class Setting:
 class Selection:
     """`best` and `chosen` are places in `settings`."""
 
-    settings: list[Setting]
+    settings: list[Candidate]
     best: int
     chosen: int
     seeds: int
     trials: int
+    notes: list[str]
+    bundle: Fit | None  # of the chosen network
+
+
+def select_network(
+    table: Any,
+    options: SelectOptions,
+    runner: Runner,
+    name: str | None = None,
+    progress: Progress = quietly,
+) -> Selection:
+    """Given a `name` for its bundle, the chosen network is also fitted."""
+    data, options = load(table, options)
+    data = data.complete()
+    check_inputs(data, options, options)
+    recipes = recipes_to_try(options)
+    with progress("Trials", len(recipes) * options.trials) as advance:
+        trials, resumed = runner.run(data, recipes, options.trials, advance)
+    settings = list(map(_candidate, recipes, trials))
+    weights = [_weight_count(each, data) for each in settings]
+    best, chosen = one_standard_error_rule([each.loss for each in settings], weights)
+    notes = [*data.notes, *([f"resumed from {resumed:,} finished trials"] if resumed else [])]
+    fit = train(data, _fit_options(settings[chosen], options), name, progress) if name else None
+    return Selection(settings, best, chosen, options.seeds, options.trials, notes, fit)
+
+
+def _candidate(recipe: Recipe, trials: list[Trial]) -> Candidate:
+    return Candidate(
+        hidden=recipe.hidden,
+        decay=recipe.decay,
+        training=_part([trial.training for trial in trials]),
+        validation=_part([trial.validation for trial in trials]),
+        unconverged_trials=sum(not trial.converged for trial in trials),
+    )
+
+
+def _weight_count(candidate: Candidate, data: Dataset) -> int:
+    widths = [len(data.predictors), *filter(None, candidate.hidden), len(data.classes)]
+    return sum((inputs + 1) * units for inputs, units in pairwise(widths))
 
 
 def recipes_to_try(options: SelectOptions) -> list[Recipe]:
@@ -237,25 +279,6 @@ def summarise(scores: Floats) -> Summary:
     )
 
 
-def select(data: Dataset, recipes: list[Recipe], trials: list[list[Trial]]) -> Selection:
-    settings = [
-        Setting(
-            hidden=recipe.hidden,
-            decay=recipe.decay,
-            training=_part([trial.training for trial in runs]),
-            validation=_part([trial.validation for trial in runs]),
-            unconverged_trials=sum(not trial.converged for trial in runs),
-        )
-        for recipe, runs in zip(recipes, trials, strict=True)
-    ]
-    widths = (
-        [len(data.predictors), *filter(None, each.hidden), len(data.classes)] for each in settings
-    )
-    weights = [sum((a + 1) * b for a, b in pairwise(layers)) for layers in widths]
-    best, chosen = one_standard_error_rule([each.loss for each in settings], weights)
-    return Selection(settings, best, chosen, recipes[0].seeds, len(trials[0]))
-
-
 def one_standard_error_rule(losses: list[Summary], weights: list[int]) -> tuple[int, int]:
     """The place of the lowest loss, and of the smallest network within its standard error."""
     best = int(np.argmin([loss.mean for loss in losses]))
@@ -264,8 +287,7 @@ def one_standard_error_rule(losses: list[Summary], weights: list[int]) -> tuple[
     return best, min(near, key=lambda place: (weights[place], losses[place].mean))
 
 
-def chosen_options(selection: Selection, options: SelectOptions) -> FitOptions:
-    chosen = selection.settings[selection.chosen]
+def _fit_options(chosen: Candidate, options: SelectOptions) -> FitOptions:
     shared = options.model_dump(exclude={"trials"})
     return FitOptions(**shared | {"hidden": chosen.hidden, "decay": chosen.decay})
 

@@ -1,7 +1,7 @@
 """What a family is given, and what it gives back."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pkgutil import resolve_name
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -9,7 +9,8 @@ from scipy.special import softmax
 
 from hailodds.arrays import Floats, Integers
 from hailodds.errors import InputError, count_of
-from hailodds_training.graph_builder import GraphBuilder
+from hailodds_training.export import GraphBuilder
+from hailodds_training.families import FAMILIES
 from hailodds_training.options import Recipe
 
 UNCONVERGED = "the fit did not converge"
@@ -91,12 +92,20 @@ class PerLabel:
         return graph.add("Gather", graph.add("Concat", *pairs, axis=1), present, axis=1)
 
 
-def fit_per_label(
-    fit: Callable[[Examples, Recipe], Classifier], examples: Examples, recipe: Recipe
-) -> PerLabel:
+def fit_classifier(name: str, examples: Examples, recipe: Recipe) -> Classifier:
+    family = FAMILIES[name]
+    if examples.labels.ndim == 1:
+        return _fit(family.fit, examples, recipe)
+    if family.fit_labels:
+        return _fit(family.fit_labels, examples, recipe)
     return PerLabel(
         [
-            fit(replace(examples, labels=column, classes=[f"not {name}", name]), recipe)
-            for name, column in zip(examples.classes, examples.labels.T, strict=True)
+            _fit(family.fit, replace(examples, labels=column, classes=[f"not {n}", n]), recipe)
+            for n, column in zip(examples.classes, examples.labels.T, strict=True)
         ]
     )
+
+
+def _fit(function: str, examples: Examples, recipe: Recipe) -> Classifier:
+    classifier: Classifier = resolve_name(f"{__package__}.{function}")(examples, recipe)
+    return classifier

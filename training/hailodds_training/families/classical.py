@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from skl2onnx import to_onnx
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
@@ -14,12 +15,14 @@ from sklearn.svm import SVC
 
 from hailodds.arrays import Floats
 from hailodds.errors import InputError, listing
+from hailodds_training.export import OPSETS, GraphBuilder
 from hailodds_training.families.base import Examples, Linear, Softmax, require_cases
-from hailodds_training.graph_builder import OPSETS, GraphBuilder
 from hailodds_training.options import Recipe
 
 _TIE_BREAK = 1e-4  # in standard deviations
 _CALIBRATION_FOLDS = 5
+_SMALLEST_VARIANCE = 1e-9  # of z-scores, along any direction
+_NOTABLE_LOADING = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,6 @@ class Converted:
         return np.asarray(self.estimator.predict_proba(features), dtype=np.float64)
 
     def compile(self, graph: GraphBuilder, features: str) -> str:
-        from skl2onnx import to_onnx
-
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
             model = to_onnx(
                 self.estimator,
@@ -82,10 +83,6 @@ def fit_svm(examples: Examples, recipe: Recipe) -> Converted:
     require_cases(examples.labels, examples.classes, _CALIBRATION_FOLDS, remedy)
     machine = CalibratedClassifierCV(SVC(C=1 / recipe.decay), cv=_CALIBRATION_FOLDS, ensemble=False)
     return Converted(machine.fit(examples.features, examples.labels), np.float32)
-
-
-_SMALLEST_VARIANCE = 1e-9  # of z-scores, along any direction
-_NOTABLE_LOADING = 0.05
 
 
 def fit_lda(examples: Examples, recipe: Recipe) -> Softmax:

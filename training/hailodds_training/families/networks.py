@@ -1,4 +1,4 @@
-"""Networks of logistic hidden units, averaged over several starting points."""
+"""The families that are layers of weights: networks and softmax regressions."""
 
 import warnings
 from dataclasses import dataclass
@@ -15,14 +15,16 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from hailodds.arrays import Floats, Integers
 from hailodds.errors import InputError
+from hailodds_training.export import GraphBuilder
 from hailodds_training.families.base import Examples, Linear, Softmax
-from hailodds_training.graph_builder import GraphBuilder
 from hailodds_training.options import Recipe
 
 # While no unit's weights add up to this, single precision is accurate and exp cannot overflow.
 _MILD_WEIGHTS = 50
-
 Layers = list[Linear]
+# Classes that the output separates perfectly would otherwise get an infinite slope.
+_STEEPEST = 50
+_GRADIENT_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -182,10 +184,6 @@ def _fit_noting_failure(estimator: Any, examples: Examples, targets: NDArray[Any
         examples.note_unconverged()
 
 
-# Classes that the output separates perfectly would otherwise get an infinite slope.
-_STEEPEST = 50
-
-
 @dataclass(frozen=True)
 class Thresholded:
     """P(class > k) is the logistic function of column k of `cuts`, a line in the output."""
@@ -236,9 +234,6 @@ def _differences(classes: int) -> Linear:
 
 def _class_shares(cuts: Linear, outputs: Floats) -> Floats:
     return _differences(len(cuts.biases) + 1).of(expit(cuts.of(outputs)))
-
-
-_GRADIENT_TOLERANCE = 1e-3
 
 
 def loss_and_gradient(

@@ -1,24 +1,46 @@
 """What `audit` shows."""
 
+import math
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
 from hailodds.errors import count_of, listing
-from hailodds.plots.style import COLOURS, new_figure, plain
+from hailodds.plots.style import COLOURS, new_figure, open_frame, plain
 from hailodds.render.html import Picture, Section, TextTable
-from hailodds_training.auditing import LARGE, MODERATE, Audit, Drift, Histogram, Shift
-from hailodds_training.dataset.cases import FENCE_INTERQUARTILE_RANGES
-from hailodds_training.render.style import colours_of, legend_below, panels, picture, spark
+from hailodds.render.numbers import number
+from hailodds_training.auditing import LARGE, MODERATE, Audit, Description, Drift, Histogram, Shift
+from hailodds_training.dataset import FENCE_INTERQUARTILE_RANGES
+from hailodds_training.render import (
+    Printout,
+    as_document,
+    colours_of,
+    legend_below,
+    panels,
+    picture,
+)
 
 _LISTED = 20
+_PER_ROW = 3
+_MOST_DRAWN = 24
+_SPARKS = "·▁▂▃▄▅▆▇█"
 
 
-def sections(audit: Audit, *, draw: bool) -> list[Section]:
-    return [_classes(audit, draw), _predictors(audit, draw), _pairs(audit, draw), _outliers(audit)]
+def printout(audit: Audit, *, draw: bool) -> Printout:
+    sections: list[Section] = []
+    document: dict[str, Any] = {}
+    if found := audit.description:
+        sections += [_classes(found, draw), _predictors(found, draw), _pairs(found, draw)]
+        sections.append(_outliers(found))
+        document |= as_document(found)
+    if audit.drift:
+        sections.append(_drift(audit.drift, draw))
+        document["drift"] = as_document(audit.drift)
+    return Printout(sections, document)
 
 
-def _classes(audit: Audit, draw: bool) -> Section:
+def _classes(audit: Description, draw: bool) -> Section:
     complete = sum(audit.class_counts.values())
     rows = [[name, f"{n:,}", f"{n / complete:.3f}"] for name, n in audit.class_counts.items()]
     text = f"{count_of(audit.cases, 'case')}, of which {complete:,} have no missing value"
@@ -33,7 +55,7 @@ def _classes(audit: Audit, draw: bool) -> Section:
     return Section("Classes", text, audit.notes, tables, pictures)
 
 
-def _predictors(audit: Audit, draw: bool) -> Section:
+def _predictors(audit: Description, draw: bool) -> Section:
     medians = (f"median, {name}" for name in audit.class_counts)
     rows = [
         [
@@ -60,7 +82,7 @@ def _predictors(audit: Audit, draw: bool) -> Section:
     )
 
 
-def _pairs(audit: Audit, draw: bool) -> Section:
+def _pairs(audit: Description, draw: bool) -> Section:
     names, matrices = list(audit.predictors), np.array(list(audit.correlations.values()))
     rows = [
         [
@@ -81,7 +103,7 @@ def _pairs(audit: Audit, draw: bool) -> Section:
     )
 
 
-def _outliers(audit: Audit) -> Section:
+def _outliers(audit: Description) -> Section:
     rows = [[str(o.case), o.label, o.predictor, f"{o.value:.6g}"] for o in audit.outliers]
     header = ["case", "class", "predictor", "value"]
     tables = [TextTable("", header, rows)] if rows else []
@@ -117,7 +139,7 @@ def _histogram(name: str, unit: str | None, histogram: Histogram, *, shares: boo
     return picture(name, figure)
 
 
-def _heat_map(label: str, names: list[str], audit: Audit) -> Picture:
+def _heat_map(label: str, names: list[str], audit: Description) -> Picture:
     figure = new_figure(5.4, 4.6)
     axes = figure.subplots()
     mesh = axes.pcolormesh(audit.correlations[label], cmap="RdBu_r", vmin=-1, vmax=1)
@@ -130,11 +152,7 @@ def _heat_map(label: str, names: list[str], audit: Audit) -> Picture:
     return picture(f"Correlations within {label}", figure)
 
 
-_PER_ROW = 3
-_MOST_DRAWN = 24
-
-
-def drift_sections(drift: Drift, *, draw: bool) -> list[Section]:
+def _drift(drift: Drift, draw: bool) -> Section:
     shifts = [*drift.predictors.items(), *drift.forecasts.items()]
     changed = [name for name, shift in shifts if shift.change != "none shown"]
     header = ["cases", "deciles", "stability index", "change"]
@@ -143,24 +161,22 @@ def drift_sections(drift: Drift, *, draw: bool) -> list[Section]:
         for name, shift in drift.predictors.items()
     ]
     forecasts = [[name, *_cells(shift)] for name, shift in drift.forecasts.items()]
-    return [
-        Section(
-            f"Against {drift.model}",
-            f"Changed from training, in {count_of(drift.cases, 'case')}: "
-            f"{listing(changed) or 'nothing that shows'}. A stability index over {MODERATE} is a "
-            f"moderate change and over {LARGE} a large one, where chance does not explain it.",
-            drift.notes,
-            [
-                TextTable("", ["predictor", *header, "outside training"], predictors),
-                TextTable("Under the default priors", ["forecast", *header], forecasts),
-            ],
-            [_bars(shifts)] if draw else [],
-        )
-    ]
+    return Section(
+        f"Against {drift.model}",
+        f"Changed from training, in {count_of(drift.cases, 'case')}: "
+        f"{listing(changed) or 'nothing that shows'}. A stability index over {MODERATE} is a "
+        f"moderate change and over {LARGE} a large one, where chance does not explain it.",
+        drift.notes,
+        [
+            TextTable("", ["predictor", *header, "outside training"], predictors),
+            TextTable("Under the default priors", ["forecast", *header], forecasts),
+        ],
+        [_bars(shifts)] if draw else [],
+    )
 
 
 def _cells(shift: Shift) -> list[str]:
-    index = "–" if shift.stability_index is None else f"{shift.stability_index:.3f}"
+    index = number(shift.stability_index, fixed=True)
     return [f"{shift.cases:,}", spark(shift.shares), index, shift.change]
 
 
@@ -178,8 +194,13 @@ def _bars(shifts: list[tuple[str, Shift]]) -> Picture:
         axes.set_xticks(bins[1:-1:4], [f"{edge:.4g}" for edge in shift.edges[::4]])
         axes.set_title(f"{plain(name, 22)}: {shift.stability_index or 0:.2f}", fontsize=10)
         axes.tick_params(labelsize=8)
-        axes.spines[["top", "right"]].set_visible(False)
+        open_frame(axes)
     figure.supylabel("Share of cases", fontsize=10)
     legend_below(figure)
     caption = "The bins lie between the training deciles. The largest stability index is first."
     return picture("Distributions against training", figure, caption)
+
+
+def spark(amounts: list[float]) -> str:
+    tallest = max(amounts) or 1
+    return "".join(_SPARKS[math.ceil(each / tallest * (len(_SPARKS) - 1))] for each in amounts)

@@ -4,9 +4,9 @@ import numpy as np
 
 from hailodds.plots.style import COLOURS, GUIDE
 from hailodds.render.html import Picture, Section, TextTable
-from hailodds.verification.results import Score
+from hailodds.render.numbers import estimate
 from hailodds_training.comparison import Comparison
-from hailodds_training.render.style import panels, picture
+from hailodds_training.render import Printout, as_document, panels, picture
 
 _HEADLINES = {
     "rpss": "RPSS",
@@ -17,7 +17,7 @@ _HEADLINES = {
 _PER_CASE = {"misclassification_rate": "Misclassified", "size_bias_mm": "Size bias, mm"}
 
 
-def sections(comparison: Comparison, *, draw: bool) -> list[Section]:
+def printout(comparison: Comparison, *, draw: bool) -> Printout:
     best = comparison.methods[comparison.best]
     unused = "log_score" if comparison.ranked_by == "rps" else "rpss"
     headlines = {k: v for k, v in _HEADLINES.items() if k in best.scores and k != unused}
@@ -31,7 +31,7 @@ def sections(comparison: Comparison, *, draw: bool) -> list[Section]:
         for over in ("macro", "micro")
     ]
     every = areas | _PER_CASE | {"f1_macro": "F1 macro"}
-    return [
+    sections = [
         Section(
             "Skill",
             f"{comparison.cases:,} cases, by {comparison.validation}, with 95 % intervals. "
@@ -55,18 +55,7 @@ def sections(comparison: Comparison, *, draw: bool) -> list[Section]:
             ],
         ),
     ]
-
-
-def _cell(name: str, score: Score | None) -> str:
-    if score is None:
-        return "–"
-    if score.value is None:
-        return "undefined"
-    style = "z.1f" if name.endswith("_mm") else "z.3f"
-    bounded = score.low is not None and score.high is not None
-    return f"{score.value:{style}}" + (
-        f" ({score.low:{style}} to {score.high:{style}})" if bounded else ""
-    )
+    return Printout(sections, as_document(comparison))
 
 
 def _table(
@@ -82,7 +71,10 @@ def _table(
     for method, skill in comparison.methods.items():
         scores = skill.differences if paired else skill.scores
         if scores.keys() & set(names):
-            rows.append([method, *(_cell(name, scores.get(name)) for name in names)])
+            cells = (
+                estimate(scores.get(n), 1 if n.endswith("_mm") else 3, fixed=True) for n in names
+            )
+            rows.append([method, *cells])
     return TextTable(title, ["Method", *(columns[name] for name in names)], rows, fold)
 
 

@@ -1,145 +1,56 @@
-"""What `fit` says of the bundle that it wrote."""
+"""What `fit` and `import` say of their bundle."""
 
-from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 import numpy as np
-from pydantic import BaseModel
 
-from hailodds import verify
-from hailodds.arrays import Floats
 from hailodds.errors import count_of
 from hailodds.models.manifest import Estimate, Manifest
-from hailodds.plots.diagrams import DIAGRAMS, render_diagram
+from hailodds.plots.diagrams import picture_of
 from hailodds.plots.style import plain
 from hailodds.render.html import Picture, Section, TextTable
 from hailodds.render.numbers import number
 from hailodds.verification.results import Report
-from hailodds_training.crossval import Guidance, Importances, out_of_sample, verify_classes
+from hailodds_training.crossval import Importances, out_of_sample
 from hailodds_training.dataset import Dataset
-from hailodds_training.families.base import Softmax
-from hailodds_training.families.classical import Converted
-from hailodds_training.fitting import IMPORTED, Trained
-from hailodds_training.model import FittedModel
+from hailodds_training.fitting import IMPORTED, Discriminant, Fit, discriminants
+from hailodds_training.render import (
+    Printout,
+    as_document,
+    colours_of,
+    legend_below,
+    panels,
+    picture,
+)
 from hailodds_training.render.predictors import along, boundaries, importance_bars
-from hailodds_training.render.style import colours_of, legend_below, panels, picture
-
-
-@dataclass(frozen=True)
-class Discriminant:
-    """D² = xᵀ·quadratic·x + linear·x + constant + prior, for features x in their own units."""
-
-    numerator: str
-    denominator: str
-    features: list[str]
-    quadratic: list[list[float]]
-    linear: list[float]
-    constant: float
-    prior: float
-
-
-def discriminants(model: FittedModel, priors: dict[str, float]) -> list[Discriminant]:
-    """Each class against the first, for a model of the family lda or qda."""
-    classes = list(priors)
-    scales = model.features.scales
-    shifts = model.features.means / scales
-    quadratics, linears, constants = (terms - terms[0] for terms in _log_densities(model))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        log_priors = 2 * np.log(list(priors.values()))
-        prior_terms = log_priors - log_priors[0]
-    functions = []
-    for label in range(1, len(classes)):
-        # Undo the z-scores.
-        quadratic, linear = quadratics[label], linears[label]
-        with np.errstate(over="ignore"):
-            own_quadratic = quadratic / scales / scales[:, np.newaxis]
-            own_linear = (linear - 2 * quadratic @ shifts) / scales
-        functions.append(
-            Discriminant(
-                numerator=classes[label],
-                denominator=classes[0],
-                features=model.features.names,
-                quadratic=own_quadratic.tolist(),
-                linear=own_linear.tolist(),
-                constant=float(constants[label] - linear @ shifts + shifts @ quadratic @ shifts),
-                prior=float(prior_terms[label]),
-            )
-        )
-    return functions
-
-
-def _log_densities(model: FittedModel) -> tuple[Floats, Floats, Floats]:
-    """Twice each class's log density in z-scores, less what all share, as its three terms."""
-    if isinstance(model.classifier, Softmax):
-        weights, biases = model.classifier.logits
-        flat = np.zeros((len(biases), len(weights), len(weights)))
-        return flat, 2 * weights.T, 2 * (biases - np.log(model.fitted_frequencies))
-    assert isinstance(model.classifier, Converted)
-    qda = model.classifier.estimator
-    axes, variances = np.array(qda.rotations_), np.array(qda.scalings_)
-    precisions = np.einsum("kia,ka,kja->kij", axes, 1 / variances, axes)
-    pulls = np.einsum("kij,kj->ki", precisions, qda.means_)
-    return -precisions, 2 * pulls, -(pulls * qda.means_).sum(axis=1) - np.log(variances).sum(axis=1)
-
-
-def forecast_pictures(figures: Floats, data: Dataset, seed: int) -> list[Picture]:
-    guidance, pictures = Guidance.from_forecast(figures, data), []
-    if guidance.probabilities is not None:
-        report = verify_classes(guidance.probabilities, data, blocks=data.groups, seed=seed)
-        pictures += [_diagram("roc", report), _diagram("attributes", report)]
-        pictures += [_refinement(report), _diagram("discrimination", report)]
-    if guidance.size_mm is not None:
-        sizes = verify(
-            kind="continuous", forecasts=guidance.size_mm, observations=data.sizes_mm, resamples=0
-        )
-        pictures.append(_diagram("scatter", sizes))
-    return pictures
-
-
-def _diagram(name: str, report: Report) -> Picture:
-    return Picture(DIAGRAMS[name].title, render_diagram(name, report), DIAGRAMS[name].reading)
-
-
-def _refinement(report: Report) -> Picture:
-    figure, (axes,) = panels()
-    for name, colour in colours_of(list(report.events)).items():
-        bins = report.events[name].refinement
-        assert bins is not None
-        middles = np.add(bins.bin_low, bins.bin_high) / 2
-        axes.plot(middles, bins.frequency, "o-", color=colour, markersize=4, label=plain(name, 24))
-    axes.set(xlabel="Forecast probability", xlim=(-0.02, 1.02))
-    axes.set(ylabel="Share of forecasts", ylim=(0, None))
-    legend_below(figure)
-    caption = "How often each probability was given. A sharp forecast keeps near 0 and 1."
-    return picture("Refinement diagram", figure, caption)
-
+from hailodds_training.scoring import Predictions, verify_classes, verify_sizes
 
 _MOST_DRAWN = 12
 
 
-def document(trained: Trained, data: Dataset, ranked: Importances | None = None) -> dict[str, Any]:
+def printout(fit: Fit, *, draw: bool) -> Printout:
+    return Printout(fit_sections(fit, draw), fit_document(fit))
+
+
+def fit_document(fit: Fit) -> dict[str, Any]:
     parts = {
-        "manifest": trained.manifest.model_dump(exclude={"reference_cases"}),
-        "export_error": trained.export_error,
-        "discriminants": _discriminants(trained),
-        "importance": ranked,
-        "notes": [*data.notes, *trained.notes],
+        "manifest": fit.manifest.model_dump(exclude={"reference_cases"}),
+        "export_error": fit.export_error,
+        "discriminants": _discriminants(fit),
+        "importance": fit.importance,
+        "notes": fit.notes,
     }
-    plain: dict[str, Any] = msgspec.to_builtins(parts, enc_hook=BaseModel.model_dump)
-    return plain
+    return as_document(parts)
 
 
-def sections(trained: Trained, data: Dataset, ranked: Importances | None = None) -> list[Section]:
-    """With `ranked`, the figures too."""
-    manifest = trained.manifest
+def fit_sections(fit: Fit, draw: bool) -> list[Section]:
+    manifest, data = fit.manifest, fit.data
     weighted = any(name.endswith("_under_default_priors") for name in manifest.scores)
-    figures = out_of_sample(data, trained.folds) if ranked else None
     found = [
         Section(
             f"Bundle {manifest.name}",
-            f"{_origin(trained)} {_kept(manifest)}".strip(),
-            [*data.notes, *trained.notes],
+            f"{_origin(fit)} {_kept(manifest)}".strip(),
+            fit.notes,
             [_classes(manifest, data)] if data.classes else [],
         ),
         Section(
@@ -147,27 +58,27 @@ def sections(trained: Trained, data: Dataset, ranked: Importances | None = None)
             f"By {manifest.validation}."
             + (" Scores under the default priors weight cases to match." if weighted else ""),
             tables=[_scores(manifest.scores)],
-            pictures=[] if figures is None else forecast_pictures(figures, data, manifest.seed),
+            pictures=_forecast_pictures(fit) if draw else [],
         ),
     ]
     for each in manifest.independent_scores:
         text = f"{count_of(each.cases, 'case')}, {each.validation}."
         found.append(Section(f"Skill on {each.name}", text, tables=[_scores(each.scores)]))
-    if ranked:
-        found += _predictor_sections(trained, data, ranked)
-    if functions := _discriminants(trained):
+    if draw and fit.importance:
+        found += _predictor_sections(fit, data, fit.importance)
+    if functions := _discriminants(fit):
         found.append(_discriminant_section(functions))
     return found
 
 
-def _origin(trained: Trained) -> str:
-    manifest, names = trained.manifest, ", ".join(trained.model.features.names)
+def _origin(fit: Fit) -> str:
+    manifest, names = fit.manifest, ", ".join(fit.model.features.names)
     made = f"Family {manifest.family}, fitted to"
     if manifest.family == IMPORTED:
         made = "Imported, and checked on"
     return (
         f"{made} {manifest.cases:,} cases of {names}. "
-        f"onnxruntime differs from it by at most {trained.export_error:.1g}."
+        f"onnxruntime differs from it by at most {fit.export_error:.1g}."
     )
 
 
@@ -195,8 +106,35 @@ def _scores(scores: dict[str, Estimate]) -> TextTable:
     return TextTable("", ["score", "value", "95 % from", "to"], rows)
 
 
-def _predictor_sections(trained: Trained, data: Dataset, ranked: Importances) -> list[Section]:
-    model, priors = trained.model, np.array(list(trained.manifest.default_priors.values()))
+def _forecast_pictures(fit: Fit) -> list[Picture]:
+    data, pictures = fit.data, []
+    predictions = Predictions.from_forecast(out_of_sample(data, fit.folds), data)
+    if predictions.probabilities is not None:
+        report = verify_classes(predictions.probabilities, data, seed=fit.manifest.seed)
+        pictures += [picture_of("roc", report), picture_of("attributes", report)]
+        pictures += [_refinement(report), picture_of("discrimination", report)]
+    if predictions.size_mm is not None:
+        sizes = verify_sizes(predictions.size_mm, data, resamples=0)
+        pictures.append(picture_of("scatter", sizes))
+    return pictures
+
+
+def _refinement(report: Report) -> Picture:
+    figure, (axes,) = panels()
+    for name, colour in colours_of(list(report.events)).items():
+        bins = report.events[name].refinement
+        assert bins is not None
+        middles = np.add(bins.bin_low, bins.bin_high) / 2
+        axes.plot(middles, bins.frequency, "o-", color=colour, markersize=4, label=plain(name, 24))
+    axes.set(xlabel="Forecast probability", xlim=(-0.02, 1.02))
+    axes.set(ylabel="Share of forecasts", ylim=(0, None))
+    legend_below(figure)
+    caption = "How often each probability was given. A sharp forecast keeps near 0 and 1."
+    return picture("Refinement diagram", figure, caption)
+
+
+def _predictor_sections(fit: Fit, data: Dataset, ranked: Importances) -> list[Section]:
+    model, priors = fit.model, np.array(list(fit.manifest.default_priors.values()))
     strongest = [name for name in ranked.alone if name in model.features.predictors]
     pair = [name for name in strongest if name not in data.categories][:2]
     rows = [
@@ -222,10 +160,10 @@ def _predictor_sections(trained: Trained, data: Dataset, ranked: Importances) ->
     return [importance, Section("Likelihoods and posteriors", pictures=pictures)]
 
 
-def _discriminants(trained: Trained) -> list[Discriminant] | None:
-    if trained.manifest.family not in ("lda", "qda") or trained.manifest.task != "classes":
+def _discriminants(fit: Fit) -> list[Discriminant] | None:
+    if fit.manifest.family not in ("lda", "qda") or fit.manifest.task != "classes":
         return None
-    return discriminants(trained.model, trained.manifest.default_priors)
+    return discriminants(fit.model, fit.manifest.default_priors)
 
 
 def _discriminant_section(functions: list[Discriminant]) -> Section:

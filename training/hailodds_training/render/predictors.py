@@ -14,15 +14,17 @@ from hailodds.arrays import Floats
 from hailodds.plots.style import COLOURS, GUIDE, plain
 from hailodds.render.html import Picture
 from hailodds_training.crossval import Importances
-from hailodds_training.dataset import Dataset
-from hailodds_training.dataset.cases import bin_edges
+from hailodds_training.dataset import Dataset, bin_edges
 from hailodds_training.features import spreads, typical_values
 from hailodds_training.model import FittedModel, corrected
-from hailodds_training.render.style import colours_of, legend_below, panels, picture
+from hailodds_training.render import colours_of, legend_below, panels, picture
 
 _BINS = 120
 _TAIL = 0.005  # left out at each end, so that an outlier does not crush the axis
 _FEWEST_NEARBY = 8
+_GRID_POINTS = 150
+_MOST_DOTS = 1500
+_MOST_BARS = 25
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,6 @@ def plotted_edges(values: Floats, bins: int) -> Floats:
     if low == high:
         low, high = np.nanmin(values), np.nanmax(values)
     return bin_edges(low, high, bins)
-
-
-_GRID_POINTS = 150
-_MOST_DOTS = 1500
-_MOST_BARS = 25
 
 
 def importance_bars(found: Importances) -> Picture:

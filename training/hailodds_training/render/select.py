@@ -1,16 +1,27 @@
 """What `select` shows."""
 
 import math
+from dataclasses import replace
 
 from hailodds.plots.style import draw_diagonal, plain, unit_square
 from hailodds.render.html import Picture, Section, TextTable
-from hailodds_training.render.style import colours_of, panels, picture
-from hailodds_training.selection import Part, Selection, Setting
+from hailodds_training.render import Printout, as_document, colours_of, panels, picture
+from hailodds_training.render.fit import fit_document, fit_sections
+from hailodds_training.selection import Candidate, Part, Selection
 
 _SCORE_NAMES = {"cross_entropy": "Cross-entropy", "rps": "RPS"}
 
 
-def sections(selection: Selection, notes: list[str], *, draw: bool) -> list[Section]:
+def printout(selection: Selection, *, draw: bool) -> Printout:
+    sections, document = _sections(selection, draw), as_document(replace(selection, bundle=None))
+    if fit := selection.bundle:
+        # The table's notes are shown once, with the choice.
+        sections += fit_sections(replace(fit, data=replace(fit.data, notes=())), draw)
+        document["bundle"] = fit_document(fit)
+    return Printout(sections, document)
+
+
+def _sections(selection: Selection, draw: bool) -> list[Section]:
     best, chosen = selection.settings[selection.best], selection.settings[selection.chosen]
     scores = list(chosen.validation.scores)
     unconverged = [
@@ -24,7 +35,7 @@ def sections(selection: Selection, notes: list[str], *, draw: bool) -> list[Sect
             "Choice",
             f"Use {_name(chosen)}: the smallest network whose validation cross-entropy is within "
             f"one standard error of the lowest, that of {_name(best)}.",
-            [*notes, *unconverged],
+            [*selection.notes, *unconverged],
             pictures=[_roc(chosen)] if draw else [],
         ),
         Section(
@@ -38,15 +49,15 @@ def sections(selection: Selection, notes: list[str], *, draw: bool) -> list[Sect
     ]
 
 
-def _shape(setting: Setting) -> str:
+def _shape(setting: Candidate) -> str:
     return "x".join(map(str, setting.hidden))
 
 
-def _name(setting: Setting) -> str:
+def _name(setting: Candidate) -> str:
     return f"--hidden {','.join(map(str, setting.hidden))} --decay {setting.decay:g}"
 
 
-def _parts(setting: Setting) -> dict[str, Part]:
+def _parts(setting: Candidate) -> dict[str, Part]:
     return {"training": setting.training, "validation": setting.validation}
 
 
@@ -97,7 +108,7 @@ def _curves(selection: Selection, score: str) -> Picture:
     return picture(_SCORE_NAMES[score], figure, "Bars are one standard error of the mean.")
 
 
-def _roc(setting: Setting) -> Picture:
+def _roc(setting: Candidate) -> Picture:
     figure, row = panels(2)
     for axes, (title, part) in zip(row, _parts(setting).items(), strict=True):
         unit_square(axes)

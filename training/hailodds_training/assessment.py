@@ -1,4 +1,4 @@
-"""A bundle and a table of cases, and the scores of its forecasts there."""
+"""A finished bundle on a table of other cases: where `evaluate` and `calibrate` both start."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -6,11 +6,8 @@ from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
-from scipy.stats import t as student
-from sklearn.isotonic import IsotonicRegression
 
-from hailodds import verify
-from hailodds.arrays import Flags, Floats, Integers, exceeds, loose_spelling, without_sentinels
+from hailodds.arrays import Flags, Floats, Integers, loose_spelling, without_sentinels
 from hailodds.errors import InputError, count_of
 from hailodds.forecasting.tables import places_in
 from hailodds.io.table import Table
@@ -19,26 +16,32 @@ from hailodds.models.model import Model
 from hailodds.models.priors import Places, Priors
 from hailodds.models.registry import local_bundle
 from hailodds.models.screening import Findings
-from hailodds.units import SIGNIFICANT_SIZE_MM
-from hailodds.verification.results import Report, Score, Scores
-from hailodds_training.crossval import Guidance, held_out, score
-from hailodds_training.dataset import Dataset, open_table
-from hailodds_training.dataset.reading import to_dataset
-from hailodds_training.logits import fit_logits, log_term, standard_errors
-from hailodds_training.options import TableOptions, TrialOptions
+from hailodds.verification.results import Scores
+from hailodds_training.baselines import calibrated_ship
+from hailodds_training.crossval import held_out
+from hailodds_training.dataset import Dataset
+from hailodds_training.options import AssessmentOptions, TableOptions
+from hailodds_training.reading import open_table, to_dataset
+from hailodds_training.scoring import Predictions, differences, measure, verify_significant
 
 FEWEST_GROUPS = 10
 
 
 @dataclass(frozen=True)
-class Trial:
+class Versus:
+    scores: Scores
+    differences: Scores  # the bundle's less these, on the same resamples
+
+
+@dataclass(frozen=True)
+class Assessment:
     """Only the cases that the bundle answers and that have an outcome."""
 
     bundle: Bundle
     data: Dataset
     places: Places | None
     ship: Floats | None
-    options: TrialOptions  # with the group that is in force
+    options: AssessmentOptions  # with the group that is in force
 
     @property
     def model(self) -> Model:
@@ -49,10 +52,6 @@ class Trial:
         return held_out(self.data, self.options.seed)
 
     @property
-    def blocks(self) -> Integers:
-        return np.arange(len(self.data)) if self.data.groups is None else self.data.groups
-
-    @property
     def unit(self) -> str:
         """What is resampled and held out whole."""
         return " and ".join(self.options.group or ["case"])
@@ -61,20 +60,38 @@ class Trial:
     def resampling(self) -> dict[str, Any]:
         return {"resamples": self.options.resamples, "seed": self.options.seed}
 
-    def forecast(self, priors: Priors) -> Guidance:
-        figures = self.model.forecast(self.data.values, priors, self.places).numbers
-        return guidance_from(figures, self.data)
+    def forecast(self, priors: Priors) -> Predictions:
+        forecasts = self.model.forecast(self.data.values, priors, self.places).numbers
+        return Predictions.from_forecast(forecasts.T, self.data)
+
+    def scores(self, predictions: Predictions) -> Scores:
+        return measure(predictions, self.data, **self.resampling)
+
+    def against(self, predictions: Predictions, other: Predictions) -> Versus:
+        paired = differences(predictions, other, self.data, **self.resampling)
+        return Versus(self.scores(other), paired)
+
+    def against_ship(self, predictions: Predictions) -> Versus | None:
+        if self.ship is None:
+            return None
+        versus = self.against(predictions, calibrated_ship(self.ship, self.data, self.folds))
+        if predictions.p_significant is not None:
+            # SHIP ranks cases without a fit, and folds that are fitted apart would blur its order.
+            rank = self.ship / (1 + self.ship)
+            paired = {"reference": rank, **self.resampling}
+            event = verify_significant(predictions.p_significant, self.data, **paired).events[
+                "event"
+            ]
+            assert event.reference_scores
+            assert event.differences
+            versus.scores["significant_auc"] = event.reference_scores["auc"]
+            versus.differences["significant_auc"] = event.differences["auc"]
+        return versus
 
 
-def guidance_from(figures: Floats, data: Dataset) -> Guidance:
-    """From a row per figure. Sizes are left out where none was observed."""
-    scored = figures[: len(data.classes)] if data.sizes_mm is None else figures
-    return Guidance.from_forecast(scored.T, data)
-
-
-def open_trial(
-    name_or_folder: str | PathLike[str], source: Any, options: TrialOptions, asked: Any = None
-) -> Trial:
+def open_assessment(
+    name_or_folder: str | PathLike[str], source: Any, options: AssessmentOptions, asked: Any = None
+) -> Assessment:
     """`asked` are the priors that the bundle will be tried under."""
     bundle = local_bundle(fspath(name_or_folder))
     model = open_bundle(bundle)
@@ -97,10 +114,10 @@ def open_trial(
     ship, notes_on_ship = _ship(table, data, options)
     data = data.with_notes(*notes_on_ship, *_doubts(data, model))
     places = places and Places(*(column[data.rows] for column in places))
-    return Trial(bundle, data, places, ship, options)
+    return Assessment(bundle, data, places, ship, options)
 
 
-def _dataset(table: Table, model: Model, options: TrialOptions) -> Dataset:
+def _dataset(table: Table, model: Model, options: AssessmentOptions) -> Dataset:
     manifest, units = model.manifest, dict(options.units or {})
     of_target = {options.target: units.pop(options.target)} if options.target in units else None
     table.columns([*options.target.split(","), *model.predictor_names])
@@ -129,7 +146,7 @@ def _warnings(findings: Findings, rows: Integers) -> list[str]:
     return [f"some cases are outside the training range: {outside}", *notes] if outside else notes
 
 
-def _check_enough(data: Dataset, options: TrialOptions) -> None:
+def _check_enough(data: Dataset, options: AssessmentOptions) -> None:
     if data.task == "classes" and np.count_nonzero(data.counts) == 1:
         advice = f"; if the sizes are not in mm, give --units {options.target}:in"
         raise InputError(
@@ -137,7 +154,7 @@ def _check_enough(data: Dataset, options: TrialOptions) -> None:
             f"tell apart{advice if data.sizes_mm is not None and not data.labels[0] else ''}",
             options.target,
         )
-    count = len(data) if data.groups is None else len(np.unique(data.groups))
+    count = len(np.unique(data.blocks))
     if count < FEWEST_GROUPS:
         noun = "day" if options.group == ["day"] else "group" if options.group else "case"
         raise InputError(
@@ -146,7 +163,9 @@ def _check_enough(data: Dataset, options: TrialOptions) -> None:
         )
 
 
-def _ship(table: Table, data: Dataset, options: TrialOptions) -> tuple[Floats | None, list[str]]:
+def _ship(
+    table: Table, data: Dataset, options: AssessmentOptions
+) -> tuple[Floats | None, list[str]]:
     if not table.has("ship") or data.task == "multilabel":
         return None, []
     ship = without_sentinels(table.numbers(["ship"])[:, 0], options.missing)[data.rows]
@@ -172,84 +191,12 @@ def _doubts(data: Dataset, model: Model) -> list[str]:
     return doubts
 
 
-SHIP_FLOOR = 0.05  # SPC rounds it to 0.1, so it is sometimes 0
-_SLOPE_PENALTY = 1e-3  # only so that a perfect forecast's slope is finite
+@dataclass(frozen=True)
+class Assessed:
+    """`scores` are those of `predictions`, which are the bundle `model`'s."""
 
-
-def measure(guidance: Guidance, data: Dataset, **options: Any) -> Scores:
-    """Those that `fit` gives, the area under the ROC curve for 2 in, and the calibration slope."""
-    scores = score(guidance, data, **options)
-    if guidance.p_significant is not None:
-        event = verify_significant(guidance.p_significant, data, **options).events["event"]
-        scores["significant_auc"] = event.scores["auc"]
-    if data.task != "multilabel":
-        scores["calibration_slope"] = calibration_slope(guidance, data)
-    return scores
-
-
-def verify_significant(chances: Floats, data: Dataset, **options: Any) -> Report:
-    return verify(
-        kind="binary",
-        forecasts=chances,
-        observations=data.sizes_mm,
-        threshold=SIGNIFICANT_SIZE_MM,
-        blocks=data.groups,
-        **options,
-    )
-
-
-def calibration_slope(guidance: Guidance, data: Dataset) -> Score:
-    """The factor on the log odds that fits best: 1 is right, and under 1 is too sharp.
-
-    It is that of the chance of 2 in or more, where both outcomes occur; otherwise of the classes.
-    """
-    probabilities, labels = guidance.probabilities, data.labels
-    if guidance.p_significant is not None and data.sizes_mm is not None:
-        significant = exceeds(data.sizes_mm, SIGNIFICANT_SIZE_MM).astype(np.intp)
-        if np.ptp(significant) and np.ptp(guidance.p_significant):
-            probabilities = np.column_stack([1 - guidance.p_significant, guidance.p_significant])
-            labels = significant
-    if probabilities is None or not np.ptp(probabilities, axis=0).any():
-        reason = "the forecasts or the outcomes never vary"
-        return Score(value=None, standard_error=None, low=None, high=None, undefined=reason)
-    terms = log_term(probabilities)
-    fit = fit_logits(terms, labels, penalty=_SLOPE_PENALTY)
-    blocks = np.arange(len(data)) if data.groups is None else data.groups
-    return with_interval(fit.weights[0], standard_errors(fit, terms, labels, blocks)[0], blocks)
-
-
-def mean_by_blocks(values: Floats, blocks: Integers) -> Score:
-    """A mean, whose error allows for the cases of a block erring together."""
-    totals = np.bincount(np.unique(blocks, return_inverse=True)[1], values - values.mean())
-    return with_interval(
-        values.mean(), totals.std(ddof=1) * len(totals) ** 0.5 / len(values), blocks
-    )
-
-
-def with_interval(value: float, error: float, blocks: Integers) -> Score:
-    reach = error * student.ppf(0.975, len(np.unique(blocks)) - 1)
-    return Score(
-        value=value, standard_error=error, low=value - reach, high=value + reach, undefined=None
-    )
-
-
-def calibrated_ship(ship: Floats, data: Dataset, folds: list[Flags]) -> Guidance:
-    """Logistic regressions on log SHIP and, for size, an isotonic one, fitted inside the folds."""
-    log_ship = np.log(ship.clip(SHIP_FLOOR))[:, np.newaxis, np.newaxis]
-
-    def regressed(labels: Integers, pattern: Floats) -> Floats:
-        terms, chances = log_ship * pattern, np.empty((len(data), len(pattern)))
-        for rows in folds:
-            fit = fit_logits(terms[~rows], labels[~rows], penalty=1)
-            chances[rows] = fit.probabilities(terms[rows])
-        return chances
-
-    of_classes = regressed(data.labels, np.eye(len(data.classes))) if data.classes else None
-    if data.sizes_mm is None:
-        return Guidance(of_classes)
-    size_mm = np.empty(len(data))
-    for rows in folds:
-        of_size = IsotonicRegression(out_of_bounds="clip").fit(ship[~rows], data.sizes_mm[~rows])
-        size_mm[rows] = of_size.predict(ship[rows])
-    significant = exceeds(data.sizes_mm, SIGNIFICANT_SIZE_MM).astype(np.intp)
-    return Guidance(of_classes, size_mm, regressed(significant, np.array([[0.0], [1.0]]))[:, 1])
+    assessment: Assessment
+    predictions: Predictions
+    model: str
+    scores: Scores
+    ship: Versus | None

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import combinations
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hailodds.arrays import Flags, Floats, Integers
-from hailodds.errors import InputError, count_of
+from hailodds.errors import InputError, count_of, quote
 from hailodds.models.manifest import Task
+from hailodds.options import suggestion
 
 _PER_CASE = ("values", "labels", "sizes_mm", "groups", "rows", "dates")
+FENCE_INTERQUARTILE_RANGES = 3
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,14 @@ class Dataset:
     def columns(self, names: list[str]) -> Floats:
         return self.values[:, [self.predictors.index(name) for name in names]]
 
+    def require_predictor(self, name: str, flag: str) -> None:
+        if name not in self.predictors:
+            advice = suggestion(name, self.predictors)
+            raise InputError(f"{quote(name)} is not a predictor; {advice}", flag)
+
+    def by_class(self, rows: NDArray[Any]) -> dict[str, Any]:
+        return dict(zip(self.classes, rows.tolist(), strict=True))
+
     @property
     def members(self) -> Flags:
         """A column per class: whether each case is in it."""
@@ -73,6 +83,11 @@ class Dataset:
     def strata(self) -> Integers:
         """The classes where they divide the cases, and otherwise one stratum for all."""
         return self.labels if self.task == "classes" else np.zeros(len(self), dtype=np.intp)
+
+    @property
+    def blocks(self) -> Integers:
+        """What is resampled whole: the groups or, without any, each case."""
+        return np.arange(len(self)) if self.groups is None else self.groups
 
     @property
     def counts(self) -> Integers:
@@ -115,9 +130,6 @@ class Dataset:
             raise InputError(f"every case has a missing value: {where}; see --predictors")
         note = f"left out {count_of(incomplete.sum(), 'case')} with a missing value: {where}"
         return self.take(~incomplete).with_notes(note)
-
-
-FENCE_INTERQUARTILE_RANGES = 3
 
 
 def constant_predictors(data: Dataset) -> list[str]:

@@ -21,7 +21,6 @@ from hailodds.units import INCH_MM
 
 REQUIREMENT = "sharppy==1.4.0a5"
 WHEEL_SHA256 = "13582f88ba1932b842cbf3ceb6f5f1ddadc17b0b2fd9172a3fc74ed0bcadb868"
-
 _FOLDER = "sharppy/databases"
 _MISFILED = {"90070300.SLI": "90070300.SIL"}
 _SPC_COLUMNS = {

@@ -1,5 +1,6 @@
 """Priors for regions, seasons and places, from the largest hail of each day near sounding sites."""
 
+import calendar
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
@@ -12,27 +13,80 @@ import numpy as np
 from hailodds import verify
 from hailodds.arrays import Flags, Floats, Integers, classify
 from hailodds.errors import InputError, quote, refuse_rows
-from hailodds.io.read import read_table
-from hailodds.io.table import Table, Times
-from hailodds.limits import local_limits
+from hailodds.io.table import Times
 from hailodds.models.manifest import NamedPriors
 from hailodds.models.priors import MONTHS, LocalPriors, Site
 from hailodds.units import INCH_MM
 from hailodds.verification.results import Score
 from hailodds_training import sars
-from hailodds_training.sars.priors import REGIONS, SEASONS, describe, named_priors, within
+from hailodds_training.reading import open_table
 
+# South, north, west and east, in degrees.
+REGIONS = {
+    "west": (0, 90, -180, -106),
+    "northern_plains": (40, 90, -106, -95),
+    "southern_plains": (0, 40, -106, -95),
+    "midwest": (37, 90, -95, -81),
+    "southeast": (0, 37, -95, 0),
+    "northeast": (37, 90, -81, 0),
+}
+SEASONS = {"winter": (12, 1, 2), "spring": (3, 4, 5), "summer": (6, 7, 8), "autumn": (9, 10, 11)}
 _BANDWIDTHS_KM = (150, 200, 300, 400, 600)
 _BANDWIDTHS_MONTHS = (0.5, 1, 2)
 _SHRINKAGES = (3, 10, 30, 100, 300)
 _REACH_KM = 400  # the sites lie about that far apart
 _FEWEST_YEARS = 3
 _CLASSES = len(sars.CLASSES)
-
 _Setting = TypeVar("_Setting")
 _Smoothing = tuple[float, float, float]  # km, months and cases
 # Given a setting and the entries that are known, the shares of new ones.
 _Estimator = Callable[[_Setting, "StationDays", "StationDays"], Floats]
+
+
+def is_within(name: str, latitude: Floats, longitude: Floats, month: Floats) -> Flags:
+    if name in SEASONS:
+        return np.isin(month, SEASONS[name])
+    south, north, west, east = REGIONS[name]
+    return (latitude >= south) & (latitude < north) & (longitude >= west) & (longitude < east)
+
+
+def describe_area(name: str) -> str:
+    if name in SEASONS:
+        first, _, last = (calendar.month_name[month] for month in SEASONS[name])
+        return f"{first} to {last}"
+    south, north, west, east = REGIONS[name]
+    bounds = [
+        f"north of {south}° N" * (south > 0),
+        f"south of {north}° N" * (north < 90),
+        f"east of {-west}° W" * (west > -180),
+        f"west of {-east}° W" * (east < 0),
+    ]
+    return "Sites " + ", ".join(filter(None, bounds))
+
+
+def rounded_priors(shares: Floats, source: str) -> NamedPriors:
+    """Rounded, with the remainder given to the largest."""
+    rounded = shares.round(3)
+    rounded[rounded.argmax()] += 1 - rounded.sum()
+    by_class = dict(zip(sars.CLASSES, rounded.round(3).tolist(), strict=True))
+    return NamedPriors(shares=by_class, source=source)
+
+
+def averaged(local: LocalPriors, source: str) -> dict[str, NamedPriors]:
+    """Each region's and season's mean of `local`, over the station-days that it counts."""
+    latitude, longitude, month, days = np.array(
+        [
+            (site.latitude, site.longitude, index + 1, sum(site.counts[index]))
+            for site in local.sites
+            for index in range(MONTHS)
+        ]
+    ).T
+    shares = local.shares(latitude, longitude, month)
+    return {
+        name: rounded_priors(weights @ shares / weights.sum(), f"{describe_area(name)}: {source}")
+        for name in (*REGIONS, *SEASONS)
+        if (weights := days * is_within(name, latitude, longitude, month)).any()
+    }
 
 
 @dataclass(frozen=True)
@@ -79,8 +133,8 @@ class StationDays:
         in_years = np.equal.outer(np.unique(self.years), self.years)
         return [(rows, self.take(~rows), self.take(rows)) for rows in in_years]
 
-    def within(self, name: str) -> Flags:
-        return within(name, *self.places)
+    def is_within(self, name: str) -> Flags:
+        return is_within(name, *self.places)
 
 
 @dataclass(frozen=True)
@@ -92,8 +146,8 @@ class Climatology:
 
 
 def read_station_days(path: Path, sites_path: Path) -> StationDays:
-    table = _read(path, ["day", "station", "largest_in"])
-    sites = _read(sites_path, ["station", "latitude", "longitude"])
+    table = open_table(path, ["day", "station", "largest_in"])
+    sites = open_table(sites_path, ["station", "latitude", "longitude"])
     codes, names = sites.labels(["station"])
     coordinates = sites.numbers(["latitude", "longitude"])
     positions = {names[code]: row for code, row in zip(codes, coordinates, strict=True)}
@@ -110,12 +164,7 @@ def read_station_days(path: Path, sites_path: Path) -> StationDays:
     return StationDays(places[:, 0], places[:, 1], days, classify(sizes_mm, sars.EDGES_MM))
 
 
-def _read(path: Path, wanted: list[str]) -> Table:
-    with path.open("rb") as stream:
-        return read_table(stream, wanted, local_limits())
-
-
-def estimate(record: StationDays) -> Climatology:
+def estimate_climatology(record: StationDays) -> Climatology:
     """Choose each smoothing by leaving out a year; score that choice by leaving out another."""
     years = np.unique(record.years).tolist()
     if len(years) < _FEWEST_YEARS:
@@ -134,17 +183,19 @@ def estimate(record: StationDays) -> Climatology:
     named = {}
     for names in (REGIONS, SEASONS):
         cases = _best(record, partial(_by_name, names), _SHRINKAGES)
-        for name in (name for name in names if record.within(name).any()):
-            count = record.within(name).sum()
+        for name in (name for name in names if record.is_within(name).any()):
+            count = record.is_within(name).sum()
             shares = _shrunk(record, name, cases)
-            named[name] = named_priors(shares, f"{describe(name)}: {source.format(count)}")
+            named[name] = rounded_priors(shares, f"{describe_area(name)}: {source.format(count)}")
     text = f"each case's place and month, smoothed from {source.format(len(record.labels))}"
     local = _local_priors(record, _best(record, _by_place, smoothings), text)
     return Climatology(named, local, log_scores)
 
 
 def _shrunk(record: StationDays, name: str, cases: float) -> Floats:
-    counts = record.take(record.within(name)).counts + cases * record.counts / record.counts.sum()
+    counts = (
+        record.take(record.is_within(name)).counts + cases * record.counts / record.counts.sum()
+    )
     shares: Floats = counts / counts.sum()
     return shares
 
@@ -152,7 +203,7 @@ def _shrunk(record: StationDays, name: str, cases: float) -> Floats:
 def _by_name(names: Iterable[str], cases: float, known: StationDays, new: StationDays) -> Floats:
     shares = np.tile(known.counts / known.counts.sum(), (len(new.labels), 1))
     for name in names:
-        shares[new.within(name)] = _shrunk(known, name, cases)
+        shares[new.is_within(name)] = _shrunk(known, name, cases)
     return shares
 
 

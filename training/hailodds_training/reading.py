@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any, BinaryIO, NamedTuple, TypeVar, cast
+from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -32,22 +32,75 @@ from hailodds.soundings.predictors import PREDICTORS
 from hailodds.times import utc_time
 from hailodds.units import convert
 from hailodds_training import sars
-from hailodds_training.dataset.cases import Dataset
+from hailodds_training.dataset import Dataset
 from hailodds_training.options import FitOptions, Preparation, TableOptions
 
 _Options = TypeVar("_Options", bound=TableOptions)
 # The size and the count of reports are known only after the storm, and SHIP is the baseline.
 _NO_PREDICTORS = ("time", "day", "latitude", "longitude", "ship", "size_mm", "reports")
+_IN_PARTS = ["year", "month", "day"]
+_YES_NO = {"0": 0, "false": 0, "no": 0, "1": 1, "true": 1, "yes": 1}
+_MOST_CATEGORIES = 200
+_RARE = 3
+_LARGEST_VALUE = 1e15  # the service refuses more
+_USUAL_SENTINELS = {-99.0, -999.0, -9999.0, -99999.0, 9999.0, 99999.0}
+# Anything meant as a number, however it is spelled, but not a date such as 23.05.1995.
+_MEANT_AS_NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.\d)[-+−(]?[.,]?\d[\d.,\s']*([eE][-+]?\d+)?[-)%]?")
+# What pandas, Dask, Spark, polars and R call a column of row numbers. A predictor could have one
+# of the second kind of name, so there the values decide.
+_ALWAYS_ROW_NUMBERS = re.compile(r"\s*|Unnamed: [\d.]+|__(index_level_\d+|null_dask_index)__")
+_OFTEN_ROW_NUMBERS = re.compile(
+    r"X(\.\d+)?|(X|V)1|\.\.\.\d+|_c0|(?i:index|idx|level_\d+|column_?1|row[ _.]?(id|nr|names?)?)"
+)
+_FEWEST_TO_COUNT = 20  # fewer values than this may well run 1, 2, 3 by chance
+_TAGS = ("id", "station", "time", "date")
+_OF_CLASSES = {"edges", "classes", "priors", "priors_source"}
+
+
+def load(source: Any, options: _Options) -> tuple[Dataset, _Options]:
+    """Read a path or a frame. What is known of sars, or of a table of cases, joins the options."""
+    if is_sars(source):
+        options = _with_sars_defaults(options)
+    wanted = [*target_columns(options), *(options.group or []), *(options.predictors or [])]
+    table = open_table(source, wanted, options.sheet)
+    options = with_case_defaults(table, options)
+    return to_dataset(table, options), options
+
+
+def open_table(source: Any, wanted: list[str], sheet: str | None = None) -> Table:
+    if not isinstance(source, str | PathLike):
+        if sheet is not None:
+            raise InputError("applies only to a workbook", "sheet")
+        if not hasattr(source, "columns"):
+            kind = type(source).__name__
+            raise InputError(f"must be a path, or a pandas or polars frame, not a {kind}", "table")
+        return from_frame(source)
+    with (sars.TABLE if is_sars(source) else Path(source)).open("rb") as stream:
+        return read_table(cast(BinaryIO, stream), wanted, local_limits(), sheet=sheet)
+
+
+def title_of(source: Any) -> str:
+    """A file's name need not be text that a page can hold."""
+    if not isinstance(source, str | PathLike):
+        return "a data frame"
+    return Path(source).name.encode(errors="replace").decode()
+
+
+def is_sars(source: Any) -> bool:
+    return isinstance(source, str) and source == sars.NAME
+
+
+def _with_sars_defaults(options: _Options) -> _Options:
+    known = sars.with_defaults(options)
+    if not (isinstance(options, FitOptions) and options.regression):
+        return known
+    values = known.model_dump(exclude_unset=True, exclude=_OF_CLASSES)
+    return known.from_values(values | options.model_dump(exclude_unset=True))
 
 
 def _is_of_cases(table: Table) -> bool:
     headings = set(table.headings)
     return {"size_mm", "reports"} <= headings and not headings.isdisjoint(PREDICTORS)
-
-
-def describing_columns(table: Table) -> list[str]:
-    """Those that a fit takes only if it is asked to."""
-    return [name for name in _NO_PREDICTORS if name in table.headings and _is_of_cases(table)]
 
 
 def with_case_defaults(table: Table, options: _Options) -> _Options:
@@ -58,268 +111,6 @@ def with_case_defaults(table: Table, options: _Options) -> _Options:
     names = set(options.predictors or table.headings) - {options.target, *(group or [])}
     units = {name: each.unit for name, each in PREDICTORS.items() if name in names}
     return options.model_copy(update={"group": group, "units": units | (options.units or {})})
-
-
-_IN_PARTS = ["year", "month", "day"]
-
-
-def date_columns(table: Table, named: list[str] | None) -> list[str]:
-    """A day may also be that of the month, and a time that of the day, so look at the cells."""
-    if named:
-        return named
-    if all(map(table.has, _IN_PARTS)):
-        return _IN_PARTS
-    for name in filter(table.has, ("date", "day", "time")):
-        if any(map(utc_time, table.labels([name]).names)):
-            return [name]
-    message = "needs dates such as 2024-05-21 under date, day or time; or give --date-column"
-    raise InputError(message, "--holdout-after")
-
-
-def read_dates(table: Table, columns: list[str]) -> NDArray[np.datetime64]:
-    """Days in UTC, or years where the table has nothing finer."""
-    codes, cells = table.labels(columns)
-    cells = ["-".join(part.removesuffix(".0") for part in cell.split()) for cell in cells]
-    if all(re.fullmatch(r"[0-9]{4}", cell) for cell in cells):
-        return np.array([*cells, "NaT"], dtype="datetime64[Y]")[codes]
-    if len(columns) > 1:
-        name = "-".join(columns)
-        joined = pl.Series(name, [*cells, None], pl.String).gather(codes)
-        table, columns = replace(table, frame=joined.to_frame(), headings=[name]), [name]
-    return table.times(columns[0]).astype("datetime64[D]")
-
-
-def split_after(data: Dataset, last: date) -> tuple[Dataset, Dataset]:
-    """The cases up to and including a date, and those after it."""
-    assert data.dates is not None
-    if data.dates.dtype == "datetime64[Y]" and (last.month, last.day) != (12, 31):
-        message = f"the cases have only a year, so end one: {last.year}-12-31"
-        raise InputError(message, "--holdout-after")
-    is_later = data.dates > np.datetime64(last)
-    if is_later.all() or not is_later.any():
-        side = "up to" if is_later.all() else "after"
-        span = f"they run from {data.dates.min()} to {data.dates.max()}"
-        raise InputError(f"no case is {side} {last}; {span}", "--holdout-after")
-    earlier, later = _with_earlier_categories(data.take(~is_later), data.take(is_later))
-    groups = data.groups
-    if groups is not None and (shared := len(np.intersect1d(groups[is_later], groups[~is_later]))):
-        later = later.with_notes(f"{last} divides {count_of(shared, 'group')}")
-    return earlier, later
-
-
-def _with_earlier_categories(earlier: Dataset, later: Dataset) -> tuple[Dataset, Dataset]:
-    """The bundle will not know a category that only later cases have, so there it is missing."""
-    later = replace(later, notes=())
-    categories = {}
-    for name, names in earlier.categories.items():
-        place = earlier.predictors.index(name)
-        seen = np.intersect1d(earlier.values[:, place], np.arange(len(names)))
-        categories[name] = [names[int(index)] for index in seen]
-        for column in (earlier.values[:, place], later.values[:, place]):
-            column[:] = np.where(np.isin(column, seen), np.searchsorted(seen, column), np.nan)
-        if new := [each for each in names if each not in categories[name]]:
-            later = later.with_notes(f"{name} counts as missing where it is new: {listing(new)}")
-    return replace(earlier, categories=categories), replace(later, categories=categories).complete()
-
-
-_YES_NO = {"0": 0, "false": 0, "no": 0, "1": 1, "true": 1, "yes": 1}
-_MOST_CATEGORIES = 200
-_RARE = 3
-
-
-def sorted_labels(labels: Labels) -> Labels:
-    """Number the labels in sorted order, merging those that differ only as 1.0 and 1, A and a."""
-    spellings = list(map(loose_spelling, labels.names))
-    shown = {
-        spelling: spelling if as_number(name) is not None else name
-        for name, spelling in sorted(zip(labels.names, spellings, strict=True))
-    }
-    order = sorted(shown, key=lambda each: (as_number(each) is None, as_number(each) or 0, each))
-    ranks = {spelling: rank for rank, spelling in enumerate(order)}
-    recoded = np.array([*(ranks[spelling] for spelling in spellings), -1])
-    return Labels(recoded[labels.codes], [shown[spelling] for spelling in order])
-
-
-def _recoded(
-    table: Table, column: str, places: dict[str, int], missing: list[float] | None, allowed: str
-) -> Integers:
-    """Each cell's entry in `places`, however it is spelled; −1 where it is missing."""
-    codes, seen = table.labels([column])
-    known = {loose_spelling(name): place for name, place in places.items()}
-    known |= {loose_spelling(str(number)): -1 for number in missing or []}
-    unknown = -2
-    recoded = np.array([*(known.get(loose_spelling(name), unknown) for name in seen), -1])[codes]
-    with table.located():
-        refuse_rows(
-            recoded == unknown, column, lambda row: f"{quote(seen[codes[row]])} is not {allowed}"
-        )
-    return recoded
-
-
-def _named(
-    table: Table, column: str, names: list[str], options: TableOptions, whose: str
-) -> Labels:
-    places = {name: place for place, name in enumerate(names)}
-    allowed = f"one of {whose}, {listing(names)}"
-    return Labels(_recoded(table, column, places, options.missing, allowed), names)
-
-
-def _distinct(table: Table, column: str, options: TableOptions) -> list[str]:
-    seen = sorted_labels(table.labels([column])).names
-    return [name for name in seen if as_number(name) not in (options.missing or [])]
-
-
-def read_classes(table: Table, target: str, options: TableOptions) -> Labels:
-    names = options.classes or _distinct(table, target, options)
-    if len(names) > local_limits().max_classes:
-        raise InputError(f"has {len(names):,} labels; if they are sizes, give --edges", target)
-    return _named(table, target, names, options, "--classes")
-
-
-def read_presence(table: Table, targets: list[str], options: TableOptions) -> Integers:
-    """A column for each label: 1 where it occurred, and 0 where it did not."""
-    local_limits().check("max_classes", len(targets), "labels")
-    allowed = "0 or 1, false or true, no or yes"
-    return np.column_stack([_recoded(table, t, _YES_NO, options.missing, allowed) for t in targets])
-
-
-def read_categories(
-    table: Table, column: str, names: list[str] | None, options: TableOptions
-) -> Labels:
-    names = names or _distinct(table, column, options)
-    if len(names) > _MOST_CATEGORIES:
-        message = f"has {len(names):,} categories, and the most is {_MOST_CATEGORIES}; merge some"
-        raise InputError(message, column)
-    return _named(table, column, names, options, "the bundle's categories")
-
-
-def rare_categories(column: str, found: Labels) -> Iterator[str]:
-    """A typing slip makes a category of its own."""
-    counts = np.bincount(found.codes[found.codes >= 0], minlength=len(found.names))
-    if rare := [quote(name) for name, n in zip(found.names, counts, strict=True) if n < _RARE]:
-        yield f"{column} has categories with fewer than {_RARE} cases: {listing(rare)}"
-
-
-def check_class_names(classes: list[str]) -> None:
-    """A class's probability goes in the column p_<class>, which must be its own."""
-    headings = [plain_heading(f"p_{name}") for name in classes]
-    if alike := [n for n, h in zip(classes, headings, strict=True) if headings.count(h) > 1]:
-        raise InputError(f"{listing(alike)} would head the same column; rename one", "--classes")
-
-
-_LARGEST_VALUE = 1e15  # the service refuses more
-_USUAL_SENTINELS = {-99.0, -999.0, -9999.0, -99999.0, 9999.0, 99999.0}
-
-
-def read_numbers(
-    table: Table, name: str, unit: str | None, options: TableOptions, notes: list[str]
-) -> Floats:
-    # True and false are 1 and 0, but never of a quantity that has a unit.
-    cells = table.numbers([name], booleans=not unit and name not in PREDICTORS)[:, 0]
-    values = without_sentinels(cells, options.missing)
-    for sentinel in sorted(_USUAL_SENTINELS & {np.fmin.reduce(values), np.fmax.reduce(values)}):
-        notes.append(f"{name} holds {sentinel:g}; if that means missing, name it in --missing")
-    least, most = -_LARGEST_VALUE, _LARGEST_VALUE
-    if unit and (given := (options.units or {}).get(name)):
-        values = convert(values, given=given, wanted=unit, field=name)
-        if name in PREDICTORS:
-            least, most = PREDICTORS[name].minimum, PREDICTORS[name].maximum
-    with table.located():
-        refuse_rows(
-            (values < least) | (values > most),
-            name,
-            lambda row: _impossible(values[row], f"from {least:g} to {most:g}"),
-        )
-    return values
-
-
-def read_sizes_mm(table: Table, target: str, options: TableOptions, notes: list[str]) -> Floats:
-    sizes_mm = read_numbers(table, target, "mm", options, notes)
-    with table.located():
-        refuse_rows(sizes_mm < 0, target, lambda row: _impossible(sizes_mm[row], "0 or more"))
-    return sizes_mm.round(9)  # so that 1.5 in is 38.1 mm
-
-
-def _impossible(value: float, allowed: str) -> str:
-    return f"{value:g} is impossible; it must be {allowed}, or be named in --missing"
-
-
-# Anything meant as a number, however it is spelled, but not a date such as 23.05.1995.
-_MEANT_AS_NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.\d)[-+−(]?[.,]?\d[\d.,\s']*([eE][-+]?\d+)?[-)%]?")
-# What pandas, Dask, Spark, polars and R call a column of row numbers. A predictor could have one
-# of the second kind of name, so there the values decide.
-_ALWAYS_ROW_NUMBERS = re.compile(r"\s*|Unnamed: [\d.]+|__(index_level_\d+|null_dask_index)__")
-_OFTEN_ROW_NUMBERS = re.compile(
-    r"X(\.\d+)?|(X|V)1|\.\.\.\d+|_c0|(?i:index|idx|level_\d+|column_?1|row[ _.]?(id|nr|names?)?)"
-)
-_FEWEST_TO_COUNT = 20  # fewer values than this may well run 1, 2, 3 by chance
-
-
-def is_among(heading: str, names: list[str]) -> bool:
-    return plain_heading(heading) in map(plain_heading, names)
-
-
-def default_predictors(
-    table: Table, reserved: list[str], categorical: list[str], notes: list[str]
-) -> list[str]:
-    """Columns that are mostly numbers count, so that a typing slip is reported, not skipped."""
-    names: list[str] = []
-    texts: list[str] = []
-    counters: list[str] = []
-    unasked = [n for n in describing_columns(table) if not is_among(n, [*reserved, *categorical])]
-    for heading in table.headings:
-        if _ALWAYS_ROW_NUMBERS.fullmatch(heading) or is_among(heading, [*reserved, *unasked, "id"]):
-            continue
-        if is_among(heading, categorical):
-            names += (name for name in categorical if is_among(name, [heading]))
-            continue
-        codes, cells = table.labels([heading])
-        codes = codes[codes >= 0]
-        numeric = np.array([bool(_MEANT_AS_NUMBER.fullmatch(cell)) for cell in cells], dtype=bool)
-        if not (len(codes) and numeric[codes].mean() > 0.5):
-            texts.append(heading)
-        elif _numbers_the_rows(heading, np.array(list(map(_whole_number, cells)))[codes]):
-            counters.append(heading)
-        else:
-            names.append(heading)
-    if unasked:
-        notes.append(f"not predictors, unless --predictors names them: {listing(unasked)}")
-    if texts:
-        notes.append(f"not predictors, since they are not numbers: {listing(texts)}")
-    if counters:
-        notes.append(f"not predictors, since they number the rows: {listing(counters)}")
-    if not names:
-        raise InputError("the table has no other column of numbers to predict from")
-    return names
-
-
-def _whole_number(cell: str) -> float:
-    return float(cell) if re.fullmatch(r"[0-9]+(\.0*)?", cell) else np.nan
-
-
-def _numbers_the_rows(heading: str, values: Floats) -> bool:
-    """Under a telling name they may have been filtered, shuffled or joined end to end."""
-    if np.isnan(values).any():
-        return False
-    steps = np.diff(values) == 1
-    if _OFTEN_ROW_NUMBERS.fullmatch(heading):
-        return len(np.unique(values)) == len(values) or bool(steps.mean() > 0.5)
-    return len(values) >= _FEWEST_TO_COUNT and values[0] <= 1 and bool(steps.all())
-
-
-def check_predictors(names: list[str], targets: list[str], categorical: list[str]) -> None:
-    if unfit := [name for name in names if is_among(name, [*targets, "id"])]:
-        raise InputError(f"{listing(unfit)} cannot be a predictor", "--predictors")
-    if unfit := [name for name in categorical if name not in names]:
-        raise InputError(f"{listing(unfit)} must be among the predictors", "--categorical")
-    if unfit := list(filter(ESCAPED_IN_JSON.search, names)):
-        raise InputError(
-            f"rename {listing(unfit)}: a predictor's name cannot have a quotation mark, "
-            "backslash or line break"
-        )
-
-
-_TAGS = ("id", "station", "time", "date")
 
 
 class _Layout(NamedTuple):
@@ -448,56 +239,238 @@ def _advice(names: list[str], classes: list[str], options: Preparation) -> Itera
         yield f"to forecast from soundings, state the --units of {listing(sorted(bare))}"
 
 
-_OF_CLASSES = {"edges", "classes", "priors", "priors_source"}
+def date_columns(table: Table, named: list[str] | None) -> list[str]:
+    """A day may also be that of the month, and a time that of the day, so look at the cells."""
+    if named:
+        return named
+    if all(map(table.has, _IN_PARTS)):
+        return _IN_PARTS
+    for name in filter(table.has, ("date", "day", "time")):
+        if any(map(utc_time, table.labels([name]).names)):
+            return [name]
+    message = "needs dates such as 2024-05-21 under date, day or time; or give --date-column"
+    raise InputError(message, "--holdout-after")
 
 
-def load(source: Any, options: _Options) -> tuple[Dataset, _Options]:
-    """Read a path or a frame. What is known of sars, or of a table of cases, joins the options."""
-    if _is_sars(source):
-        options = _with_sars_defaults(options)
-    table = open_table(source, _wanted(options), options.sheet)
-    options = with_case_defaults(table, options)
-    return to_dataset(table, options), options
+def read_dates(table: Table, columns: list[str]) -> NDArray[np.datetime64]:
+    """Days in UTC, or years where the table has nothing finer."""
+    codes, cells = table.labels(columns)
+    cells = ["-".join(part.removesuffix(".0") for part in cell.split()) for cell in cells]
+    if all(re.fullmatch(r"[0-9]{4}", cell) for cell in cells):
+        return np.array([*cells, "NaT"], dtype="datetime64[Y]")[codes]
+    if len(columns) > 1:
+        name = "-".join(columns)
+        joined = pl.Series(name, [*cells, None], pl.String).gather(codes)
+        table, columns = replace(table, frame=joined.to_frame(), headings=[name]), [name]
+    return table.times(columns[0]).astype("datetime64[D]")
 
 
-def read_dataset(stream: IO[bytes], options: TableOptions) -> Dataset:
-    return to_dataset(_read(stream, _wanted(options), options.sheet), options)
+def split_after(data: Dataset, last: date) -> tuple[Dataset, Dataset]:
+    """The cases up to and including a date, and those after it."""
+    assert data.dates is not None
+    if data.dates.dtype == "datetime64[Y]" and (last.month, last.day) != (12, 31):
+        message = f"the cases have only a year, so end one: {last.year}-12-31"
+        raise InputError(message, "--holdout-after")
+    is_later = data.dates > np.datetime64(last)
+    if is_later.all() or not is_later.any():
+        side = "up to" if is_later.all() else "after"
+        span = f"they run from {data.dates.min()} to {data.dates.max()}"
+        raise InputError(f"no case is {side} {last}; {span}", "--holdout-after")
+    earlier, later = _with_earlier_categories(data.take(~is_later), data.take(is_later))
+    groups = data.groups
+    if groups is not None and (shared := len(np.intersect1d(groups[is_later], groups[~is_later]))):
+        later = later.with_notes(f"{last} divides {count_of(shared, 'group')}")
+    return earlier, later
 
 
-def open_table(source: Any, wanted: list[str], sheet: str | None = None) -> Table:
-    if not isinstance(source, str | PathLike):
-        if sheet is not None:
-            raise InputError("applies only to a workbook", "sheet")
-        if not hasattr(source, "columns"):
-            kind = type(source).__name__
-            raise InputError(f"must be a path, or a pandas or polars frame, not a {kind}", "table")
-        return from_frame(source)
-    with (sars.TABLE if _is_sars(source) else Path(source)).open("rb") as stream:
-        return _read(stream, wanted, sheet)
+def _with_earlier_categories(earlier: Dataset, later: Dataset) -> tuple[Dataset, Dataset]:
+    """The bundle will not know a category that only later cases have, so there it is missing."""
+    later = replace(later, notes=())
+    categories = {}
+    for name, names in earlier.categories.items():
+        place = earlier.predictors.index(name)
+        seen = np.intersect1d(earlier.values[:, place], np.arange(len(names)))
+        categories[name] = [names[int(index)] for index in seen]
+        for column in (earlier.values[:, place], later.values[:, place]):
+            column[:] = np.where(np.isin(column, seen), np.searchsorted(seen, column), np.nan)
+        if new := [each for each in names if each not in categories[name]]:
+            later = later.with_notes(f"{name} counts as missing where it is new: {listing(new)}")
+    return replace(earlier, categories=categories), replace(later, categories=categories).complete()
 
 
-def title_of(source: Any) -> str:
-    """A file's name need not be text that a page can hold."""
-    if not isinstance(source, str | PathLike):
-        return "a data frame"
-    return Path(source).name.encode(errors="replace").decode()
+def sorted_labels(labels: Labels) -> Labels:
+    """Number the labels in sorted order, merging those that differ only as 1.0 and 1, A and a."""
+    spellings = list(map(loose_spelling, labels.names))
+    shown = {
+        spelling: spelling if as_number(name) is not None else name
+        for name, spelling in sorted(zip(labels.names, spellings, strict=True))
+    }
+    order = sorted(shown, key=lambda each: (as_number(each) is None, as_number(each) or 0, each))
+    ranks = {spelling: rank for rank, spelling in enumerate(order)}
+    recoded = np.array([*(ranks[spelling] for spelling in spellings), -1])
+    return Labels(recoded[labels.codes], [shown[spelling] for spelling in order])
 
 
-def _read(stream: IO[bytes], wanted: list[str], sheet: str | None) -> Table:
-    return read_table(cast(BinaryIO, stream), wanted, local_limits(), sheet=sheet)
+def _recoded(
+    table: Table, column: str, places: dict[str, int], missing: list[float] | None, allowed: str
+) -> Integers:
+    """Each cell's entry in `places`, however it is spelled; −1 where it is missing."""
+    codes, seen = table.labels([column])
+    known = {loose_spelling(name): place for name, place in places.items()}
+    known |= {loose_spelling(str(number)): -1 for number in missing or []}
+    unknown = -2
+    recoded = np.array([*(known.get(loose_spelling(name), unknown) for name in seen), -1])[codes]
+    with table.located():
+        refuse_rows(
+            recoded == unknown, column, lambda row: f"{quote(seen[codes[row]])} is not {allowed}"
+        )
+    return recoded
 
 
-def _is_sars(source: Any) -> bool:
-    return isinstance(source, str) and source == sars.NAME
+def _named(
+    table: Table, column: str, names: list[str], options: TableOptions, whose: str
+) -> Labels:
+    places = {name: place for place, name in enumerate(names)}
+    allowed = f"one of {whose}, {listing(names)}"
+    return Labels(_recoded(table, column, places, options.missing, allowed), names)
 
 
-def _wanted(options: TableOptions) -> list[str]:
-    return [*target_columns(options), *(options.group or []), *(options.predictors or [])]
+def _distinct(table: Table, column: str, options: TableOptions) -> list[str]:
+    seen = sorted_labels(table.labels([column])).names
+    return [name for name in seen if as_number(name) not in (options.missing or [])]
 
 
-def _with_sars_defaults(options: _Options) -> _Options:
-    known = sars.with_defaults(options)
-    if not (isinstance(options, FitOptions) and options.regression):
-        return known
-    values = known.model_dump(exclude_unset=True, exclude=_OF_CLASSES)
-    return known.from_values(values | options.model_dump(exclude_unset=True))
+def read_classes(table: Table, target: str, options: TableOptions) -> Labels:
+    names = options.classes or _distinct(table, target, options)
+    if len(names) > local_limits().max_classes:
+        raise InputError(f"has {len(names):,} labels; if they are sizes, give --edges", target)
+    return _named(table, target, names, options, "--classes")
+
+
+def read_presence(table: Table, targets: list[str], options: TableOptions) -> Integers:
+    """A column for each label: 1 where it occurred, and 0 where it did not."""
+    local_limits().check("max_classes", len(targets), "labels")
+    allowed = "0 or 1, false or true, no or yes"
+    return np.column_stack([_recoded(table, t, _YES_NO, options.missing, allowed) for t in targets])
+
+
+def read_categories(
+    table: Table, column: str, names: list[str] | None, options: TableOptions
+) -> Labels:
+    names = names or _distinct(table, column, options)
+    if len(names) > _MOST_CATEGORIES:
+        message = f"has {len(names):,} categories, and the most is {_MOST_CATEGORIES}; merge some"
+        raise InputError(message, column)
+    return _named(table, column, names, options, "the bundle's categories")
+
+
+def rare_categories(column: str, found: Labels) -> Iterator[str]:
+    """A typing slip makes a category of its own."""
+    counts = np.bincount(found.codes[found.codes >= 0], minlength=len(found.names))
+    if rare := [quote(name) for name, n in zip(found.names, counts, strict=True) if n < _RARE]:
+        yield f"{column} has categories with fewer than {_RARE} cases: {listing(rare)}"
+
+
+def check_class_names(classes: list[str]) -> None:
+    """A class's probability goes in the column p_<class>, which must be its own."""
+    headings = [plain_heading(f"p_{name}") for name in classes]
+    if alike := [n for n, h in zip(classes, headings, strict=True) if headings.count(h) > 1]:
+        raise InputError(f"{listing(alike)} would head the same column; rename one", "--classes")
+
+
+def read_numbers(
+    table: Table, name: str, unit: str | None, options: TableOptions, notes: list[str]
+) -> Floats:
+    # True and false are 1 and 0, but never of a quantity that has a unit.
+    cells = table.numbers([name], booleans=not unit and name not in PREDICTORS)[:, 0]
+    values = without_sentinels(cells, options.missing)
+    for sentinel in sorted(_USUAL_SENTINELS & {np.fmin.reduce(values), np.fmax.reduce(values)}):
+        notes.append(f"{name} holds {sentinel:g}; if that means missing, name it in --missing")
+    least, most = -_LARGEST_VALUE, _LARGEST_VALUE
+    if unit and (given := (options.units or {}).get(name)):
+        values = convert(values, given=given, wanted=unit, field=name)
+        if name in PREDICTORS:
+            least, most = PREDICTORS[name].minimum, PREDICTORS[name].maximum
+    with table.located():
+        refuse_rows(
+            (values < least) | (values > most),
+            name,
+            lambda row: _impossible(values[row], f"from {least:g} to {most:g}"),
+        )
+    return values
+
+
+def read_sizes_mm(table: Table, target: str, options: TableOptions, notes: list[str]) -> Floats:
+    sizes_mm = read_numbers(table, target, "mm", options, notes)
+    with table.located():
+        refuse_rows(sizes_mm < 0, target, lambda row: _impossible(sizes_mm[row], "0 or more"))
+    return sizes_mm.round(9)  # so that 1.5 in is 38.1 mm
+
+
+def _impossible(value: float, allowed: str) -> str:
+    return f"{value:g} is impossible; it must be {allowed}, or be named in --missing"
+
+
+def is_among(heading: str, names: list[str]) -> bool:
+    return plain_heading(heading) in map(plain_heading, names)
+
+
+def default_predictors(
+    table: Table, reserved: list[str], categorical: list[str], notes: list[str]
+) -> list[str]:
+    """Columns that are mostly numbers count, so that a typing slip is reported, not skipped."""
+    names: list[str] = []
+    texts: list[str] = []
+    counters: list[str] = []
+    describing = [n for n in _NO_PREDICTORS if n in table.headings] if _is_of_cases(table) else []
+    unasked = [n for n in describing if not is_among(n, [*reserved, *categorical])]
+    for heading in table.headings:
+        if _ALWAYS_ROW_NUMBERS.fullmatch(heading) or is_among(heading, [*reserved, *unasked, "id"]):
+            continue
+        if is_among(heading, categorical):
+            names += (name for name in categorical if is_among(name, [heading]))
+            continue
+        codes, cells = table.labels([heading])
+        codes = codes[codes >= 0]
+        numeric = np.array([bool(_MEANT_AS_NUMBER.fullmatch(cell)) for cell in cells], dtype=bool)
+        if not (len(codes) and numeric[codes].mean() > 0.5):
+            texts.append(heading)
+        elif _numbers_the_rows(heading, np.array(list(map(_whole_number, cells)))[codes]):
+            counters.append(heading)
+        else:
+            names.append(heading)
+    if unasked:
+        notes.append(f"not predictors, unless --predictors names them: {listing(unasked)}")
+    if texts:
+        notes.append(f"not predictors, since they are not numbers: {listing(texts)}")
+    if counters:
+        notes.append(f"not predictors, since they number the rows: {listing(counters)}")
+    if not names:
+        raise InputError("the table has no other column of numbers to predict from")
+    return names
+
+
+def _whole_number(cell: str) -> float:
+    return float(cell) if re.fullmatch(r"[0-9]+(\.0*)?", cell) else np.nan
+
+
+def _numbers_the_rows(heading: str, values: Floats) -> bool:
+    """Under a telling name they may have been filtered, shuffled or joined end to end."""
+    if np.isnan(values).any():
+        return False
+    steps = np.diff(values) == 1
+    if _OFTEN_ROW_NUMBERS.fullmatch(heading):
+        return len(np.unique(values)) == len(values) or bool(steps.mean() > 0.5)
+    return len(values) >= _FEWEST_TO_COUNT and values[0] <= 1 and bool(steps.all())
+
+
+def check_predictors(names: list[str], targets: list[str], categorical: list[str]) -> None:
+    if unfit := [name for name in names if is_among(name, [*targets, "id"])]:
+        raise InputError(f"{listing(unfit)} cannot be a predictor", "--predictors")
+    if unfit := [name for name in categorical if name not in names]:
+        raise InputError(f"{listing(unfit)} must be among the predictors", "--categorical")
+    if unfit := list(filter(ESCAPED_IN_JSON.search, names)):
+        raise InputError(
+            f"rename {listing(unfit)}: a predictor's name cannot have a quotation mark, "
+            "backslash or line break"
+        )

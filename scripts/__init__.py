@@ -1,0 +1,1 @@
+"""The maintainers' scripts, which are not in the wheel."""
