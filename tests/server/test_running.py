@@ -35,8 +35,9 @@ def test_it_listens_on_loopback_logs_json_and_leaves_no_trace(tmp_path):
     assert (line["method"], line["path"], line["status"]) == ("POST", "/predict", 200)
 
 
-def test_the_start_loads_neither_plots_nor_grids():
-    heavy = {"matplotlib", "metpy", "numba", "xarray"}
+def test_the_start_loads_neither_plots_nor_grids_nor_scipys_parts():
+    """After `import scipy`, each part loads on first use. They would add 0.3 s and 45 MB."""
+    heavy = {"matplotlib", "metpy", "numba", "xarray", "scipy.sparse", "scipy.special"}
     assert all(map(find_spec, heavy)), "a name that cannot be imported is never loaded"
     program = "import sys, hailodds.cli.main, hailodds.server.app; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import csc_array
-from scipy.special import ndtr, stdtrit
 
 from hailodds.arrays import Floats, Integers
 from hailodds.errors import TooLargeError
@@ -64,7 +63,7 @@ def merged_blocks(parts: Sequence[Blocks], seed: int) -> tuple[Blocks, Matrix]:
 
 def _membership(blocks: Integers, count: int) -> Matrix:
     size = len(blocks)
-    return csc_array((np.ones(size), blocks, np.arange(size + 1)), shape=(count, size))
+    return scipy.sparse.csc_array((np.ones(size), blocks, np.arange(size + 1)), shape=(count, size))
 
 
 def _gather(columns: Columns, copies: Floats, seed: int) -> tuple[Blocks, Matrix]:
@@ -98,7 +97,7 @@ def _gather(columns: Columns, copies: Floats, seed: int) -> tuple[Blocks, Matrix
     keys = np.zeros((is_filled.sum(), len(columns)))
     keys[:, 0] = np.flatnonzero(is_filled) + 1
     entries = (counts / copies[rows], (is_filled.cumsum()[places] - 1, rows))
-    return Blocks("cases", keys, np.ones(len(keys))), csc_array(
+    return Blocks("cases", keys, np.ones(len(keys))), scipy.sparse.csc_array(
         entries, shape=(len(keys), len(copies))
     )
 
@@ -292,4 +291,6 @@ def _expanded_tail(confidence: float, blocks: int) -> float:
     tail = (1 - confidence) / 2
     if blocks < 2:
         return tail
-    return float(ndtr(np.sqrt(blocks / (blocks - 1)) * stdtrit(blocks - 1, tail)))
+    return float(
+        scipy.special.ndtr(np.sqrt(blocks / (blocks - 1)) * scipy.special.stdtrit(blocks - 1, tail))
+    )

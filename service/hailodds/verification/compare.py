@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
+import scipy
 
 from hailodds.arrays import Floats
 from hailodds.errors import InputError, quote
@@ -109,7 +109,7 @@ def _test(first: System, second: System, copies: Floats, summariser: Summariser)
         test = "bootstrap"
     if error is not None and error > _ROUNDING * abs(gap):
         statistic = float(np.copysign(gap / error, difference.value or 0))
-        p_value = float(2 * stdtr(blocks - 1, -abs(statistic)))
+        p_value = float(2 * scipy.special.stdtr(blocks - 1, -abs(statistic)))
     elif error is not None:
         p_value = 0.0 if gap else 1.0
     return Comparison(

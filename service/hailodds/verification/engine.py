@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy.sparse import csc_array
+import scipy
 
 from hailodds.arrays import Flags, Floats
 from hailodds.errors import InputError, count_of
@@ -51,7 +51,7 @@ class Tally:
         filled = [part for part in parts if part.sums]
         if len(filled) < 2:
             return replace(filled[0] if filled else cls(), n=n, n_dropped=n_dropped)
-        blocks, grouping = None, csc_array(np.ones((1, len(filled))))
+        blocks, grouping = None, scipy.sparse.csc_array(np.ones((1, len(filled))))
         if each := [part.blocks for part in filled if part.blocks]:
             blocks, grouping = bootstrap.merged_blocks(each, seed)
         sums = {
@@ -180,7 +180,7 @@ def _tally(cases: Cases, block_labels: Sequence[str], plan: Plan) -> Tally:
         else:
             blocks, shares = bootstrap.blocks_of_cases(cases.key_columns(), weights, options.seed)
         if len(blocks.copies) > 1:
-            matrix = csc_array(shares * weights)
+            matrix = scipy.sparse.csc_array(shares * weights)
     grouping, measures, sums = Grouping(matrix, weights), plan.measures(), {}
     for field, forecast in cases.forecasts.items():
         pairs = plan.kind.pairs(forecast, cases.observed, grouping, options)

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import block_diag, csc_array, vstack
 
 from hailodds.arrays import Floats, Integers
 
@@ -41,13 +41,17 @@ def sum_columns(matrix: Matrix, cells: Integers, size: int, values: Floats | Non
         return np.array([np.bincount(cells, row, size) for row in rows], dtype=np.float64)
     entries = matrix.tocoo()
     amounts = entries.data if values is None else entries.data * values[entries.col]
-    return csc_array((amounts, (entries.row, cells[entries.col])), shape=(matrix.shape[0], size))
+    return scipy.sparse.csc_array(
+        (amounts, (entries.row, cells[entries.col])), shape=(matrix.shape[0], size)
+    )
 
 
 def _stack(matrices: Sequence[Matrix]) -> Matrix:
     if all(isinstance(matrix, np.ndarray) for matrix in matrices):
         return np.vstack(matrices)
-    return vstack([csc_array(matrix) for matrix in matrices], format="csc")
+    return scipy.sparse.vstack(
+        [scipy.sparse.csc_array(matrix) for matrix in matrices], format="csc"
+    )
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,9 @@ class Histogram:
 
     @classmethod
     def merged(cls, parts: Sequence[Self], grouping: Matrix) -> Self:
-        side_by_side = block_diag([csc_array(part.matrix) for part in parts], format="csc")
+        side_by_side = scipy.sparse.block_diag(
+            [scipy.sparse.csc_array(part.matrix) for part in parts], format="csc"
+        )
         keys = np.concatenate([part.keys for part in parts])
         whole = cls(keys, grouping @ side_by_side, max(part.step for part in parts))
         return whole._with_keys(*whole._bins()) if whole.step else whole._with_keys(keys, 0)

@@ -8,8 +8,8 @@ from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+import scipy
 import xarray as xr
-from scipy.spatial import KDTree
 
 from hailodds.arrays import Flags, Floats, as_number, without_sentinels
 from hailodds.errors import InputError, count_of, listing, refuse_rows
@@ -152,7 +152,7 @@ class HailReports:
         diagonal = np.sqrt(
             sum((step**2).sum(axis=-1) for step in np.gradient(centres, axis=(0, 1)))
         )
-        distances, cells = KDTree(centres.reshape(-1, 3)).query(self._points)
+        distances, cells = scipy.spatial.KDTree(centres.reshape(-1, 3)).query(self._points)
         return cells, distances <= 0.51 * diagonal.ravel()[cells]
 
     def _in_time(self, forecast: xr.DataArray, count: int) -> list[Flags]:

@@ -4,8 +4,8 @@ from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import isotonic_regression
 
 from hailodds.arrays import Flags, Floats, Integers
 from hailodds.verification.bootstrap import Draws, Resampler, Summariser, shifted
@@ -306,7 +306,7 @@ class IsotonicFit:
         filled = np.flatnonzero(weights > 0)
         lifted = events / weights
         lifted += self._lifts
-        fit = isotonic_regression(lifted.take(filled), weights=weights.take(filled))
+        fit = scipy.optimize.isotonic_regression(lifted.take(filled), weights=weights.take(filled))
 
         steps = fit.blocks[:-1]
         row_of_step = filled[steps] // events.shape[1]
