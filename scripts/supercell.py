@@ -22,7 +22,7 @@ from hailodds_training.baselines import SHIP_FLOOR
 from hailodds_training.crossval import held_out, in_table_order
 from hailodds_training.dataset import Dataset
 from hailodds_training.export import GraphBuilder
-from hailodds_training.families.base import Examples, Linear, Softmax
+from hailodds_training.families import Examples, Linear, Softmax
 from hailodds_training.families.networks import RegressionNetworks, fit_regression_mlp
 from hailodds_training.features import Features, fit_features
 from hailodds_training.logits import fit_logits, log_term

@@ -11,11 +11,10 @@ from sklearn.neural_network import MLPClassifier
 
 from hailodds import InputError
 from hailodds.models.graph import Graph
-from hailodds_training.families import FAMILIES
 from hailodds_training.families.networks import loss_and_gradient
 from hailodds_training.fitting import discriminants
 from hailodds_training.model import export, fit_model
-from hailodds_training.options import FamilyName, Recipe
+from hailodds_training.options import FAMILIES, FamilyName, Recipe
 from tests.training.helpers import bayes, gaussian_cases
 
 QUICK = Recipe(seeds=2, trees=20)

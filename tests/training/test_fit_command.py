@@ -12,10 +12,9 @@ import pytest
 
 import hailodds
 from hailodds_training import entry, sars, scoring
-from hailodds_training.families import FAMILIES
-from hailodds_training.families.base import Softmax
+from hailodds_training.families import Softmax
 from hailodds_training.model import fit_model
-from hailodds_training.options import Recipe
+from hailodds_training.options import FAMILIES, Recipe
 from tests.training.helpers import (
     as_frame,
     gaussian_cases,

@@ -25,7 +25,7 @@ from hailodds_training.assessment import Assessed, Assessment, Versus, open_asse
 from hailodds_training.bundle import GIVEN, default_priors, named_priors, with_cases
 from hailodds_training.crossval import describe_folds, in_table_order
 from hailodds_training.export import checked_error
-from hailodds_training.families.base import require_cases
+from hailodds_training.families import require_cases
 from hailodds_training.logits import SMALLEST_PROBABILITY, Logits, fit_logits, log_term
 from hailodds_training.model import FEWEST_CASES
 from hailodds_training.options import CalibrateOptions

@@ -21,9 +21,9 @@ from hailodds_training.crossval import (
     quietly,
 )
 from hailodds_training.dataset import Dataset
-from hailodds_training.families import FAMILIES
 from hailodds_training.model import check_fittable
 from hailodds_training.options import (
+    FAMILIES,
     CompareOptions,
     Recipe,
     SizeModel,

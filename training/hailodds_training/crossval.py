@@ -14,7 +14,7 @@ from hailodds.errors import InputError
 from hailodds.render.terminal import Advance
 from hailodds.verification.results import Score
 from hailodds_training.dataset import Dataset, correlations
-from hailodds_training.families.base import UNCONVERGED
+from hailodds_training.families import UNCONVERGED
 from hailodds_training.features import filled
 from hailodds_training.model import FittedModel, fit_model
 from hailodds_training.options import AssessmentOptions, Preparation, Recipe

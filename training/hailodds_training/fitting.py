@@ -25,7 +25,7 @@ from hailodds_training.crossval import (
     quietly,
 )
 from hailodds_training.dataset import Dataset
-from hailodds_training.families.base import Softmax
+from hailodds_training.families import Softmax
 from hailodds_training.families.classical import Converted
 from hailodds_training.model import FittedModel, check_fittable, export, fit_model
 from hailodds_training.options import (

@@ -11,7 +11,7 @@ from hailodds.models.manifest import Task
 from hailodds.models.priors import correct, correct_labels
 from hailodds_training.dataset import Dataset, constant_predictors, outlying, redundant_predictors
 from hailodds_training.export import GraphBuilder, checked_error, rows_to_check
-from hailodds_training.families.base import (
+from hailodds_training.families import (
     UNCONVERGED,
     Classifier,
     Examples,

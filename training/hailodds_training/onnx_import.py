@@ -20,7 +20,7 @@ from hailodds_training.bundle import shares_in_order
 from hailodds_training.crossval import fit_folds
 from hailodds_training.dataset import Dataset
 from hailodds_training.export import GraphBuilder
-from hailodds_training.families.base import Classifier, Linear
+from hailodds_training.families import Classifier, Linear
 from hailodds_training.features import Factor, Features, Term, spreads
 from hailodds_training.fitting import IMPORTED, Fit, assemble, check_inputs
 from hailodds_training.model import FittedModel

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
@@ -11,9 +11,34 @@ from hailodds.errors import InputError, listing
 from hailodds.io.detect import SHEET_DESCRIPTION
 from hailodds.models.manifest import Setting, Task
 from hailodds.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
-from hailodds_training.families import FAMILIES
 
 REFERENCE_CASES = 2000
+_NETWORK = ("hidden", "decay", "seeds", "iterations")
+
+
+class Family(NamedTuple):
+    """Its functions in families/ are named in text, so that the flags need not import them."""
+
+    fit: str
+    settings: tuple[str, ...] = ()  # the fields of `Recipe` that it reads
+    fit_labels: str | None = None  # where it can learn several labels at once
+
+
+FAMILIES = {
+    "lda": Family("classical:fit_lda", ("shrinkage",)),
+    "qda": Family("classical:fit_qda", ("shrinkage",)),
+    "naive-bayes": Family("classical:fit_naive_bayes"),
+    "knn": Family("classical:fit_knn", ("neighbours",)),
+    "logistic": Family("networks:fit_logistic", ("decay", "iterations")),
+    "softmax-sgd": Family(
+        "networks:fit_softmax_sgd", ("decay", "learning_rate", "batch_size", "iterations")
+    ),
+    "mlp": Family("networks:fit_mlp", _NETWORK, "networks:fit_label_mlp"),
+    "ordinal": Family("networks:fit_ordinal", _NETWORK),
+    "forest": Family("classical:fit_forest", ("trees",)),
+    "boosting": Family("classical:fit_boosting", ("trees",)),
+    "svm": Family("classical:fit_svm", ("decay",)),
+}
 FamilyName: TypeAlias = Literal[*FAMILIES]  # type: ignore[valid-type]
 Transform = Literal["sqrt", "log", "log1p"]
 Decay = Annotated[float, Field(ge=1e-12, le=1e12)]

@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from hailodds.arrays import Floats
 from hailodds.models.sizes import SizeMixture, SizeRegression
 from hailodds_training.dataset import Dataset
-from hailodds_training.families.base import UNCONVERGED, Examples, Linear
+from hailodds_training.families import UNCONVERGED, Examples, Linear
 from hailodds_training.families.networks import Layers, RegressionNetworks, fit_regression_mlp
 from hailodds_training.options import Recipe
 

@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 from hailodds.arrays import Floats
 from hailodds.errors import InputError, listing
 from hailodds_training.export import OPSETS, GraphBuilder
-from hailodds_training.families.base import Examples, Linear, Softmax, require_cases
+from hailodds_training.families import Examples, Linear, Softmax, require_cases
 from hailodds_training.options import Recipe
 
 _TIE_BREAK = 1e-4  # in standard deviations

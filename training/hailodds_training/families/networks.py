@@ -16,7 +16,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from hailodds.arrays import Floats, Integers
 from hailodds.errors import InputError
 from hailodds_training.export import GraphBuilder
-from hailodds_training.families.base import Examples, Linear, Softmax
+from hailodds_training.families import Examples, Linear, Softmax
 from hailodds_training.options import Recipe
 
 # While no unit's weights add up to this, single precision is accurate and exp cannot overflow.
