@@ -14,6 +14,7 @@ from hailodds import verify
 from hailodds.arrays import Flags, Floats, Integers, classify
 from hailodds.errors import InputError, quote, refuse_rows
 from hailodds.io.table import Times
+from hailodds.io.table_times import read_times
 from hailodds.models.manifest import NamedPriors
 from hailodds.models.priors import MONTHS, LocalPriors, Site
 from hailodds.units import INCH_MM
@@ -153,7 +154,8 @@ def read_station_days(path: Path, sites_path: Path) -> StationDays:
     positions = {names[code]: row for code, row in zip(codes, coordinates, strict=True)}
     codes, names = table.labels(["station"])
     places = np.array([positions.get(name, [np.nan] * 2) for name in [*names, ""]])[codes]
-    days, sizes_mm = table.times("day"), table.numbers(["largest_in"])[:, 0] * INCH_MM
+    days = read_times(table, date="day").utc
+    sizes_mm = table.numbers(["largest_in"])[:, 0] * INCH_MM
     with table.located():
         refuse_rows(np.isnat(days) | np.isnan(sizes_mm) | (codes < 0), "day", lambda _: "has a gap")
         refuse_rows(

@@ -12,7 +12,7 @@ _CONNECT_TIMEOUT_S = 10
 
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
-    """A `distributed.Client`. It is the current one inside the block, but never the default.
+    """A `distributed.Client` that is not the default one, so that it takes no other work.
 
     A cluster that is absent, or fails before the block ends, is an error in `scheduler`.
     """
@@ -24,7 +24,7 @@ def connected(address: str) -> Iterator[Any]:
     except (OSError, ValueError):
         raise InputError(f"no Dask scheduler answers at {quote(address)}", "scheduler") from None
     try:
-        with client, client.as_current():
+        with client:
             yield client
     except distributed.KilledWorker:
         raise InputError("workers keep dying; have they memory enough?", "scheduler") from None

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from hailodds.errors import InputError
 from hailodds.io.detect import TableFormat
 from hailodds.io.read import from_frame, read_batches
+from hailodds.io.table_times import read_times
 from hailodds.limits import local_limits
 from hailodds.verification.api import verify_table
 from hailodds.verification.schemas import TableVerifyOptions
@@ -247,13 +248,13 @@ def test_a_duration_is_a_label_in_hours_and_can_be_written(format_):
     ["2024-02-01T21:00Z", "2024-02-01 15:00-06:00", "2024/2/1 21:00:00 UTC", "2024020121"],
 )
 def test_spellings_of_a_time(text):
-    times = read(f"size,time\n1,{text}\n2,\n").times("time")
+    times = read_times(read(f"size,time\n1,{text}\n2,\n"), time="time").utc
     assert times.astype(str).tolist() == ["2024-02-01T21:00:00", "NaT"]
 
 
 def test_a_date_that_could_be_two_is_refused():
     with pytest.raises(InputError, match="line 2, time: '01/02/2024' is not a time that starts"):
-        read("size,time\n1,01/02/2024\n").times("time")
+        read_times(read("size,time\n1,01/02/2024\n"), time="time")
 
 
 def test_a_pandas_frame_keeps_its_types_and_gaps():
@@ -270,8 +271,8 @@ def test_a_pandas_frame_keeps_its_types_and_gaps():
     table = from_frame(frame)
     assert table.frame.row(0)[:2] == (1, "no")
     assert table.frame.row(1) == (None,) * 4
-    assert str(table.times("time")[0]) == "2024-02-01T21:00:00"
-    assert str(table.times("day")[0]) == "2024-02-01T00:00:00"
+    assert str(read_times(table, time="time").utc[0]) == "2024-02-01T21:00:00"
+    assert str(read_times(table, date="day").utc[0]) == "2024-02-01T00:00:00"
 
 
 def test_a_letter_is_one_label_however_it_is_composed():

@@ -13,8 +13,7 @@ from hailodds.limits import Limits
 from hailodds.soundings.predictors import PREDICTORS, analyse
 from hailodds.soundings.readers import read_file
 from hailodds_training import sars
-from hailodds_training.hail_reports import HailReports, storm_days
-from hailodds_training.match_reports import match
+from hailodds_training.match_reports import HailReports, match, storm_days
 from tests.cases import SOUNDING_FILE
 from tests.training.helpers import run
 

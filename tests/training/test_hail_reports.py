@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from hailodds import InputError
-from hailodds_training.hail_reports import read_reports
+from hailodds_training.match_reports import read_reports
 from hailodds_training.options import CasesOptions
 
 DAILY_HEADER = "Time,Size,Location,County,State,Lat,Lon,Comments\n"

@@ -1,10 +1,13 @@
 """Cases from soundings or model columns, each with the largest hail reported near it."""
 
+import io
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsInt
 
@@ -15,10 +18,24 @@ from scipy.spatial import KDTree
 from hailodds.arrays import Floats, Integers
 from hailodds.errors import InputError, count_of, listing, quote, refuse_rows, require_extra
 from hailodds.geo import EARTH_RADIUS_KM, directions, wrapped
-from hailodds.io.clocks import hours
-from hailodds.io.detect import is_grid_file
+from hailodds.io.detect import NoHeaderError, NoRowsError, is_grid_file
+from hailodds.io.files import unpacked
+from hailodds.io.hail_reports import (
+    HEADINGS,
+    PUBLISHED_HEADINGS,
+    OwnTable,
+    RawReports,
+    check_positions,
+    headings_in,
+    is_published,
+    local_offset_h,
+    reports_in,
+    reports_in_spc_text,
+    split_unit,
+)
 from hailodds.io.read import read_table
 from hailodds.io.table import Times
+from hailodds.io.table_times import read_times
 from hailodds.limits import local_limits
 from hailodds.models.screening import STATUS_NAMES
 from hailodds.render.terminal import Advance, progress
@@ -26,16 +43,8 @@ from hailodds.soundings.api import read_request
 from hailodds.soundings.levels import Sounding
 from hailodds.soundings.predictors import PREDICTORS, analyse
 from hailodds.soundings.schemas import SoundingOptions
-from hailodds_training.hail_reports import (
-    HEADINGS,
-    HailReports,
-    about,
-    check_positions,
-    files_in,
-    heading_for,
-    read_reports,
-    storm_days,
-)
+from hailodds.times import hours
+from hailodds.units import convert
 from hailodds_training.options import CasesOptions
 
 if TYPE_CHECKING:
@@ -44,6 +53,113 @@ if TYPE_CHECKING:
 
 _MEASURES = ("latitude", "longitude", *PREDICTORS, "ship", "size_mm")
 _EXAMPLES = 3
+_DAY_BEGINS_H = 6
+_LARGEST_SIZE_MM = 250  # the largest stone ever measured had 203 mm
+# A median below the first is inches or centimetres; one above the second is in smaller units.
+_PLAUSIBLE_MEDIAN_MM = (4, 150)
+
+
+def files_in(
+    paths: Iterable[Path], is_whole: Callable[[Path], bool] = lambda folder: False
+) -> list[Path]:
+    """Each file once, with the files under a folder in its place."""
+    found: list[Path] = []
+    for path in paths:
+        opens = path.is_dir() and not is_whole(path)
+        found += files_in(sorted(path.glob("[!.]*")), is_whole) if opens else [path]
+    return list({path.resolve(): path for path in found}.values())
+
+
+@contextmanager
+def about(path: Path) -> Iterator[None]:
+    """Say which file an error is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+class HailReports(NamedTuple):
+    """A report fell between `first` and `last`, in UTC: an instant, or a whole local day."""
+
+    latitude: Floats
+    longitude: Floats
+    size_mm: Floats
+    first: Times
+    last: Times
+
+
+def read_reports(paths: Sequence[Path], options: CasesOptions, notes: list[str]) -> HailReports:
+    """The usable reports in these files and folders. The notes count the others."""
+    parts = []
+    left_out: Counter[str] = Counter()
+    for path in files_in(paths):
+        with about(path), suppress(NoRowsError):  # a quiet day
+            raw = _raw_reports(path, options)
+            size_mm = _sizes_mm(raw, options)
+            kept, lacking = raw.usable()
+            too_large = kept & (size_mm > _LARGEST_SIZE_MM)
+            lacking[f"a size over {_LARGEST_SIZE_MM} mm"] = too_large
+            left_out += Counter({reason: int(rows.sum()) for reason, rows in lacking.items()})
+            spans = raw.spans(whole_days=options.whole_days)
+            columns = (raw.latitude, raw.longitude, size_mm.round(2), *spans)
+            parts.append(HailReports(*(column[kept & ~too_large] for column in columns)))
+            if raw.assumed_utc:
+                notes.append("times without a zone were taken as UTC; see --utc-offset")
+            notes += (f"{path.name}: {note}" for note in raw.table.notes)
+    reasons = [f"{count_of(count, 'report')} with {reason}" for reason, count in left_out.items()]
+    if not any(len(part.size_mm) for part in parts):
+        found = f", only {' and '.join(reasons)}" if reasons else ""
+        raise InputError(f"there is no usable hail report{found}", "--reports")
+    notes += (f"left out {reason}" for reason in reasons)
+    return HailReports(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _raw_reports(path: Path, options: CasesOptions) -> RawReports:
+    content, limits = path.read_bytes(), local_limits()
+    if path.suffix.lower() in (".gz", ".zip"):
+        if len(members := list(unpacked(content, limits))) != 1:
+            count = count_of(len(members), "file")
+            raise InputError(f"holds {count}; unpack it, and name the folder")
+        (content,) = members
+    if raw := reports_in_spc_text(io.BytesIO(content), path.name, limits):
+        return raw
+    named = options.columns or {}
+    known = list(chain(named.values(), *HEADINGS.values(), PUBLISHED_HEADINGS))
+    try:
+        table = read_table(io.BytesIO(content), known, limits)
+    except NoHeaderError:  # read it all the same, to list the headings that it has
+        table = read_table(io.BytesIO(content), [], limits)
+    if not is_published(table):
+        found = headings_in(table, named)
+        lacking = [role for role in ("latitude", "longitude", "size") if role not in found]
+        lacking += [] if found.keys() & {"time", "date"} else ["time"]
+        if lacking:
+            raise InputError(
+                f"is not SPC's or NCEI's, and has no column that we know for {listing(lacking)}; "
+                f"its columns are {listing(table.headings)}. Name yours with --columns "
+                f"{lacking[0]}:HEADING"
+            )
+    return reports_in(table, path.name, OwnTable(named, options.utc_offset))
+
+
+def _sizes_mm(raw: RawReports, options: CasesOptions) -> Floats:
+    if (heading := raw.size_heading) is None:
+        return raw.size
+    unit = split_unit(heading)[1] or options.size_unit
+    if unit is None:
+        raise InputError("has no unit in its heading; give --size-unit mm, cm or in", heading)
+    size_mm = convert(raw.size, given=unit, wanted="mm", field=heading)
+    least, most = _PLAUSIBLE_MEDIAN_MM
+    if (size_mm > 0).any() and not least <= (median := np.median(size_mm[size_mm > 0])) <= most:
+        raise InputError(f"in {unit}, the median stone would be {median:g} mm; check that", heading)
+    return size_mm
+
+
+def storm_days(times: Times, longitude: Floats) -> Times:
+    """An evening and its night are one day, from 06 local time: in the US, from 12 UTC."""
+    days: Times = (times + hours(local_offset_h(longitude) - _DAY_BEGINS_H)).astype("datetime64[D]")
+    return days
 
 
 @dataclass
@@ -180,9 +296,9 @@ def read_positions(path: Path) -> Positions:
     with path.open("rb") as stream:
         wanted = [*_KEYS, *HEADINGS["latitude"], *HEADINGS["longitude"]]
         table = read_table(stream, wanted, local_limits())
-    usual = CasesOptions()
     key = next(filter(table.has, _KEYS), None)
-    north, east = heading_for(table, "latitude", usual), heading_for(table, "longitude", usual)
+    found = headings_in(table, {})
+    north, east, time = found.get("latitude"), found.get("longitude"), found.get("time")
     if not (key and north and east):
         raise InputError(
             "needs the columns latitude, longitude and one of file, id and station; it has "
@@ -194,8 +310,9 @@ def read_positions(path: Path) -> Positions:
     with table.located():
         for name, gaps in {key: codes < 0, "position": np.isnan(latitude + longitude)}.items():
             refuse_rows(gaps, name, lambda _: "is missing")
-    time = heading_for(table, "time", usual)
-    times = table.times(time) if time else np.full(len(table), "NaT", "M8[s]")
+    times = np.full(len(table), "NaT", "M8[s]")
+    if time:
+        times = read_times(table, time=time, date=found.get("date")).utc
     return Positions([names[code] for code in codes], latitude, longitude, times)
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from hailodds.arrays import (
@@ -25,6 +24,7 @@ from hailodds.arrays import (
 from hailodds.errors import InputError, count_of, listing, quote, refuse_rows
 from hailodds.io.read import from_frame, read_table
 from hailodds.io.table import Table, as_text, plain_heading
+from hailodds.io.table_times import dates_from, read_times
 from hailodds.limits import local_limits
 from hailodds.models.manifest import ESCAPED_IN_JSON, Manifest, Task
 from hailodds.options import suggestion
@@ -254,15 +254,14 @@ def date_columns(table: Table, named: list[str] | None) -> list[str]:
 
 def read_dates(table: Table, columns: list[str]) -> NDArray[np.datetime64]:
     """Days in UTC, or years where the table has nothing finer."""
+    if len(columns) >= len(_IN_PARTS):
+        times = dates_from(table, *table.numbers(columns[: len(_IN_PARTS)]).T)
+        return times.astype("datetime64[D]")
     codes, cells = table.labels(columns)
-    cells = ["-".join(part.removesuffix(".0") for part in cell.split()) for cell in cells]
-    if all(re.fullmatch(r"[0-9]{4}", cell) for cell in cells):
-        return np.array([*cells, "NaT"], dtype="datetime64[Y]")[codes]
-    if len(columns) > 1:
-        name = "-".join(columns)
-        joined = pl.Series(name, [*cells, None], pl.String).gather(codes)
-        table, columns = replace(table, frame=joined.to_frame(), headings=[name]), [name]
-    return table.times(columns[0]).astype("datetime64[D]")
+    if all(re.fullmatch(r"[0-9]{4}(\.0)?", cell) for cell in cells):
+        return np.array([*(cell[:4] for cell in cells), "NaT"], dtype="datetime64[Y]")[codes]
+    day = columns[0] if len(columns) > 1 else None
+    return read_times(table, time=columns[-1], date=day).utc.astype("datetime64[D]")
 
 
 def split_after(data: Dataset, last: date) -> tuple[Dataset, Dataset]:

@@ -157,7 +157,7 @@ class Runner:
         if self.scheduler is None:
             yield
             return
-        with connected(self.scheduler), joblib.parallel_config(backend="dask"):
+        with connected(self.scheduler) as client, joblib.parallel_config("dask", client=client):
             yield
 
 

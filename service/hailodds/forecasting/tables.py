@@ -14,8 +14,8 @@ from hailodds.errors import InputError, listing
 from hailodds.forecasting.forecasts import Forecaster, Forecasts
 from hailodds.forecasting.inputs import Cases, category_indices, check_degrees, with_nulls
 from hailodds.forecasting.schemas import PredictOptions
-from hailodds.io.clocks import holds_clocks, hours, unambiguous_clock_hours
 from hailodds.io.table import Table, Times
+from hailodds.io.table_times import COMPLETING_HEADINGS, read_times
 from hailodds.models.model import Model
 from hailodds.models.priors import Places
 from hailodds.units import is_percent
@@ -25,7 +25,7 @@ _HEADINGS = {
     "longitude": ("longitude", "lon"),
     "time": ("time", "valid_time", "date"),
 }
-PLACE_HEADINGS = tuple(chain(*_HEADINGS.values()))
+PLACE_HEADINGS = tuple(chain(*_HEADINGS.values(), COMPLETING_HEADINGS))
 
 
 def cases_in(table: Table, forecaster: Forecaster, options: PredictOptions) -> Cases:
@@ -104,12 +104,8 @@ def _degrees(table: Table, heading: str, field: str, missing: list[float] | None
 
 
 def _times(table: Table, heading: str) -> Times:
-    if heading == "date" or not (table.has("date") and holds_clocks(table, heading)):
-        return table.times(heading)
-    # A date without its time of day still gives the month.
-    clock_h = np.nan_to_num(unambiguous_clock_hours(table, heading))
-    times: Times = table.times("date").astype("datetime64[D]") + hours(clock_h)
-    return times
+    time = None if heading == "date" else heading
+    return read_times(table, time=time, date="date" if table.has("date") else None).utc
 
 
 def as_table(cases: Cases, model: Model) -> Table:

@@ -262,7 +262,7 @@ def _run_in_threads(stage: _Stage, deliver: Sink, pool: ThreadPoolExecutor) -> N
 
 def _run_on_cluster(stages: Iterator[_Stage], deliver: Sink, address: str) -> None:
     """Workers only read and compute, so that losing one costs its blocks and harms no file."""
-    with connected(address) as client, dask.config.set(_QUIET_ABOUT_SIZE):
+    with connected(address) as client, client.as_current(), dask.config.set(_QUIET_ABOUT_SIZE):
         import distributed  # an extra, which connecting has asked for
 
         for stage in stages:

@@ -15,6 +15,10 @@ class NoRowsError(InputError):
     """A table has columns and no cases, as a quiet day's file may."""
 
 
+class NoHeaderError(InputError):
+    """No line of a table names any of the columns that are wanted."""
+
+
 class TableFormat(Enum):
     """Each value is the format's media type."""
 

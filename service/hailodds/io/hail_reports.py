@@ -1,27 +1,185 @@
-"""SPC's daily files of storm reports.
+"""The one reader of hail reports, for verification and for training.
 
-One runs from 12 UTC on the date in its name to 12 UTC on the next. Sizes are in hundredths of an
-inch. It may hold tornadoes, wind and hail, each under its own header.
+A publisher's table is known by its columns, and named in `_PUBLISHED`. Any other is the user's own.
 """
 
 import io
 import re
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import BinaryIO, NamedTuple
+from itertools import chain
+from typing import BinaryIO, Literal
 
 import numpy as np
 import polars as pl
 
-from hailodds.arrays import Floats
+from hailodds.arrays import Flags, Floats, without_sentinels
 from hailodds.errors import InputError, refuse_rows
-from hailodds.io.clocks import clock_hours, hours
+from hailodds.geo import wrapped
 from hailodds.io.detect import TableFormat, recognise
 from hailodds.io.files import open_text
 from hailodds.io.read import read_table
-from hailodds.io.table import Table, Times
+from hailodds.io.table import Table, Times, plain_heading
+from hailodds.io.table_times import (
+    TableTimes,
+    clocks_h,
+    dated,
+    dates_from,
+    parsed,
+    read_times,
+    refuse_cells,
+)
 from hailodds.limits import Limits
+from hailodds.times import FIRST_YEAR, ZONES_H, hours, time_in_layout, zone_offset_h
 from hailodds.units import INCH_MM
+
+Role = Literal["time", "date", "latitude", "longitude", "size"]
+
+_CENTRAL_LONGITUDES = (-130, -60)
+
+
+def local_offset_h(longitude: Floats) -> Floats:
+    """The zone of a longitude, with Central Standard Time all over the US, as SPC has it."""
+    east = wrapped(longitude)
+    central = (east >= _CENTRAL_LONGITUDES[0]) & (east <= _CENTRAL_LONGITUDES[1])
+    return np.where(central, ZONES_H["CST"], np.round(east / 15))
+
+
+@dataclass(frozen=True)
+class RawReports:
+    """A report for each row of `table`, usable or not."""
+
+    table: Table
+    latitude: Floats
+    longitude: Floats
+    size: Floats  # in mm, unless there is a `size_heading`
+    times: TableTimes | None  # None if the user's own table has none
+    is_hail: Flags | bool = True
+    size_heading: str | None = None  # in the user's own table, whose sizes are left as written
+    assumed_utc: bool = False
+
+    def __post_init__(self) -> None:
+        check_positions(self.table, self.latitude, self.longitude)
+
+    def usable(self) -> tuple[Flags, dict[str, Flags]]:
+        """The rows of hail that lack nothing, and the other rows of hail by what they lack."""
+        north, east = self.latitude, self.longitude
+        lacking = {
+            "no position": np.isnan(north + east) | ((north == 0) & (east == 0)),
+            "no date": np.isnat(self.times.written) if self.times else np.zeros(len(north), bool),
+            "no size": ~(self.size > 0),
+        }
+        kept = np.full(len(north), self.is_hail)
+        for reason, rows in lacking.items():
+            lacking[reason], kept = rows & kept, kept & ~rows
+        return kept, lacking
+
+    def spans(self, *, whole_days: bool = False) -> tuple[Times, Times]:
+        """The first and last time in UTC at which each can have fallen: an instant, or a day.
+
+        A date alone is a day in its zone. If that is not known, or `whole_days`, it is a local day.
+        """
+        assert self.times is not None
+        written, offset_h, has_clock = self.times
+        local_h, utc = local_offset_h(self.longitude), self.times.utc
+        instant = has_clock & ~np.isnan(offset_h)
+        # A report that is written in UTC has another local date than the one beside it.
+        dates = np.where(instant & (offset_h == 0), utc + hours(local_h), written).astype("M8[D]")
+        midnight = dates - hours(np.where(has_clock | np.isnan(offset_h), local_h, offset_h))
+        instant &= not whole_days
+        day_end = midnight + hours(24) - np.timedelta64(1, "s")
+        return np.where(instant, utc, midnight), np.where(instant, utc, day_end)
+
+
+def check_positions(table: Table, latitude: Floats, longitude: Floats) -> None:
+    with table.located():
+        refuse_rows(
+            abs(latitude) > 90,
+            "latitude",
+            lambda row: f"{latitude[row]:g} is not from -90 to 90; is it the longitude?",
+        )
+        refuse_rows(
+            (longitude < -180) | (longitude > 360),
+            "longitude",
+            lambda row: f"{longitude[row]:g} is not from -180 to 360",
+        )
+
+
+@dataclass(frozen=True)
+class OwnTable:
+    """What the user says of a table that is no publisher's."""
+
+    columns: Mapping[Role, str] = field(default_factory=dict)
+    utc_offset: float | None = None  # by default times are in UTC, and dates alone are local
+    missing: Sequence[float] | None = None
+
+
+def reports_in(table: Table, file_name: str, own: OwnTable) -> RawReports:
+    for columns, read in _PUBLISHED.items():
+        if all(map(table.has, columns)):
+            return read(table, file_name)
+    return _own_reports(table, own)
+
+
+def is_published(table: Table) -> bool:
+    return any(all(map(table.has, columns)) for columns in _PUBLISHED)
+
+
+# The user's own table.
+
+HEADINGS: dict[Role, tuple[str, ...]] = {
+    "time": (
+        *("time", "valid_time", "time_utc", "datetime"),
+        *("date_time", "timestamp", "time_event", "valid"),
+    ),
+    "date": ("date", "day"),
+    "latitude": ("latitude", "lat"),
+    "longitude": ("longitude", "lon", "long", "lng"),
+    "size": (
+        *("size", "hail_size", "max_size", "largest", "hail"),
+        *("diameter", "hail_diameter", "max_hail_diameter", "magnitude", "mag"),
+    ),
+}
+_UNIT = re.compile(r"(.*?)_?[_(\[](mm|cm|in|inch|inches|utc|deg)[)\]]?")
+
+
+def split_unit(heading: str) -> tuple[str, str | None]:
+    """A heading's name, and the unit that ends it, as in size_cm or Diameter (mm)."""
+    found = _UNIT.fullmatch(plain_heading(heading))
+    return (found[1], found[2]) if found else (plain_heading(heading), None)
+
+
+def headings_in(table: Table, named: Mapping[Role, str]) -> dict[Role, str]:
+    """The heading of each role that the table has: the one `named`, or else a usual one."""
+    table.columns(list(named.values()))
+    bare = {split_unit(heading)[0]: heading for heading in reversed(table.headings)}
+    usual = {role: [bare[name] for name in HEADINGS[role] if name in bare] for role in HEADINGS}
+    return {role: found[0] for role, found in usual.items() if found} | dict(named)
+
+
+def _own_reports(table: Table, own: OwnTable) -> RawReports:
+    found = headings_in(table, own.columns)
+    roles: list[Role] = ["latitude", "longitude", "size"]
+    names = [found.get(role, role) for role in roles]  # the table names any that it lacks
+    latitude, longitude, size = without_sentinels(table.numbers(names), own.missing).T
+    times, assumed_utc = None, False
+    if found.keys() & {"time", "date"}:
+        times = read_times(table, time=found.get("time"), date=found.get("date"))
+        unzoned = np.isnan(times.offset_h)
+        default_h = np.where(times.has_clock, 0, np.nan)
+        if own.utc_offset is None:
+            assumed_utc = bool((unzoned & times.has_clock).any())
+        else:
+            default_h[:] = own.utc_offset
+        times = times._replace(offset_h=np.where(unzoned, default_h, times.offset_h))
+    return RawReports(
+        table, latitude, longitude, size, times, size_heading=names[2], assumed_utc=assumed_utc
+    )
+
+
+# SPC's daily files. One runs from 12 UTC on the date in its name to 12 UTC on the next. Sizes are
+# in hundredths of an inch. It may hold tornadoes, wind and hail, each under its own header.
 
 # These headings in any order, and none for a date, which would make it somebody's own table.
 _HEADER = re.compile(
@@ -32,30 +190,35 @@ _HEADER = re.compile(
 )
 _DATE_IN_NAME = re.compile(r"(?<!\d)(\d\d)?(\d\d)-?(\d\d)-?(\d\d)(?!\d)")
 _START_CHARACTERS = 2**14
-FIRST_YEAR = 1950
 
 
-class DailyReports(NamedTuple):
-    latitude: Floats
-    longitude: Floats
-    size_mm: Floats
-    times: Times  # in UTC
+def reports_in_spc_text(stream: BinaryIO, file_name: str, limits: Limits) -> RawReports | None:
+    """Read those of SPC's files that are no plain table: daily ones, and old yearly ones.
 
-
-def hail_section(stream: BinaryIO, limits: Limits) -> Table | None:
-    """None if this is another kind of file. A day with no hail raises `NoRowsError`."""
+    None if this is another kind of file. A day with no hail raises `NoRowsError`.
+    """
     is_text = recognise(stream.read(8)) is TableFormat.CSV
     stream.seek(0)
     if not is_text:
         return None
     with open_text(stream) as text:
         start = text.read(_START_CHARACTERS)
-        if not _HEADER.search(start):
-            return None
-        section, lines_above = _hail_lines(start + text.read())
-    table = read_table(io.BytesIO(section.encode()), ("time", "size", "lat", "lon"), limits)
+        if _HEADER.search(start):
+            section, lines_above = _hail_lines(start + text.read())
+            table = _table(section, ("time", "size", "lat", "lon"), lines_above, limits)
+            return _daily_reports(table, file_name)
+        if header := _missing_yearly_header(start):
+            table = _table(header + start + text.read(), _YEARLY_COLUMNS, -1, limits)
+            return _yearly_reports(table, file_name)
+    stream.seek(0)
+    return None
+
+
+def _table(text: str, wanted: Sequence[str], shift: int, limits: Limits) -> Table:
+    """`shift` takes a line's number in `text` to its number in the file."""
+    table = read_table(io.BytesIO(text.encode()), wanted, limits)
     assert table.lines is not None
-    return replace(table, lines=table.lines + lines_above)
+    return replace(table, lines=table.lines + shift)
 
 
 def _hail_lines(text: str) -> tuple[str, int]:
@@ -73,20 +236,17 @@ def _hail_lines(text: str) -> tuple[str, int]:
     raise InputError("holds SPC's reports of wind or tornadoes, and no section for hail")
 
 
-def daily_reports(table: Table, file_name: str) -> DailyReports:
-    clock_h = clock_hours(table, "time")
-    times = _date_in(file_name) + hours(np.where(clock_h < 12, clock_h + 24, clock_h))
+def _daily_reports(table: Table, file_name: str) -> RawReports:
+    clock_h = clocks_h(table, "time")
+    written = _date_in(file_name) + hours(np.where(clock_h < 12, clock_h + 24, clock_h))
     (size,) = table.columns(["size"])
     known = pl.when(size.str.strip_chars().str.to_uppercase() != "UNK").then(size)
     table = replace(table, frame=table.frame.with_columns(known.alias(size.name)))
     latitude, longitude, hundredths = table.numbers(["lat", "lon", "size"]).T
-    with table.located():
-        refuse_rows(
-            (hundredths > 0) & (hundredths < 10),
-            size.name,
-            lambda row: f"{hundredths[row]:g} is not in hundredths of an inch, as SPC writes sizes",
-        )
-    return DailyReports(latitude, longitude, hundredths / 100 * INCH_MM, times)
+    fault = "is not in hundredths of an inch, as SPC writes sizes"
+    refuse_cells(table, size.name, (hundredths > 0) & (hundredths < 10), fault)
+    times = TableTimes(written, np.zeros(len(table)), ~np.isnat(written))
+    return RawReports(table, latitude, longitude, hundredths / 100 * INCH_MM, times)
 
 
 def _date_in(file_name: str) -> np.datetime64:
@@ -100,3 +260,67 @@ def _date_in(file_name: str) -> np.datetime64:
     raise InputError(
         "one of SPC's daily files has its date only in its name; call it YYMMDD_rpts_hail.csv"
     )
+
+
+# SPC's yearly files. Sizes are in inches, and times in CST (zone 3) or UTC (zone 9).
+
+_YEARLY_COLUMNS = ("yr", "mo", "dy", "time", "tz", "mag", "slat", "slon")
+_YEARLY_ROW = re.compile(r"\d+,\d{4},\d\d?,\d\d?,\d{4}-\d\d-\d\d,\d\d:\d\d:\d\d,.*")
+_YEARLY_HEADER = "om,yr,mo,dy,date,time,tz,st,stf,stn,mag,inj,fat,loss,closs,slat,slon"
+_YEARLY_ZONES_H = {"3": -6, "9": 0}
+_SURELY_NOT_HAIL_ROWS = 20
+
+
+def _missing_yearly_header(start: str) -> str | None:
+    """The older files have no header. This is the one that they would have."""
+    if not (first := _YEARLY_ROW.match(start)):
+        return None
+    unnamed = range(_YEARLY_HEADER.count(","), first[0].count(","))
+    return _YEARLY_HEADER + "".join(f",_{place}" for place in unnamed) + "\n"
+
+
+def _yearly_reports(table: Table, file_name: str) -> RawReports:
+    latitude, longitude, inches = table.numbers(["slat", "slon", "mag"]).T
+    whole_numbers = len(table) >= _SURELY_NOT_HAIL_ROWS and not (inches % 1 > 0).any()
+    if whole_numbers or re.search(r"(?<![a-z])(torn|wind)", file_name.lower()):
+        raise InputError("seems to be SPC's file of tornadoes or wind, whose mag is not a size")
+    offset_h = parsed(table, "tz", lambda zone: _YEARLY_ZONES_H.get(zone, np.nan))
+    dates = dates_from(table, *table.numbers(["yr", "mo", "dy"]).T)
+    times = dated(dates, clocks_h(table, "time"), offset_h)
+    return RawReports(table, latitude, longitude, inches * INCH_MM, times)
+
+
+# NCEI's Storm Events details: every kind of event, sizes in inches, and local standard time.
+
+_STORM_EVENTS_COLUMNS = ("event_type", "cz_timezone", "magnitude", "begin_lat", "begin_lon")
+
+
+def _storm_events_reports(table: Table, file_name: str) -> RawReports:
+    latitude, longitude, inches = table.numbers(["begin_lat", "begin_lon", "magnitude"]).T
+    is_hail = parsed(table, "event_type", lambda kind: kind.lower() in ("hail", "marine hail")) == 1
+    written = _beginnings(table)
+    times = TableTimes(written, parsed(table, "cz_timezone", zone_offset_h), ~np.isnat(written))
+    return RawReports(table, latitude, longitude, inches * INCH_MM, times, is_hail)
+
+
+def _beginnings(table: Table) -> Times:
+    if table.has("begin_yearmonth") or not table.has("begin_date_time"):
+        year_month, day = table.numbers(["begin_yearmonth", "begin_day"]).T
+        dates = dates_from(table, year_month // 100, year_month % 100, day)
+        return dates + hours(clocks_h(table, "begin_time"))
+    seconds = parsed(table, "begin_date_time", _spelled_out_s)
+    fault = "is not written as NCEI does: 28-APR-50 14:45:00"
+    refuse_cells(table, "begin_date_time", np.isnan(seconds), fault)
+    return seconds.astype("datetime64[s]")
+
+
+def _spelled_out_s(cell: str) -> float:
+    time = time_in_layout(cell, "%d-%b-%y %H:%M:%S")
+    return time.timestamp() if time else np.nan
+
+
+_PUBLISHED: dict[tuple[str, ...], Callable[[Table, str], RawReports]] = {
+    _STORM_EVENTS_COLUMNS: _storm_events_reports,
+    _YEARLY_COLUMNS: _yearly_reports,
+}
+PUBLISHED_HEADINGS = tuple(chain(*_PUBLISHED))

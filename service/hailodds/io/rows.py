@@ -14,7 +14,7 @@ import polars as pl
 
 from hailodds.arrays import Floats, Integers
 from hailodds.errors import InputError, Problem, count_of, listing
-from hailodds.io.detect import NoRowsError
+from hailodds.io.detect import NoHeaderError, NoRowsError
 from hailodds.io.table import Table, as_text, check_shape, on_lines, plain_heading
 from hailodds.limits import Limits
 
@@ -129,7 +129,7 @@ def best_header(candidates: list[Candidate], wanted: Sequence[str]) -> Candidate
     if best is None and not wanted:
         raise InputError("the file is empty")
     if best is None or (wanted and not matches(best.cells, wanted)):
-        raise InputError(
+        raise NoHeaderError(
             f"none of the first {HEADER_WITHIN_LINES} lines is a header with the columns "
             f"{listing(wanted)}"
         )

@@ -23,7 +23,6 @@ from hailodds.errors import (
     shorten,
 )
 from hailodds.limits import Limits
-from hailodds.times import TIME_ADVICE, utc_time
 
 Times = NDArray[np.datetime64]
 
@@ -167,21 +166,6 @@ class Table:
         text = _cleaned(column, literal=literal and not column.dtype.is_float())
         text = text.str.normalize("NFC")  # ö is one letter, however a system stores it
         return text.str.replace(r"^(-?\d+),(\d+)$", "$1.$2") if self.decimal_comma else text
-
-    def times(self, name: str) -> Times:
-        """A column of dates or times in UTC, with NaT for missing."""
-        (column,) = self.columns([name])
-        if column.dtype == pl.Date or column.dtype == pl.Datetime:
-            return column.to_numpy().astype("datetime64[s]")
-        codes, cells = self.labels([name])
-        times = [time and time.replace(tzinfo=None) for time in map(utc_time, cells)]
-        with self.located():
-            refuse_rows(
-                np.array([*(time is None for time in times), False])[codes],
-                shorten(column.name),
-                lambda row: f"{quote(cells[codes[row]])} {TIME_ADVICE}",
-            )
-        return np.array([*times, None], dtype="datetime64[s]")[codes]
 
     def gaps(self, names: Sequence[str], sentinels: Sequence[float] | None = None) -> list[str]:
         """For each column with missing cells: how many, how they were written, and where."""

@@ -14,6 +14,7 @@ from hailodds.errors import InputError, Problem, count_of, listing, shorten
 from hailodds.forecasting.api import Answer
 from hailodds.forecasting.forecasts import Forecaster, Forecasts, Group, Texts
 from hailodds.forecasting.inputs import Cases
+from hailodds.io.files import first_bytes
 from hailodds.io.json import decode_bulk, looks_like_json, split_body
 from hailodds.io.table import Table
 from hailodds.limits import Limits, local_limits
@@ -25,7 +26,7 @@ from hailodds.soundings import readers
 from hailodds.soundings.levels import COLUMNS, Levels, Sounding, from_greenwich, levels_from
 from hailodds.soundings.predictors import PREDICTORS, Analysis, analyse, indices_of, surface_of
 from hailodds.soundings.profile import HighGroundError
-from hailodds.soundings.readers import first_bytes, read_file
+from hailodds.soundings.readers import read_file
 from hailodds.soundings.schemas import (
     Indices,
     SoundingDiagramOptions,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import chain, islice, pairwise
 from typing import NamedTuple, TypeVar
 
@@ -52,7 +52,6 @@ _Item = TypeVar("_Item")
 BLANKS = [*MISSING_TEXT, "none", "m"]
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]{3,6}[!?])[,;\t|]")
 _LONGEST_LINE = 2000
-_FIRST_SOUNDING_YEAR = 1950
 
 
 class Levels(NamedTuple):
@@ -180,14 +179,3 @@ def from_greenwich(east: float | None) -> float | None:
 def is_comment(line: str) -> bool:
     """A spreadsheet's error, such as #N/A, stands for a value."""
     return line.startswith("#") and not _SPREADSHEET_ERROR.match(line)
-
-
-def parse_time(text: str, layout: str) -> datetime | None:
-    """Read a UTC time. A forecast can do without, so an unreadable one is left out."""
-    try:
-        time = datetime.strptime(text, layout).replace(tzinfo=UTC)
-    except ValueError:
-        return None
-    if "%y" in layout and time.year >= _FIRST_SOUNDING_YEAR + 100:
-        return time.replace(year=time.year - 100)
-    return time

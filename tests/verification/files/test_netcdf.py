@@ -128,6 +128,23 @@ def test_an_spc_daily_file_takes_its_date_from_its_name(guidance, tmp_path):
         verify(guidance, against=path, observations="Size", units={"observations": "in"}, **HAIL)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,tz,lat,lon,size\n2018-06-15 18:30,CST,42,-91,30\n2018-06-16 00:30,CST,43,-90,90\n",
+        "datetime,lat,lon,size\n2018-06-16 00:30,42,-91,30\n2018-06-16 06:30,43,-90,90\n",
+        "date,time,lat,lon,size\n6/16/2018,00:30,42,-91,30\n6/16/2018,06:30,43,-90,90\n",
+        "date,tz,lat,lon,size\n2018-06-15,CST,42,-91,30\n2018-06-16,CST,43,-90,90\n",
+    ],
+)
+def test_reports_are_matched_in_utc_however_their_times_are_written(guidance, tmp_path, text):
+    """The field is valid at 00 UTC on the 16th, which is 18 CST on the 15th."""
+    (path := tmp_path / "reports.csv").write_text(text)
+    report = verify(guidance, against=path, observations="size", **HAIL)
+    assert report.scores["mae"].value == 0
+    assert "used 1 of 2 reports" in str(report.warnings)
+
+
 def test_a_lone_report_with_a_date_counts_for_its_whole_day(guidance):
     report = pl.DataFrame({"lat": [42], "lon": [-91], "size": [30], "date": ["2018-06-16"]})
     evening = guidance.assign_coords(valid_time=np.datetime64("2018-06-16T21", "ns"))

@@ -17,10 +17,10 @@ from hailodds.soundings.levels import (
     numbered_lines,
     parse_levels,
     parse_position,
-    parse_time,
     sections,
     unreadable,
 )
+from hailodds.times import time_in_layout
 
 SIGNATURE = re.compile(r"SNPARM\s*=\s*([A-Z0-9;]{1,2000})", re.IGNORECASE)
 
@@ -45,7 +45,7 @@ def soundings(text: str) -> Iterator[Sounding]:
             yield Sounding(
                 partial(_levels, section, line, names, speed),
                 station[1] if station else None,
-                parse_time(time[1], "%y%m%d/%H%M") if time else None,
+                time_in_layout(time[1], "%y%m%d/%H%M") if time else None,
                 *(parse_position(placed[1], placed[2]) if placed else (None, None)),
             )
 

@@ -18,11 +18,11 @@ from hailodds.soundings.levels import (
     limited,
     numbered_lines,
     parse_position,
-    parse_time,
     sections,
     unreadable,
 )
 from hailodds.soundings.profile import NEEDED_TOP_HPA
+from hailodds.times import time_in_layout
 
 SIGNATURE = re.compile(
     r"#(?P<station>\w{11}) (?P<date>\d{4} \d\d \d\d) (?P<hour>\d\d) (?P<release>\d\d)\d\d"
@@ -48,7 +48,7 @@ def soundings(text: str) -> Iterator[Sounding]:
         yield Sounding(
             partial(_levels, section, line, int(header["levels"])),
             header["station"].upper(),
-            parse_time(f"{header['date']} {hour}", "%Y %m %d %H"),
+            time_in_layout(f"{header['date']} {hour}", "%Y %m %d %H"),
             *(parse_position(f"{placed[1]}e-4", f"{placed[2]}e-4") if placed else (None, None)),
         )
 

@@ -18,10 +18,10 @@ from hailodds.soundings.levels import (
     numbered_lines,
     parse_levels,
     parse_position,
-    parse_time,
     sections,
     unreadable,
 )
+from hailodds.times import time_in_layout
 from hailodds.units import KNOT_M_S
 
 SIGNATURE = re.compile(r"%RAW%", re.IGNORECASE)
@@ -46,7 +46,7 @@ def soundings(text: str) -> Iterator[Sounding]:
             yield Sounding(
                 partial(_levels, section, line, title),
                 named[1] if named else None,
-                parse_time(named[2], "%y%m%d/%H%M") if named else None,
+                time_in_layout(named[2], "%y%m%d/%H%M") if named else None,
                 *(parse_position(placed[1], placed[2]) if placed else (None, None)),
             )
             title = ""

@@ -17,9 +17,9 @@ from hailodds.soundings.levels import (
     numbered_lines,
     parse_levels,
     parse_position,
-    parse_time,
     unreadable,
 )
+from hailodds.times import time_in_layout
 from hailodds.units import KNOT_M_S
 
 SIGNATURE = re.compile(r"PRES[^\S\n]+HGHT[^\S\n]+TEMP[^\S\n]+DWPT", re.IGNORECASE)
@@ -66,7 +66,7 @@ def soundings(text: str) -> Iterator[Sounding]:
         station = time = None
         for pattern, layout in _TITLES:
             for title in pattern.finditer(above):
-                station, time = title[2] or title[1], parse_time(title[3], layout)
+                station, time = title[2] or title[1], time_in_layout(title[3], layout)
         position = parse_position(placed[1], placed[2]) if placed else (None, None)
         yield Sounding(partial(_levels, section, line), station, time, *position)
 

@@ -11,12 +11,20 @@ import numpy as np
 import scipy
 import xarray as xr
 
-from hailodds.arrays import Flags, Floats, as_number, without_sentinels
-from hailodds.errors import InputError, count_of, listing, refuse_rows
+from hailodds.arrays import Flags, Floats, as_number
+from hailodds.errors import InputError, count_of, listing
+from hailodds.geo import directions
 from hailodds.io.detect import NoRowsError
-from hailodds.io.hail_reports import daily_reports, hail_section
+from hailodds.io.hail_reports import (
+    PUBLISHED_HEADINGS,
+    OwnTable,
+    RawReports,
+    Role,
+    reports_in,
+    reports_in_spc_text,
+)
 from hailodds.io.netcdf import names_in, reading_netcdf, unit_notes, variable
-from hailodds.io.table import Table, Times
+from hailodds.io.table_times import refuse_cells
 from hailodds.limits import Limits
 from hailodds.models.screening import Status
 from hailodds.times import utc_time
@@ -96,8 +104,7 @@ def _field(array: xr.DataArray, place: int) -> xr.DataArray:
     return array.isel(dict(zip(times, indices, strict=True)))
 
 
-_TIMES = ("time", "valid_time", "date")
-_RANGES = ((0, 1000), (-90, 90), (-180, 360))  # of a size, a latitude and a longitude
+_LARGEST_SIZE = 1000
 _MOST_INCHES, _FEWEST_HUNDREDTHS = 9, 75
 _WITHIN_HOURS = 3
 _HOUR_S, _DAY_S = 3600, 86_400
@@ -116,7 +123,7 @@ class HailReports:
                 files.append(reports)
                 notes.add(map(source.about, found))
         self._size, latitude, longitude, self._from_s, self._to_s = np.concatenate(files).T
-        self._points = _on_sphere(latitude, longitude)
+        self._points = directions(latitude, longitude)
         if 0 < self._size.max(initial=0) < _MOST_INCHES and not options.unit_of("observations"):
             notes.add(["the reports' sizes look like inches; if so, pass units=observations:in"])
         notes.add(["a cell with no report counts as no hail, though hail goes unreported"])
@@ -146,7 +153,7 @@ class HailReports:
 
     def _nearest(self, latitude: Floats, longitude: Floats) -> tuple[Any, Flags]:
         """Each report's cell. One farther from its centre than a corner is, lies outside."""
-        centres = _on_sphere(latitude, longitude)
+        centres = directions(latitude, longitude)
         if not np.isfinite(centres).all() or min(latitude.shape) < 2:
             raise InputError("needs a position for each cell of at least 2 × 2", "forecasts")
         diagonal = np.sqrt(
@@ -163,7 +170,7 @@ class HailReports:
         seconds = [time.timestamp() for time in map(utc_time, times or ()) if time]
         if len(seconds) < count or is_undated.any():
             raise InputError(
-                f"reports are matched by time: the table needs a column {listing(_TIMES)} (or one "
+                "reports are matched by time: the table needs a column time or date (or one "
                 "named by on), and the forecasts a coordinate valid_time or time"
             )
         return [(self._from_s <= second) & (second <= self._to_s) for second in seconds]
@@ -171,71 +178,55 @@ class HailReports:
 
 def _read(source: Input, options: TableVerifyOptions, limits: Limits) -> tuple[Floats, list[str]]:
     """Rows of size, latitude, longitude, and the first and last valid time that each counts for."""
-    daily = None
+    raw = _raw_reports(source, options, limits)
+    notes = list(raw.table.notes)
+    if raw.size_heading is None:
+        if options.unit_of("observations") not in (None, "mm"):
+            message = "NCEI's and SPC's sizes are converted to mm, so need no other unit"
+            raise InputError(message, "units")
+        notes.append("the reports' sizes were converted to mm")
+    else:
+        impossible = (raw.size < 0) | (raw.size > _LARGEST_SIZE)
+        refuse_cells(raw.table, raw.size_heading, impossible, f"is not from 0 to {_LARGEST_SIZE}")
+        if len(raw.size) > 1 and np.all(raw.size >= _FEWEST_HUNDREDTHS):
+            notes.append("the reports' sizes look like hundredths of an inch; if so, convert them")
+    kept, lacking = raw.usable()
+    for reason, flags in lacking.items():
+        if len(rows := np.flatnonzero(flags)):
+            count = count_of(len(rows), "report")
+            notes.append(f"left out {count} with {reason}: {raw.table.places(rows)}")
+    spans_s = _spans_s(raw, kept, options.within_hours, notes)
+    reports = np.column_stack([raw.size, raw.latitude, raw.longitude])[kept]
+    return np.hstack([reports, spans_s]), notes
+
+
+def _raw_reports(source: Input, options: TableVerifyOptions, limits: Limits) -> RawReports:
+    name, size = PurePath(source.name).name, (options.observations or [])[0]
     if source.is_file and not options.on:
         with source.stream() as stream:
-            daily = hail_section(stream, limits)
-    table = daily or source.table(options.observations or [], options, limits)
-    names = [
-        (options.observations or [])[0],
-        _first(table, labelled.LATITUDES),
-        _first(table, labelled.LONGITUDES),
-    ]
-    notes = [*table.notes, *table.gaps(names, options.missing)]
-    if daily:
-        if options.unit_of("observations") not in (None, "mm"):
-            raise InputError("SPC's sizes are converted to mm, so need no other unit", "units")
-        spc = daily_reports(table, PurePath(source.name).name)
-        values = np.column_stack([spc.size_mm, spc.latitude, spc.longitude])
-        spans_s = _around(spc.times, options)
-        notes.append("SPC's sizes were converted from hundredths of an inch to mm")
-    else:
-        values = without_sentinels(table.numbers(names), options.missing)
-        spans_s, found = _spans_s(table, options)
-        notes += found
-        if len(table) > 1 and np.all(values[:, 0] >= _FEWEST_HUNDREDTHS):
-            notes.append("the reports' sizes look like hundredths of an inch; if so, convert them")
-    with table.located():
-        for name, numbers, (low, high) in zip(names, values.T, _RANGES, strict=True):
-            _check_range(numbers, name, low, high)
-    reports = np.column_stack([values, spans_s])
-    return reports[~np.isnan(reports).any(axis=1)], notes
+            if raw := reports_in_spc_text(stream, name, limits):
+                return raw
+    named: dict[Role, str] = {"size": size, "time": options.on[0]} if options.on else {"size": size}
+    table = source.table([size, *PUBLISHED_HEADINGS], options, limits)
+    return reports_in(table, name, OwnTable(named, utc_offset=0, missing=options.missing))
 
 
-def _spans_s(table: Table, options: TableVerifyOptions) -> tuple[Floats, list[str]]:
-    column = options.on[0] if options.on else next(filter(table.has, _TIMES), None)
-    if column is None:
-        return np.tile([-np.inf, np.inf], (len(table), 1)), []
-    times, notes = table.times(column), table.gaps([column])
-    if options.within_hours or np.nansum(_seconds(times) % _DAY_S):
-        return _around(times, options), notes
-    notes.append(
-        f"{column} has no time but midnight, so a report counts for its whole UTC day; "
-        "if midnight is meant, give within_hours"
-    )
-    return np.add.outer(_seconds(times), [0, _DAY_S - 1]), notes
-
-
-def _around(times: Times, options: TableVerifyOptions) -> Floats:
-    within_s = _HOUR_S * (options.within_hours or _WITHIN_HOURS)
-    return np.add.outer(_seconds(times), [-within_s, within_s])
-
-
-def _seconds(times: Times) -> Floats:
-    return np.where(np.isnat(times), np.nan, times.astype(np.int64))
-
-
-def _check_range(numbers: Floats, name: str, low: float, high: float) -> None:
-    refuse_rows((numbers < low) | (numbers > high), name, lambda _: f"must be from {low} to {high}")
-
-
-def _first(table: Table, names: tuple[str, ...]) -> str:
-    return next(filter(table.has, names), names[0])
-
-
-def _on_sphere(latitude: Floats, longitude: Floats) -> Floats:
-    north, east = np.radians(latitude, dtype=float), np.radians(longitude, dtype=float)
-    return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], -1)
+def _spans_s(raw: RawReports, kept: Flags, within_hours: float | None, notes: list[str]) -> Floats:
+    if raw.times is None:
+        return np.tile([-np.inf, np.inf], (np.count_nonzero(kept), 1))
+    spans_s: Floats = np.column_stack(raw.spans())[kept].astype(np.int64).astype(np.float64)
+    first_s, last_s = spans_s.T
+    if within_hours and not (first_s % _DAY_S).any():  # midnight is meant
+        last_s[:] = first_s
+    is_day = last_s > first_s
+    if is_day.any():
+        notes.append(
+            "a report with a date alone counts for its whole day; if midnight UTC is meant, "
+            "give within_hours"
+        )
+    within_s = _HOUR_S * (within_hours or _WITHIN_HOURS)
+    spans_s[~is_day] += [-within_s, within_s]
+    return spans_s
 
 
 Observations = HailReports | ObservedFields  # where they are not in the forecasts' file
