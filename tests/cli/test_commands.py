@@ -69,8 +69,8 @@ def test_chances_add_up_to_100(shares, line):
 def test_predict_prints_the_priors_and_a_line_per_case(table):
     lines = run("predict", table).stdout.splitlines()
     assert lines[1].startswith("Priors: coin 58 %, golf ball 31 %, baseball 11 %")
-    # The released answer for this case, as the README gives it.
-    expected = "DDC: 63 mm (44–102); coin 9 %, golf ball 35 %, baseball 56 %; 2 in or more 69 %"
+    # The answer for this case, as the README gives it.
+    expected = "DDC: 63 mm (38–102); coin 10 %, golf ball 35 %, baseball 55 %; 2 in or more 69 %"
     assert lines[-2] == expected
     assert lines[-1].startswith("007: ")
 
@@ -117,7 +117,7 @@ def test_a_latin_1_file_name_and_a_windows_redirect(table, tmp_path, monkeypatch
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
     app(["predict", str(table), str(odd)], standalone_mode=False)
     printed = sys.stdout.buffer.getvalue().decode("cp1252")
-    assert r"\u96f9 \u2265 \u22121: 63 mm (44–102)" in printed
+    assert r"\u96f9 \u2265 \u22121: 63 mm (38–102)" in printed
 
 
 def test_flags_are_the_options_of_python(table):

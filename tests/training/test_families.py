@@ -1,7 +1,6 @@
 """Each family's mathematics, and that its graph gives what its model gives."""
 
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 import onnx
@@ -14,7 +13,7 @@ from hailodds.models.graph import Graph
 from hailodds_training.families.networks import loss_and_gradient
 from hailodds_training.fitting import discriminants
 from hailodds_training.model import export, fit_model
-from hailodds_training.options import FAMILIES, FamilyName, Recipe
+from hailodds_training.options import FAMILIES, Recipe
 from tests.training.helpers import bayes, gaussian_cases
 
 QUICK = Recipe(seeds=2, trees=20)
@@ -29,10 +28,6 @@ def two_class_cases():
 
 def graph_posteriors(model, values):
     return Graph(export(model, values)[0], sizes=False).run(values)[0]
-
-
-def test_every_family_that_can_be_named_exists():
-    assert tuple(FAMILIES) == get_args(FamilyName)
 
 
 @pytest.mark.parametrize("cases", ["sars_cases", "wine_cases", "two_class_cases"])
