@@ -62,13 +62,13 @@ def intervals(arguments):
 
 
 def growth(_):
-    print_header(f"Cases of {MEMBERS} members, with intervals", "Seconds", "Input MB", "Peak MB")
-    for size in (100_000, 1_000_000):
-        result = run("crps", "hailodds with intervals", size, rounds=2)
-        input_mb = size * (MEMBERS + 1) * 8 / 1e6
-        print_row(
-            f"{size:,}", f"{result['seconds']:.2f}", f"{input_mb:.0f}", f"{result['peak_mb']:.0f}"
-        )
+    print_header("With default intervals", "Seconds", "Input MB", "Peak MB")
+    for job, what, values, size in [
+        ("classes", "three-class cases", 4, 100_000),
+        *(("crps", f"cases of {MEMBERS} members", MEMBERS + 1, n) for n in (100_000, 1_000_000)),
+    ]:
+        result = run(job, "hailodds with intervals", size, rounds=2)
+        print_row(f"{size:,} {what}", result["seconds"], size * values * 8 / 1e6, result["peak_mb"])
 
 
 def main():
