@@ -83,21 +83,27 @@ def forecast_columns(
     options, bulk = split_body(body, ColumnsRequest, PredictOptions, limits)
     forecaster = Forecaster(find_model(options.model), options, limits)
     cases = decode_columns(bulk.get("columns"), forecaster.model, limits)
-    with located(cases.ids):
-        columns = forecaster.forecast(cases).to_columns()
+    columns = _forecast(forecaster, cases).to_columns()
     return forecaster, msgspec.json.encode({**forecaster.provenance(), "columns": columns})
 
 
 def _answer(cases: Cases, forecaster: Forecaster) -> Answer:
-    def forecast(batch: Cases) -> Forecasts:
-        with located(batch.ids, batch.start):
-            return forecaster.forecast(batch)
+    batches = cases.batches()
+    forecasts = (_forecast(forecaster, batch) for batch in batches)
+    return Answer(forecaster, forecasts, _as_tables(batches, forecaster), [])
 
-    def table(batch: Cases) -> Table:
-        model = forecaster.model
-        return with_forecasts(as_table(batch, model), batch, forecast(batch), model)
 
-    return Answer(forecaster, map(forecast, cases.batches()), map(table, cases.batches()), [])
+def _forecast(forecaster: Forecaster, cases: Cases) -> Forecasts:
+    try:
+        return forecaster.forecast(cases)
+    except InputError as error:
+        raise located(error, cases.ids, cases.start) from None
+
+
+def _as_tables(batches: Iterable[Cases], forecaster: Forecaster) -> Iterator[Table]:
+    model = forecaster.model
+    for cases in batches:
+        yield with_forecasts(as_table(cases, model), cases, _forecast(forecaster, cases), model)
 
 
 def forecast_table(

@@ -131,6 +131,13 @@ def _mapping_type(*keys: str) -> Callable[..., object]:
     return number_struct(keys)
 
 
+@lru_cache(maxsize=4)
+def _nothing_to_report(count: int) -> tuple[Texts, Texts]:
+    """The warnings and statuses of familiar cases."""
+    zeros = np.broadcast_to(np.intp(0), count)
+    return Texts(zeros, [[]]), Texts(zeros, ["ok"])
+
+
 @dataclass
 class Tally:
     """What one request has had forecast, for its limits and for the service's metrics."""
@@ -207,8 +214,7 @@ class Forecaster:
             forecasts["warnings"] = Texts(findings.warning_codes, findings.warning_lists)
             forecasts["status"] = Texts(findings.statuses, STATUS_NAMES)
         else:
-            zeros = np.zeros(len(cases.ids), np.intp)
-            forecasts["warnings"], forecasts["status"] = Texts(zeros, [[]]), Texts(zeros, ["ok"])
+            forecasts["warnings"], forecasts["status"] = _nothing_to_report(len(cases.ids))
         forecasts.update(cases.echoed)
         if sizes_mm := self.options.exceed_mm:
             headings = list(map(exceedance_name, sizes_mm))

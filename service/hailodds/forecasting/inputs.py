@@ -3,7 +3,7 @@
 import math
 import struct
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
 from functools import lru_cache
@@ -51,13 +51,9 @@ class Cases(NamedTuple):
             yield Cases(self.ids[rows], self.values[rows], places, echoed, start)
 
 
-@contextmanager
-def located(ids: Sequence[Any], start: int = 0) -> Iterator[None]:
+def located(error: InputError, ids: Sequence[Any], start: int = 0) -> InputError:
     """Give each problem with a case its id, and its index in the whole request."""
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(_locate(each, ids, start) for each in error.problems) from None
+    return type(error)(_locate(each, ids, start) for each in error.problems)
 
 
 def _locate(problem: Problem, ids: Sequence[Any], start: int) -> Problem:
@@ -72,7 +68,7 @@ def cases_from_mappings(cases: Iterator[Any], model: Model) -> Cases:
     """Check and convert a case at a time, so that no more than one is ever a dict."""
     columns: dict[str, list[Any]] = {name: [] for name in ("id", *model.predictor_names)}
     needed, ids = set(model.predictor_names), columns["id"]
-    with located(ids):
+    try:
         for index, case in enumerate(cases):
             if not isinstance(case, dict):
                 raise InputError([Problem("must map each predictor to a value", "cases", index)])
@@ -83,6 +79,8 @@ def cases_from_mappings(cases: Iterator[Any], model: Model) -> Cases:
                 for name in case.keys() - columns.keys():
                     columns[name] = [*[None] * index, case[name]]
         return _cases_from_columns(columns, model)
+    except InputError as error:
+        raise located(error, ids) from None
 
 
 def _check_fields(case: Mapping[str, Any], model: Model, index: int | None) -> None:
@@ -175,8 +173,10 @@ def decode_columns(raw: msgspec.Raw | None, model: Model, limits: Limits) -> Cas
             raise InputError(
                 f"has {count_of(count, 'value')}, but {longest} has {counts[longest]:,}", name
             )
-    with located(columns.get("id", ())):
+    try:
         return _cases_from_columns(columns, model)
+    except InputError as error:
+        raise located(error, columns.get("id", ())) from None
 
 
 def _any_value(entry: msgspec.Raw) -> Any:

@@ -146,8 +146,8 @@ class Screen:
         self._refuse_impossible(np.array([case]), [0])
 
     def _refuse_impossible(self, unusual: Floats, rows: Integers | list[int]) -> None:
-        impossible = np.argwhere((unusual < self._least) | (unusual > self._most))
-        if len(impossible):
+        impossible = (unusual < self._least) | (unusual > self._most)
+        if np.count_nonzero(impossible):
             raise InputError(
                 Problem(
                     f"{unusual[row, column]:g} is impossible; it must be from "
@@ -155,5 +155,5 @@ class Screen:
                     self._predictors[column].name,
                     int(rows[row]),
                 )
-                for row, column in impossible
+                for row, column in np.argwhere(impossible)
             )
