@@ -1,6 +1,7 @@
 """`hailodds grid`, and its maps."""
 
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -9,7 +10,6 @@ from matplotlib.image import imread
 from typer.testing import CliRunner
 
 import hailodds
-from hailodds import errors as extras
 from hailodds.cli.main import app
 from hailodds.grids import chunks as blocks
 from tests.grids.samples import assert_same, in_unit, reference, sample, saved
@@ -106,7 +106,7 @@ def test_the_input_is_never_replaced(source):
 
 
 def test_without_the_extra_each_door_says_what_to_install(source, monkeypatch):
-    monkeypatch.setattr(extras, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "xarray", None)
     assert "[grid]" in run(source, "--at", "36,-96").stderr
     with pytest.raises(hailodds.InputError, match=r"\[grid\]"):
         hailodds.predict_grid(source)

@@ -58,3 +58,7 @@ def saved(folder, *datasets, **options):
     for dataset, path in zip(datasets, paths, strict=True):
         dataset.to_netcdf(path, **options)
     return paths
+
+
+def mesh(latitudes, longitudes):
+    return np.meshgrid(np.array(latitudes, float), np.array(longitudes, float), indexing="ij")

@@ -75,8 +75,9 @@ def test_tensors_outside_the_graph_are_refused(bundle, monkeypatch):
         Catalogue.load(bundle.parent)
 
 
-def test_a_shipped_name_is_not_shadowed(bundle):
-    bundle.rename(bundle.with_name("sars-mlp"))
+@pytest.mark.parametrize("name", ["sars-mlp", "sars-supercell"])
+def test_a_shipped_name_is_not_shadowed(bundle, name):
+    bundle.rename(bundle.with_name(name))
     with pytest.raises(BundleError, match="a shipped model has that name"):
         Catalogue.load(bundle.parent)
 

@@ -1,7 +1,8 @@
+import sys
+
 import pytest
 import xarray as xr
 
-from hailodds import errors as extras
 from hailodds import predict_grid
 
 
@@ -41,7 +42,7 @@ def test_a_file_cut_short_is_refused(client, example):
 
 
 def test_without_the_extra_it_says_what_to_install(client, monkeypatch):
-    monkeypatch.setattr(extras, "find_spec", lambda _: None)
+    monkeypatch.setitem(sys.modules, "xarray", None)
     for reply in (client.post("/predict/grid", content=b"GRIB"), client.get("/examples/grid.nc")):
         assert reply.status_code == 501
         assert "[grid]" in reply.json()["detail"]

@@ -122,11 +122,11 @@ def test_spc_columns_in_another_order_are_refused():
 def test_one_bad_profile_does_not_lose_the_rest(write):
     three = profile(), profile()[:20], profile()
     first, bad, last = forecasts(bufkit(*three) if write is bufkit else "".join(map(write, three)))
-    assert (
-        first["probabilities"]
-        == last["probabilities"]
-        == forecast(write(profile()))["probabilities"]
-    )
+    alone = forecast(write(profile()))
+    for each in (first, last):
+        assert each["predictors"] == alone["predictors"]
+        # In single precision, the graph rounds a batch a little differently from one case.
+        assert each["probabilities"] == pytest.approx(alone["probabilities"], abs=1e-6)
     assert bad["probabilities"] is bad["predictors"] is None
     assert bad["warnings"][0].startswith("not answered: the profile stops at")
     assert (first["status"], bad["status"], bad.keys()) == ("ok", "missing", first.keys())

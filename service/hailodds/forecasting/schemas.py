@@ -71,7 +71,7 @@ class BaseForecast(ForecastFigures):
         StatusName,
         Field(
             description="`stable` air, with under 100 J/kg of CAPE, supports no storm, so its "
-            "figures mean little. A case that is `missing` or on `high_ground` has none."
+            "numbers mean little. A case that is `missing` or on `high_ground` has none."
         ),
     ]
     p_exceed: NotRequired[
@@ -91,7 +91,7 @@ class BaseForecast(ForecastFigures):
 
 
 class Forecast(BaseForecast):
-    """One case's forecast. Its figures are null if it was not answered; `warnings` says why."""
+    """One case's forecast. Its numbers are null if it was not answered; `warnings` says why."""
 
     latitude: NotRequired[Latitude]
     longitude: NotRequired[Longitude]

@@ -67,7 +67,7 @@ class MapFrame(TypedDict):
 
 
 class ColumnForecast(BaseForecast):
-    """One time of the nearest column. Its figures are null unless `status` is ok."""
+    """One time of the nearest column. Its numbers are null unless `status` is ok."""
 
     predictors: dict[str, float] | None
     time: Annotated[str | None, Field(description="The valid time, in ISO 8601 and UTC.")]

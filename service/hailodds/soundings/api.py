@@ -284,7 +284,7 @@ def predict_sounding(
         profile: Use only this profile of a file with several, counting from 0.
 
     Returns:
-        The reply of POST /predict/sounding. A profile that cannot be used has null figures, and
+        The reply of POST /predict/sounding. A profile that cannot be used has null numbers, and
         its `warnings` say why.
 
     Raises:

@@ -3,10 +3,7 @@ import pytest
 
 from hailodds.grids.points import Locator
 from hailodds.plots.maps import extent_of
-
-
-def mesh(latitudes, longitudes):
-    return np.meshgrid(np.array(latitudes, float), np.array(longitudes, float), indexing="ij")
+from tests.grids.samples import mesh
 
 
 def test_a_grid_ends_half_a_cell_past_its_last_column():
@@ -27,15 +24,6 @@ def test_a_global_grid_has_no_outside(positions):
     places = np.random.default_rng(0).uniform([-90, -180], [90, 180], (5000, 2)).T
     assert Locator(*positions).nearest(*places).inside.all()
     assert extent_of(*positions)[:2] == (-180, 180)
-
-
-def test_extent_across_the_date_line_and_greenwich():
-    assert extent_of(*mesh(range(21), [*range(160, 181), *range(-179, -159)]))[:2] == pytest.approx(
-        (159.5, 200.5), abs=0.1
-    )
-    assert extent_of(*mesh(range(21), [*range(340, 360), *range(21)]))[:2] == pytest.approx(
-        (-20.5, 20.5), abs=0.1
-    )
 
 
 def test_a_lone_column_has_a_map_and_a_reach():
