@@ -18,7 +18,7 @@ from scipy.spatial import KDTree
 from hailodds.arrays import Floats, Integers
 from hailodds.errors import InputError, count_of, listing, quote, refuse_rows, require_extra
 from hailodds.geo import EARTH_RADIUS_KM, directions, wrapped
-from hailodds.io.detect import NoHeaderError, NoRowsError, is_grid_file
+from hailodds.io.detect import NoHeaderError, NoRowsError, recognise_grid
 from hailodds.io.files import unpacked
 from hailodds.io.hail_reports import (
     HEADINGS,
@@ -60,7 +60,7 @@ _PLAUSIBLE_MEDIAN_MM = (4, 150)
 
 
 def files_in(
-    paths: Iterable[Path], is_whole: Callable[[Path], bool] = lambda folder: False
+    paths: Iterable[Path], is_whole: Callable[[Path], object] = lambda folder: False
 ) -> list[Path]:
     """Each file once, with the files under a folder in its place."""
     found: list[Path] = []
@@ -102,7 +102,7 @@ def read_reports(paths: Sequence[Path], options: CasesOptions, notes: list[str])
             lacking[f"a size over {_LARGEST_SIZE_MM} mm"] = too_large
             left_out += Counter({reason: int(rows.sum()) for reason, rows in lacking.items()})
             spans = raw.spans(whole_days=options.whole_days)
-            columns = (raw.latitude, raw.longitude, size_mm.round(2), *spans)
+            columns: tuple[Any, ...] = (raw.latitude, raw.longitude, size_mm.round(2), *spans)
             parts.append(HailReports(*(column[kept & ~too_large] for column in columns)))
             if raw.assumed_utc:
                 notes.append("times without a zone were taken as UTC; see --utc-offset")
@@ -532,6 +532,6 @@ def collect(
 
 def _files_and_grids(sources: Sequence[Path]) -> tuple[list[Path], list[Path]]:
     """A Zarr store is a folder, but one grid."""
-    found = files_in(sources, is_whole=is_grid_file)
-    grids = list(filter(is_grid_file, found))
+    found = files_in(sources, is_whole=recognise_grid)
+    grids = list(filter(recognise_grid, found))
     return sorted(set(found) - set(grids), key=str), grids

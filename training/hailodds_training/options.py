@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_
 
 from hailodds.errors import InputError, listing
 from hailodds.io.detect import SHEET_DESCRIPTION
+from hailodds.io.hail_reports import Role
 from hailodds.models.manifest import Setting, Task
 from hailodds.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
 
@@ -48,7 +49,6 @@ Ordered = Annotated[bool, Field(description="Whether the classes have an order, 
 Multilabel = Annotated[
     bool, Field(description="--target names columns of 0 and 1: labels that can occur together.")
 ]
-Role = Literal["time", "date", "latitude", "longitude", "size"]
 _CLEANING = ("balance", "drop_outliers", "drop_collinear")
 _SIZE_NETWORK = ("size_hidden", "size_decay")
 _IDLE_BY_TASK = {

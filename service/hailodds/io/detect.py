@@ -89,8 +89,11 @@ def format_to_echo(start: bytes) -> TableFormat:
     return TableFormat.TSV if format_ is TableFormat.CSV and has_tabs else format_
 
 
+_CLASSIC_NETCDF = (b"CDF\x01", b"CDF\x02", b"CDF\x05")
+
+
 def is_netcdf(start: bytes) -> bool:
-    return start.startswith((b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF\r\n"))
+    return start.startswith((*_CLASSIC_NETCDF, b"\x89HDF\r\n"))
 
 
 Format = Literal["grib", "netcdf3", "netcdf4", "zarr", "zipped zarr"]
@@ -105,10 +108,8 @@ def recognise_grid(path: Path) -> Format | None:
         return "zarr" if any((path / mark).exists() for mark in _ZARR_MARKS) else None
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-    if head.startswith((b"CDF\x01", b"CDF\x02", b"CDF\x05")):
-        return "netcdf3"
-    if head.startswith(b"\x89HDF\r\n\x1a\n"):
-        return "netcdf4"
+    if is_netcdf(head):
+        return "netcdf3" if head.startswith(_CLASSIC_NETCDF) else "netcdf4"
     if head.startswith(b"PK") and is_zipfile(path):
         with decoding(path), ZipFile(path) as archive:
             return "zipped zarr" if _ZARR_MARKS & set(archive.namelist()) else None
@@ -131,7 +132,3 @@ def decoding(path: Path) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(f"{path.name}: the file is cut short or damaged") from error
-
-
-def is_grid_file(path: Path) -> bool:
-    return recognise_grid(path) is not None

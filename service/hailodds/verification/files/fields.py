@@ -213,7 +213,7 @@ def _raw_reports(source: Input, options: TableVerifyOptions, limits: Limits) -> 
 
 def _spans_s(raw: RawReports, kept: Flags, within_hours: float | None, notes: list[str]) -> Floats:
     if raw.times is None:
-        return np.tile([-np.inf, np.inf], (np.count_nonzero(kept), 1))
+        return np.tile([-np.inf, np.inf], (int(kept.sum()), 1))
     spans_s: Floats = np.column_stack(raw.spans())[kept].astype(np.int64).astype(np.float64)
     first_s, last_s = spans_s.T
     if within_hours and not (first_s % _DAY_S).any():  # midnight is meant
