@@ -94,6 +94,13 @@ def test_a_report_in_an_unknown_zone_covers_its_day(read):
     assert minutes([reports.first[1], reports.last[1]]) == ["1995-05-22T06:00", "1995-05-23T05:59"]
 
 
+def test_a_gap_among_the_zones_is_never_taken_for_utc(read):
+    rows = "2021-06-24 18:05,CST,35,-97,50\n2021-06-24 18:05,,35,-97,50\n"
+    reports = read("time,tz,lat,lon,size_mm\n" + rows)
+    assert minutes(reports.first) == ["2021-06-25T00:05", "2021-06-24T06:00"]
+    assert minutes(reports.last) == ["2021-06-25T00:05", "2021-06-25T05:59"]
+
+
 def test_storm_events_are_in_local_standard_time(read):
     notes = []
     reports = read(gzip.compress(STORM_EVENTS.encode()), "details.csv.gz", notes)

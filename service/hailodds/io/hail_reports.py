@@ -29,6 +29,7 @@ from hailodds.io.table_times import (
     parsed,
     read_times,
     refuse_cells,
+    zone_heading,
 )
 from hailodds.limits import Limits
 from hailodds.times import FIRST_YEAR, ZONES_H, hours, time_in_layout, zone_offset_h
@@ -166,7 +167,8 @@ def _own_reports(table: Table, own: OwnTable) -> RawReports:
     times, assumed_utc = None, False
     if found.keys() & {"time", "date"}:
         times = read_times(table, time=found.get("time"), date=found.get("date"))
-        unzoned = np.isnan(times.offset_h)
+        # A gap in a column of zones is a zone that is not known, so it takes no default.
+        unzoned = np.isnan(times.offset_h) & (zone_heading(table) is None)
         default_h = np.where(times.has_clock, 0, np.nan)
         if own.utc_offset is None:
             assumed_utc = bool((unzoned & times.has_clock).any())

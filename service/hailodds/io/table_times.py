@@ -37,7 +37,7 @@ def read_times(table: Table, *, time: str | None = None, date: str | None = None
     `time` holds whole times, or the times of day of `date`. Columns named year, month, hour and
     minute complete a `date`. A zone in the cell or its heading comes before a column of zones.
     """
-    zone = next(filter(table.has, _ZONE_HEADINGS), None)
+    zone = zone_heading(table)
     cells = as_text(table.columns([time])[0]) if time else pl.Series(dtype=pl.String)
     first = next(iter(cells.filter(cells.str.contains(r"\d")).head(1)), None)
     clock = time if first and is_clock(first) else None
@@ -56,6 +56,10 @@ def read_times(table: Table, *, time: str | None = None, date: str | None = None
     fault = "is not a time zone that we know; write it as -6 or +01:00"
     refuse_cells(table, zone, np.isnan(offset_h), fault)
     return times._replace(offset_h=offset_h)
+
+
+def zone_heading(table: Table) -> str | None:
+    return next(filter(table.has, _ZONE_HEADINGS), None)
 
 
 def _whole_times(table: Table, name: str, *, midnights_are_dates: bool) -> TableTimes:

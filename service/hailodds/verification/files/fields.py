@@ -221,8 +221,8 @@ def _spans_s(raw: RawReports, kept: Flags, within_hours: float | None, notes: li
     is_day = last_s > first_s
     if is_day.any():
         notes.append(
-            "a report with a date alone counts for its whole day; if midnight UTC is meant, "
-            "give within_hours"
+            "a report with a date alone, or an unknown zone, counts for its whole day; if "
+            "midnight UTC is meant, give within_hours"
         )
     within_s = _HOUR_S * (within_hours or _WITHIN_HOURS)
     spans_s[~is_day] += [-within_s, within_s]
