@@ -182,7 +182,7 @@ class Forecaster:
     def forecast(self, cases: Cases) -> Forecasts:
         model, options, values = self.model, self.options, cases.values
         if isinstance(options, PredictOptions):
-            values = without_sentinels(values, options.missing)
+            values = without_sentinels(values, options.missing) if options.missing else values
             values = model.in_own_units(values, options.units) if options.units else values
         outputs = model.forecast(
             values, self.priors, cases.places, options.exceed_mm or (), cases.refusals
@@ -190,7 +190,8 @@ class Forecaster:
         forecasts = self._named(cases, outputs)
         if options.explain:
             forecasts |= self._explanations(values, outputs)
-        self.tally.add(values, outputs.findings, sum(map(len, cases.refusals.values())))
+        refused = sum(map(len, cases.refusals.values())) if cases.refusals else 0
+        self.tally.add(values, outputs.findings, refused)
         return forecasts
 
     def _named(self, cases: Cases, outputs: Outputs) -> Forecasts:

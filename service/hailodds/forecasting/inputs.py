@@ -132,8 +132,10 @@ def number_struct(names: Sequence[str], *further: Any) -> type[msgspec.Struct]:
 
 
 @lru_cache(maxsize=64)
-def _plain_decoder(model: Model) -> msgspec.json.Decoder[list[Any]]:
+def _plain_decoder(model: Model) -> msgspec.json.Decoder[list[Any]] | None:
     """For cases of numbers and an id alone. Structs cost a fifth of what dicts do."""
+    if model.categories or not set(PLACE_FIELDS).isdisjoint(model.predictor_names):
+        return None
     case = number_struct(model.predictor_names, ("id", CaseId, None))
     return msgspec.json.Decoder(list[case])  # type: ignore[valid-type]
 
@@ -141,9 +143,9 @@ def _plain_decoder(model: Model) -> msgspec.json.Decoder[list[Any]]:
 def decode_cases(raw: msgspec.Raw | None, model: Model, limits: Limits) -> Cases:
     if raw is None:
         raise InputError("is required", "cases")
-    if not model.categories and set(PLACE_FIELDS).isdisjoint(model.predictor_names):
+    if decoder := _plain_decoder(model):
         with suppress(msgspec.DecodeError, UnicodeDecodeError):
-            structs = _plain_decoder(model).decode(raw)
+            structs = decoder.decode(raw)
             limits.check("max_cases", len(structs), "cases")
             cells = list(chain.from_iterable(map(msgspec.structs.astuple, structs)))
             width = len(model.predictor_names)

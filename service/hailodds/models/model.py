@@ -124,12 +124,8 @@ class Model:
         """
         local = priors.local if places or priors.needs_places else None
         is_plain = not (local or refusals)
-        if (
-            len(values) == 1
-            and is_plain
-            and not exceed_mm
-            and (one := self._forecast_one(values, priors))
-        ):
+        is_single = len(values) == 1 and is_plain and not exceed_mm
+        if is_single and (one := self._forecast_one(values, priors)):
             return Outputs(np.array(one)[:, np.newaxis], None)
         findings = self.screen.examine(values)
         shares = self.as_column(priors.shares)

@@ -219,16 +219,14 @@ class Briefing(NamedTuple):
 
     analysis: Analysis
     forecast: dict[str, Any]
-    edges_mm: Sequence[float] | None
-    conditional_on: str
-    source: str
+    forecaster: Forecaster
     is_what_if: bool
     chosen_from: int  # how many profiles
 
 
 def briefing_figure(briefing: Briefing, display: Display) -> Figure:
     size, speed = _SIZES[display], _SPEEDS[display]
-    analysis, forecast = briefing.analysis, briefing.forecast
+    analysis, forecast, model = briefing.analysis, briefing.forecast, briefing.forecaster.model
     indices = indices_of(analysis.air)
     figure = Figure(figsize=_SIZE_IN, facecolor="white")
     draw_skew_t(figure, (_LEFT, 0.175, 0.405, 0.685), analysis, indices)
@@ -239,7 +237,7 @@ def briefing_figure(briefing: Briefing, display: Display) -> Figure:
     figure.text(_LEFT, 0.955, _title(forecast), fontsize=17, weight="bold")
     figure.text(_LEFT, 0.915, _headline(forecast, size), fontsize=13)
     if not analysis.stable:
-        given = plain(f"Conditional on {briefing.conditional_on}", 90)
+        given = plain(f"Conditional on {model.manifest.conditional_on}", 90)
         figure.text(0.985, 0.915, given, fontsize=10, ha="right", color=GUIDE)
     figure.text(
         0.985, 0.985, _caveats(briefing, speed), fontsize=10, ha="right", va="top", color=COLOURS[1]
@@ -251,7 +249,8 @@ def briefing_figure(briefing: Briefing, display: Display) -> Figure:
     for row, line in enumerate(lines):
         text = plain(f"{'' if row else 'Note: '}{line}", 2 * _FOOT_CHARACTERS)
         figure.text(_LEFT, 0.05 - 0.019 * row, text, fontsize=8, color=COLOURS[1])
-    figure.text(_LEFT, 0.012, plain(briefing.source, _FOOT_CHARACTERS), fontsize=8, color=GUIDE)
+    source = f"hailodds, model {model.name}. Priors: {briefing.forecaster.priors.source}"
+    figure.text(_LEFT, 0.012, plain(source, _FOOT_CHARACTERS), fontsize=8, color=GUIDE)
     return figure
 
 
@@ -364,9 +363,10 @@ def _draw_sizes(axes: Axes, briefing: Briefing, size: Scale) -> None:
     axes.plot([low, high], [0.06, 0.06], color="black", lw=1.5, marker="|", label="80 % range")
     axes.plot(mean, 0.06, "o", color="black", markersize=6, label="Expected")
     axes.legend(loc="upper right", fontsize=8, frameon=False, handlelength=1.2, borderaxespad=0.2)
-    if not briefing.edges_mm or len(forecast["probabilities"]) > _MOST_CLASSES:
+    edges_mm = briefing.forecaster.model.manifest.edges
+    if not edges_mm or len(forecast["probabilities"]) > _MOST_CLASSES:
         return
-    bounds = np.minimum([0, *briefing.edges_mm, np.inf], CURVE_MM[-1]) / size.size
+    bounds = np.minimum([0, *edges_mm, np.inf], CURVE_MM[-1]) / size.size
     for edge in bounds[1:-1]:
         axes.axvline(edge, color=GUIDE, lw=0.7, ls=":")
     middles = (bounds[1:] + bounds[:-1]) / 2
@@ -400,16 +400,9 @@ def draw_briefing(
     forecaster = Forecaster(model, options.model_copy(update=needed), limits)
     forecasts = forecast_soundings(soundings, forecaster, limits, options.surface).to_dicts()
     chosen = max(range(len(forecasts)), key=lambda index: _threat(forecasts[index]))
-    forecast = forecasts[chosen]
     analysis = analyse(soundings[chosen], limits, options.surface)
     briefing = Briefing(
-        analysis,
-        forecast,
-        model.manifest.edges,
-        model.manifest.conditional_on,
-        source=f"hailodds, model {model.name}. Priors: {forecaster.priors.source}",
-        is_what_if=bool(options.surface),
-        chosen_from=len(forecasts),
+        analysis, forecasts[chosen], forecaster, bool(options.surface), len(forecasts)
     )
     return figure_bytes(briefing_figure(briefing, options.display), image_format), forecaster
 
