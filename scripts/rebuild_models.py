@@ -27,12 +27,13 @@ from hailodds.render.terminal import print_sections, progress
 from hailodds.verification.results import Scores
 from hailodds_training import sars
 from hailodds_training.assessment import Assessment, open_assessment
-from hailodds_training.bundle import check_bundle_writable, describe, save_bundle
+from hailodds_training.bundle import describe
 from hailodds_training.crossval import out_of_sample
 from hailodds_training.dataset import Dataset
 from hailodds_training.fitting import Fit, fit_table
 from hailodds_training.model import export
 from hailodds_training.options import AssessmentOptions, BundleOptions, FitOptions
+from hailodds_training.outputs import check_bundle_writable, save_bundle
 from hailodds_training.render.evaluate import leading_table
 from hailodds_training.scoring import differences, estimates, measure
 from scripts.climatology import (

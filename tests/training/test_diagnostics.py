@@ -13,8 +13,8 @@ from hailodds_training.crossval import cross_validate, importances, predictor_gr
 from hailodds_training.dataset import Dataset
 from hailodds_training.model import fit_model
 from hailodds_training.options import Recipe
-from hailodds_training.render import predictors as predictor_figures
-from hailodds_training.render.predictors import likelihoods
+from hailodds_training.render import fit as fit_view
+from hailodds_training.render.fit import likelihoods
 from tests.training.helpers import MEANS, as_frame, fit, gaussian_cases, true_posteriors
 
 
@@ -59,8 +59,8 @@ def test_importance_agrees_with_scikit_learn_and_groups_twins():
 
 def test_the_boundaries_drawn_are_where_the_true_posteriors_tie(monkeypatch):
     data, after = gaussian_cases([20_000, 20_000]), np.array([0.9, 0.1])
-    monkeypatch.setattr(predictor_figures, "picture", lambda title, figure, caption: figure)
-    figure = predictor_figures.boundaries(fit_model(data, "lda", Recipe()), data, ["x", "y"], after)
+    monkeypatch.setattr(fit_view, "picture", lambda title, figure, caption: figure)
+    figure = fit_view.boundaries(fit_model(data, "lda", Recipe()), data, ["x", "y"], after)
     for axes, priors in zip(figure.axes, ([0.5, 0.5], after), strict=True):
         line = next(each for each in axes.collections if not getattr(each, "filled", True))
         points = line.get_paths()[0].vertices

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from hailodds_training.bundle import save_bundle
 from hailodds_training.fitting import train
 from hailodds_training.model import fit_model
 from hailodds_training.options import FitOptions, Recipe
+from hailodds_training.outputs import save_bundle
 from hailodds_training.scoring import verify_classes
 from tests.training.helpers import gaussian_cases, served, true_posteriors
 

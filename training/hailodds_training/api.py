@@ -1,7 +1,8 @@
 """Each command from its table to its files, for the command line and for Python.
 
-A `run_` function checks its outputs, asks its own module for the result, and writes nothing until
-all is worked out. The public functions at the end only turn keywords into options.
+A `run_` function asks its own module for the result, and writes nothing until all is worked out.
+It imports that module itself, so that `audit` starts without the libraries that fit models. The
+public functions at the end only turn keywords into options.
 """
 
 import inspect
@@ -9,29 +10,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import wraps
-from os import PathLike
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-import polars as pl
-
-from hailodds.errors import InputError, listing
-from hailodds.io.detect import SUFFIXES
-from hailodds.io.files import check_writable, staged, write_text
-from hailodds.io.table import Table
-from hailodds.io.write import write_table
+from hailodds.errors import InputError
 from hailodds.options import Options, description_of
-from hailodds.render.html import render_page
-from hailodds.render.terminal import printable
-from hailodds_training.auditing import audit_table
-from hailodds_training.bundle import check_bundle_writable, save_bundle
-from hailodds_training.calibration import Calibrated, calibrate_bundle
-from hailodds_training.comparison import compare_families
-from hailodds_training.crossval import Progress, quietly
-from hailodds_training.evaluation import evaluate_bundle
-from hailodds_training.fitting import Fit, fit_table
 from hailodds_training.match_reports import Collection, collect
-from hailodds_training.onnx_import import import_model
 from hailodds_training.options import (
     CalibrateOptions,
     CasesOptions,
@@ -42,76 +26,23 @@ from hailodds_training.options import (
     SelectOptions,
     TableOptions,
 )
+from hailodds_training.outputs import (
+    AnyPath,
+    Outputs,
+    Printout,
+    Progress,
+    check_table_writable,
+    quietly,
+    write_frame,
+)
 from hailodds_training.reading import title_of
-from hailodds_training.render import Printout
-from hailodds_training.render import audit as audit_view
-from hailodds_training.render import compare as compare_view
-from hailodds_training.render import evaluate as evaluate_view
-from hailodds_training.render import fit as fit_view
-from hailodds_training.render import select as select_view
-from hailodds_training.selection import Runner, select_network
 
-_Path = str | PathLike[str]
 _Names = str | Sequence[str]
 _Numbers = float | Sequence[float]
 _Priors = Mapping[str, float] | str
 _Arguments = ParamSpec("_Arguments")
 _Options = TypeVar("_Options", bound=Options)
 _Result = TypeVar("_Result")
-
-
-class Outputs:
-    """The files that a command will write. One that it could not is refused before the work."""
-
-    def __init__(
-        self,
-        bundle: _Path | None = None,
-        html: _Path | None = None,
-        out_of_fold: _Path | None = None,
-        overwrite: bool = False,
-    ) -> None:
-        self.bundle = None if bundle is None else Path(bundle)
-        self.html, self.out_of_fold = (Path(p) if p else None for p in (html, out_of_fold))
-        self.overwrite = overwrite
-        if self.bundle:
-            check_bundle_writable(self.bundle, overwrite=overwrite)
-        check_writable(self.html, overwrite=overwrite)
-        _check_table_writable(self.out_of_fold, "--out-of-fold", overwrite=overwrite)
-        paths = [path.resolve() for path in (self.bundle, self.html, self.out_of_fold) if path]
-        if len(set(paths)) < len(paths):
-            raise InputError("--output, --html and --out-of-fold must each have their own path")
-
-    @property
-    def name(self) -> str:
-        """The bundle's, which is its folder's."""
-        return self.bundle.resolve().name if self.bundle else ""
-
-    @property
-    def draw(self) -> bool:
-        return self.html is not None
-
-    def write(
-        self, title: str, printout: Printout, made: Fit | Calibrated | None = None
-    ) -> Printout:
-        if self.bundle and made:
-            save_bundle(made.manifest, made.graph, self.bundle, overwrite=self.overwrite)
-        if self.out_of_fold and isinstance(made, Fit):
-            _write_frame(made.out_of_fold(), self.out_of_fold, overwrite=self.overwrite)
-        if self.html:
-            page = render_page(printable(title), printout.sections)
-            write_text(self.html, page, overwrite=self.overwrite)
-        return printout
-
-
-def _check_table_writable(path: Path | None, flag: str, *, overwrite: bool) -> None:
-    if path and path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"must end in one of {listing(SUFFIXES)}", flag)
-    check_writable(path, overwrite=overwrite)
-
-
-def _write_frame(frame: pl.DataFrame, path: Path, *, overwrite: bool) -> None:
-    with staged(path, overwrite=overwrite) as draft, draft.open("wb") as sink:
-        write_table([Table(frame, frame.columns)], SUFFIXES[path.suffix.lower()], sink)
 
 
 def run_cases(
@@ -123,75 +54,105 @@ def run_cases(
     *,
     overwrite: bool,
 ) -> Collection:
-    _check_table_writable(output, "--output", overwrite=overwrite)
+    check_table_writable(output, "--output", overwrite=overwrite)
     found = collect(sources, reports, positions, options)
-    _write_frame(found.table(), output, overwrite=overwrite)
+    write_frame(found.table(), output, overwrite=overwrite)
     return found
 
 
 def run_audit(table: Any, options: TableOptions, against: str | None, outputs: Outputs) -> Printout:
-    printout = audit_view.printout(audit_table(table, options, against), draw=outputs.draw)
-    return outputs.write(f"Audit of {title_of(table)}", printout)
+    from hailodds_training.auditing import audit_table
+    from hailodds_training.render.audit import printout
+
+    shown = printout(audit_table(table, options, against), draw=outputs.draw)
+    return outputs.write(f"Audit of {title_of(table)}", shown)
 
 
 def run_fit(
     table: Any, options: FitOptions, outputs: Outputs, progress: Progress = quietly
 ) -> Printout:
+    from hailodds_training.fitting import fit_table
+    from hailodds_training.render.fit import printout
+
     if options.importance_groups and not outputs.draw:
         raise InputError("applies only with --html", "--importance-groups")
     made = fit_table(table, options, outputs.name, progress)
     if outputs.draw:
         made = made.with_importance(options.importance_groups)
-    printout = fit_view.printout(made, draw=outputs.draw)
-    return outputs.write(f"Fit to {title_of(table)}", printout, made)
+    shown = printout(made, draw=outputs.draw)
+    outputs.write(f"Fit to {title_of(table)}", shown, made)
+    if outputs.out_of_fold:
+        write_frame(made.out_of_fold(), outputs.out_of_fold, overwrite=outputs.overwrite)
+    return shown
 
 
 def run_import(model: Path, table: Any, options: ImportOptions, outputs: Outputs) -> Printout:
+    from hailodds_training.onnx_import import import_model
+    from hailodds_training.render.fit import printout
+
     made = import_model(model, table, options, outputs.name)
     if outputs.draw:
         made = made.with_importance()
-    printout = fit_view.printout(made, draw=outputs.draw)
-    return outputs.write(f"Import of {model.name}", printout, made)
+    shown = printout(made, draw=outputs.draw)
+    return outputs.write(f"Import of {model.name}", shown, made)
 
 
 def run_select(
     table: Any,
     options: SelectOptions,
-    runner: Runner,
     outputs: Outputs,
     progress: Progress = quietly,
+    *,
+    checkpoint: Path,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> Printout:
+    from hailodds_training.render.select import printout
+    from hailodds_training.selection import Runner, select_network
+
+    runner = Runner(checkpoint, jobs, scheduler)
     found = select_network(table, options, runner, outputs.name, progress)
     if found.bundle and outputs.draw:
         found = replace(found, bundle=found.bundle.with_importance())
-    printout = select_view.printout(found, draw=outputs.draw)
-    outputs.write(f"Selection on {title_of(table)}", printout, found.bundle)
+    shown = printout(found, draw=outputs.draw)
+    outputs.write(f"Selection on {title_of(table)}", shown, found.bundle)
     runner.forget()
-    return printout
+    return shown
 
 
 def run_compare(
     table: Any, options: CompareOptions, outputs: Outputs, progress: Progress = quietly
 ) -> Printout:
-    printout = compare_view.printout(compare_families(table, options, progress), draw=outputs.draw)
-    return outputs.write(f"Comparison on {title_of(table)}", printout)
+    from hailodds_training.comparison import compare_families
+    from hailodds_training.render.compare import printout
+
+    shown = printout(compare_families(table, options, progress), draw=outputs.draw)
+    return outputs.write(f"Comparison on {title_of(table)}", shown)
 
 
-def run_evaluate(bundle: _Path, table: Any, options: EvaluateOptions, outputs: Outputs) -> Printout:
+def run_evaluate(
+    bundle: AnyPath, table: Any, options: EvaluateOptions, outputs: Outputs
+) -> Printout:
+    from hailodds_training.evaluation import evaluate_bundle
+    from hailodds_training.render.evaluate import printout
+
     found = evaluate_bundle(bundle, table, options)
-    printout = evaluate_view.printout(found, draw=outputs.draw)
-    return outputs.write(f"{found.model} on {title_of(table)}", printout)
+    shown = printout(found, draw=outputs.draw)
+    return outputs.write(f"{found.model} on {title_of(table)}", shown)
 
 
 def run_calibrate(
-    bundle: _Path, table: Any, options: CalibrateOptions, outputs: Outputs
+    bundle: AnyPath, table: Any, options: CalibrateOptions, outputs: Outputs
 ) -> Printout:
+    from hailodds_training.calibration import calibrate_bundle
+    from hailodds_training.render.evaluate import printout
+
     html, folder = outputs.html, outputs.bundle
     if html and folder and html.resolve().is_relative_to(folder.resolve()):
         raise InputError("must lie outside the bundle's folder", "--html")
     made = calibrate_bundle(bundle, table, options, outputs.name)
-    printout = evaluate_view.printout(made, draw=outputs.draw)
-    return outputs.write(f"{made.original} recalibrated on {title_of(table)}", printout, made)
+    shown = printout(made, draw=outputs.draw)
+    return outputs.write(f"{made.original} recalibrated on {title_of(table)}", shown, made)
 
 
 def _takes(
@@ -227,9 +188,9 @@ def _options_among(arguments: Mapping[str, Any], options: type[_Options]) -> _Op
 def fit(
     table: Any,
     *,
-    output: _Path,
-    html: _Path | None = None,
-    out_of_fold: _Path | None = None,
+    output: AnyPath,
+    html: AnyPath | None = None,
+    out_of_fold: AnyPath | None = None,
     overwrite: bool = False,
     target: _Names | None = None,
     edges: _Numbers | None = None,
@@ -289,10 +250,10 @@ def fit(
 
 @_takes(EvaluateOptions)
 def evaluate(
-    bundle: _Path,
+    bundle: AnyPath,
     table: Any,
     *,
-    html: _Path | None = None,
+    html: AnyPath | None = None,
     overwrite: bool = False,
     target: _Names | None = None,
     group: _Names | None = None,
@@ -317,11 +278,11 @@ def evaluate(
 
 @_takes(CalibrateOptions)
 def calibrate(
-    bundle: _Path,
+    bundle: AnyPath,
     table: Any,
     *,
-    output: _Path,
-    html: _Path | None = None,
+    output: AnyPath,
+    html: AnyPath | None = None,
     overwrite: bool = False,
     target: _Names | None = None,
     group: _Names | None = None,

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,8 @@ from pydantic import TypeAdapter
 
 from hailodds.arrays import Floats
 from hailodds.errors import InputError, quote, refuse_rows
-from hailodds.io.files import check_writable, staged
 from hailodds.io.table import as_text
-from hailodds.models.bundle import GRAPH_FILE, MANIFEST_FILE, Bundle, open_bundle, read_bundle
+from hailodds.models.bundle import Bundle, open_bundle
 from hailodds.models.drift import training_deciles
 from hailodds.models.manifest import (
     FORMAT_VERSION,
@@ -136,25 +134,6 @@ def _reference_cases(data: Dataset) -> ReferenceCases:
         sizes_mm=None if data.sizes_mm is None else data.sizes_mm.tolist(),
         labels=[data.classes[label] for label in data.labels] if data.task == "classes" else None,
     )
-
-
-def check_bundle_writable(folder: Path, *, overwrite: bool) -> None:
-    """Only a bundle is ever replaced, so that a slip such as `--output .` deletes nothing."""
-    if folder.exists() and not (
-        folder.is_dir() and {each.name for each in folder.iterdir()} <= {MANIFEST_FILE, GRAPH_FILE}
-    ):
-        raise InputError(f"{folder} is not a bundle, or holds other files too; name a new folder")
-    check_writable(folder, overwrite=overwrite)
-
-
-def save_bundle(manifest: Manifest, graph: bytes, folder: Path, *, overwrite: bool) -> None:
-    """The folder appears whole, and only once the service's own checks have passed."""
-    check_bundle_writable(folder, overwrite=overwrite)
-    with staged(folder.resolve(), overwrite=overwrite) as draft:
-        draft.mkdir()
-        (draft / MANIFEST_FILE).write_bytes(manifest_text(manifest).encode())
-        (draft / GRAPH_FILE).write_bytes(graph)
-        open_bundle(read_bundle(draft))
 
 
 def default_priors(data: Dataset, options: BundleOptions) -> Floats:

@@ -1,6 +1,5 @@
 """The `hailodds-train` command. Each command only parses and prints."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,6 @@ import typer
 
 from hailodds.cli.flags import Overwrite, new_app, with_options
 from hailodds.errors import count_of
-from hailodds.render.html import Section
 from hailodds.render.terminal import print_sections, printable, progress
 from hailodds_training.options import (
     CalibrateOptions,
@@ -21,6 +19,7 @@ from hailodds_training.options import (
     SelectOptions,
     TableOptions,
 )
+from hailodds_training.outputs import Outputs, Printout
 
 TableArgument = Annotated[
     str,
@@ -38,11 +37,11 @@ Html = Annotated[Path | None, typer.Option(help="Also write a self-contained rep
 app = new_app("From a table of cases to a model that hailodds can serve.")
 
 
-def _show(sections: Sequence[Section], document: object, json: bool) -> None:
+def _show(printout: Printout, json: bool) -> None:
     if json:
-        typer.echo(msgspec.json.format(msgspec.json.encode(document)))
+        typer.echo(msgspec.json.format(msgspec.json.encode(printout.document)))
     else:
-        print_sections(sections)
+        print_sections(printout.sections)
 
 
 @app.command()
@@ -95,8 +94,8 @@ def audit(
     """Show a table's classes, distributions, correlations, outliers and gaps, or its drift."""
     from hailodds_training import api
 
-    outputs = api.Outputs(html=html, overwrite=overwrite)
-    _show(*api.run_audit(table, options, against, outputs), json)
+    outputs = Outputs(html=html, overwrite=overwrite)
+    _show(api.run_audit(table, options, against, outputs), json)
 
 
 @app.command()
@@ -115,8 +114,8 @@ def fit(
     """Fit one model, cross-validate it and write its bundle."""
     from hailodds_training import api
 
-    outputs = api.Outputs(output, html, out_of_fold, overwrite)
-    _show(*api.run_fit(table, options, outputs, progress), json)
+    outputs = Outputs(output, html, out_of_fold, overwrite)
+    _show(api.run_fit(table, options, outputs, progress), json)
 
 
 @app.command()
@@ -138,11 +137,12 @@ def select(
 ) -> None:
     """Choose a network's size and weight decay by bootstrap trials."""
     from hailodds_training import api
-    from hailodds_training.selection import Runner
 
-    runner = Runner(checkpoint, jobs, scheduler)
-    outputs = api.Outputs(output, html, overwrite=overwrite)
-    _show(*api.run_select(table, options, runner, outputs, progress), json)
+    outputs = Outputs(output, html, overwrite=overwrite)
+    shown = api.run_select(
+        table, options, outputs, progress, checkpoint=checkpoint, jobs=jobs, scheduler=scheduler
+    )
+    _show(shown, json)
 
 
 @app.command()
@@ -157,8 +157,8 @@ def compare(
     """Score families on the same folds, each paired with the best."""
     from hailodds_training import api
 
-    outputs = api.Outputs(html=html, overwrite=overwrite)
-    _show(*api.run_compare(table, options, outputs, progress), json)
+    outputs = Outputs(html=html, overwrite=overwrite)
+    _show(api.run_compare(table, options, outputs, progress), json)
 
 
 @app.command()
@@ -174,8 +174,8 @@ def evaluate(
     """Score a bundle on cases that it was not fitted to, and say what would improve it."""
     from hailodds_training import api
 
-    outputs = api.Outputs(html=html, overwrite=overwrite)
-    _show(*api.run_evaluate(bundle, table, options, outputs), json)
+    outputs = Outputs(html=html, overwrite=overwrite)
+    _show(api.run_evaluate(bundle, table, options, outputs), json)
 
 
 @app.command()
@@ -192,8 +192,8 @@ def calibrate(
     """Recalibrate a bundle's probabilities and sizes on your cases, as a new bundle."""
     from hailodds_training import api
 
-    outputs = api.Outputs(output, html, overwrite=overwrite)
-    _show(*api.run_calibrate(bundle, table, options, outputs), json)
+    outputs = Outputs(output, html, overwrite=overwrite)
+    _show(api.run_calibrate(bundle, table, options, outputs), json)
 
 
 @app.command("import")
@@ -210,5 +210,5 @@ def import_(
     """Check a classifier from elsewhere on a table, and wrap it as a bundle."""
     from hailodds_training import api
 
-    outputs = api.Outputs(output, html, overwrite=overwrite)
-    _show(*api.run_import(model, table, options, outputs), json)
+    outputs = Outputs(output, html, overwrite=overwrite)
+    _show(api.run_import(model, table, options, outputs), json)

@@ -11,14 +11,12 @@ from hailodds.render.terminal import Advance
 from hailodds.verification.results import Scores
 from hailodds_training.baselines import climatology, sars_baselines
 from hailodds_training.crossval import (
-    Progress,
     assign_folds,
     convergence_notes,
     cross_validate,
     describe_folds,
     held_out,
     out_of_sample,
-    quietly,
 )
 from hailodds_training.dataset import Dataset
 from hailodds_training.model import check_fittable
@@ -30,6 +28,7 @@ from hailodds_training.options import (
     flag_of,
     refuse_idle_settings,
 )
+from hailodds_training.outputs import Progress, quietly
 from hailodds_training.reading import is_sars, load
 from hailodds_training.scoring import Predictions, differences, score
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,15 +20,9 @@ from hailodds_training.model import FittedModel, fit_model
 from hailodds_training.options import AssessmentOptions, Preparation, Recipe
 
 FOLDS = 10
-Progress = Callable[[str, int], AbstractContextManager[Advance]]  # from a task and its steps
 LINKING_CORRELATION = 0.7
 _MOST_SHUFFLES = 10
 _ENOUGH_VALUES = 100_000  # a table this large averages its own noise out in one shuffle
-
-
-def quietly(task: str, steps: int) -> AbstractContextManager[Advance]:
-    """The `Progress` that shows nothing."""
-    return nullcontext(lambda: None)
 
 
 def assign_folds(data: Dataset, seed: int) -> Integers:

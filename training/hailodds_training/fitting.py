@@ -14,7 +14,6 @@ from hailodds_training.bundle import as_served, default_priors, describe, named_
 from hailodds_training.crossval import (
     Fold,
     Importances,
-    Progress,
     convergence_notes,
     cross_validate,
     describe_folds,
@@ -22,7 +21,6 @@ from hailodds_training.crossval import (
     importances,
     out_of_sample,
     predictor_groups,
-    quietly,
 )
 from hailodds_training.dataset import Dataset
 from hailodds_training.families import Softmax
@@ -36,6 +34,7 @@ from hailodds_training.options import (
     refuse_idle_options,
     settings_in_use,
 )
+from hailodds_training.outputs import Progress, quietly
 from hailodds_training.reading import load, split_after
 from hailodds_training.scoring import Predictions, estimates, score
 from hailodds_training.sizes import SizeAlone, slices

@@ -21,12 +21,13 @@ from hailodds.io.files import write_text
 from hailodds.render.terminal import Advance
 from hailodds.verification.results import Event, Report
 from hailodds.version import __version__
-from hailodds_training.crossval import Progress, quietly, within
+from hailodds_training.crossval import within
 from hailodds_training.dataset import Dataset
 from hailodds_training.families.networks import Networks
 from hailodds_training.fitting import Fit, check_inputs, train
 from hailodds_training.model import FEWEST_CASES, FittedModel, fit_model
 from hailodds_training.options import FitOptions, Preparation, Recipe, SelectOptions
+from hailodds_training.outputs import Progress, quietly
 from hailodds_training.reading import load
 from hailodds_training.scoring import verify_classes
 

@@ -1,7 +1,7 @@
 """What each command shows: the same sections in the terminal and on a page, and their JSON."""
 
 from itertools import cycle
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from matplotlib.axes import Axes
@@ -9,12 +9,7 @@ from matplotlib.figure import Figure
 from pydantic import BaseModel
 
 from hailodds.plots.style import COLOURS, figure_bytes, new_figure, open_frame
-from hailodds.render.html import Picture, Section
-
-
-class Printout(NamedTuple):
-    sections: list[Section]
-    document: dict[str, Any]
+from hailodds.render.html import Picture
 
 
 def as_document(result: object) -> dict[str, Any]:

@@ -12,14 +12,8 @@ from hailodds.render.html import Picture, Section, TextTable
 from hailodds.render.numbers import number
 from hailodds_training.auditing import LARGE, MODERATE, Audit, Description, Drift, Histogram, Shift
 from hailodds_training.dataset import FENCE_INTERQUARTILE_RANGES
-from hailodds_training.render import (
-    Printout,
-    as_document,
-    colours_of,
-    legend_below,
-    panels,
-    picture,
-)
+from hailodds_training.outputs import Printout
+from hailodds_training.render import as_document, colours_of, legend_below, panels, picture
 
 _LISTED = 20
 _PER_ROW = 3

@@ -6,7 +6,8 @@ from hailodds.plots.style import COLOURS, GUIDE
 from hailodds.render.html import Picture, Section, TextTable
 from hailodds.render.numbers import estimate
 from hailodds_training.comparison import Comparison
-from hailodds_training.render import Printout, as_document, panels, picture
+from hailodds_training.outputs import Printout
+from hailodds_training.render import as_document, panels, picture
 
 _HEADLINES = {
     "rpss": "RPSS",

@@ -12,7 +12,8 @@ from hailodds.verification.results import Report, Scores
 from hailodds_training.assessment import Assessed, Assessment
 from hailodds_training.calibration import Calibrated
 from hailodds_training.evaluation import Evaluated
-from hailodds_training.render import Printout, as_document
+from hailodds_training.outputs import Printout
+from hailodds_training.render import as_document
 from hailodds_training.scoring import Predictions, verify_classes, verify_significant, verify_sizes
 
 _NOT_IN_JSON = ("assessment", "predictions", "manifest", "graph")

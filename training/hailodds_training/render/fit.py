@@ -1,31 +1,39 @@
 """What `fit` and `import` say of their bundle."""
 
+import textwrap
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.lines import Line2D
+from scipy.ndimage import gaussian_filter1d
 
+from hailodds.arrays import Floats
 from hailodds.errors import count_of
 from hailodds.models.manifest import Estimate, Manifest
 from hailodds.plots.diagrams import picture_of
-from hailodds.plots.style import plain
+from hailodds.plots.style import COLOURS, GUIDE, plain
 from hailodds.render.html import Picture, Section, TextTable
 from hailodds.render.numbers import number
 from hailodds.verification.results import Report
 from hailodds_training.crossval import Importances, out_of_sample
-from hailodds_training.dataset import Dataset
+from hailodds_training.dataset import Dataset, bin_edges
+from hailodds_training.features import spreads, typical_values
 from hailodds_training.fitting import IMPORTED, Discriminant, Fit, discriminants
-from hailodds_training.render import (
-    Printout,
-    as_document,
-    colours_of,
-    legend_below,
-    panels,
-    picture,
-)
-from hailodds_training.render.predictors import along, boundaries, importance_bars
+from hailodds_training.model import FittedModel, corrected
+from hailodds_training.outputs import Printout
+from hailodds_training.render import as_document, colours_of, legend_below, panels, picture
 from hailodds_training.scoring import Predictions, verify_classes, verify_sizes
 
 _MOST_DRAWN = 12
+_BINS = 120
+_TAIL = 0.005  # left out at each end, so that an outlier does not crush the axis
+_FEWEST_NEARBY = 8
+_GRID_POINTS = 150
+_MOST_DOTS = 1500
+_MOST_BARS = 25
 
 
 def printout(fit: Fit, *, draw: bool) -> Printout:
@@ -188,3 +196,174 @@ def _discriminant_section(functions: list[Discriminant]) -> Section:
         "units. The prior's share is 2 log of the ratio of the default priors.",
         tables=[TextTable("", header, rows)],
     )
+
+
+@dataclass(frozen=True)
+class Likelihoods:
+    """Each array has a row per class, and a column for each of `points`."""
+
+    points: Floats  # values of the predictor, or the numbers of its categories
+    densities: Floats  # per unit of the predictor, or each category's share
+    shares: Floats  # of the cases near each point; NaN where there are too few
+    data: Dataset
+
+    def posteriors(self, priors: Floats) -> Floats:
+        return corrected(self.shares.T, priors, self.data.frequencies, self.data.task)
+
+
+def likelihoods(data: Dataset, name: str) -> Likelihoods:
+    """A Gaussian kernel of Silverman's width, reflected at the ends. Categories are counted."""
+    data = data.with_predictors([name])
+    data = data.take(~np.isnan(data.values[:, 0]))
+    values = data.values[:, 0]
+    if name in data.categories:
+        edges = np.arange(len(data.categories[name]) + 1) - 0.5
+    else:
+        edges = plotted_edges(values, _BINS)
+    parts = [values, *(values[rows] for rows in data.members.T)]
+    counts = np.array([np.histogram(part, edges)[0] for part in parts], dtype=np.float64)
+    step, reach = (edges[-1] - edges[0]) / (len(edges) - 1), 1.0
+    if name not in data.categories:
+        inside = values[(values >= edges[0]) & (values <= edges[-1]), np.newaxis]
+        width = np.clip(1.06 * spreads(inside)[0] / step * len(values) ** -0.2, 1, _BINS)
+        counts, reach = gaussian_filter1d(counts, width, mode="reflect"), 4 * width
+    everyone, by_class = counts[0], counts[1:]
+    return Likelihoods(
+        points=(edges[:-1] + edges[1:]) / 2,
+        densities=by_class / data.counts.clip(1)[:, np.newaxis] / step,
+        shares=by_class / np.where(everyone * reach >= _FEWEST_NEARBY, everyone, np.nan),
+        data=data,
+    )
+
+
+def plotted_edges(values: Floats, bins: int) -> Floats:
+    low, high = np.nanquantile(values, [_TAIL, 1 - _TAIL])
+    if low == high:
+        low, high = np.nanmin(values), np.nanmax(values)
+    return bin_edges(low, high, bins)
+
+
+def importance_bars(found: Importances) -> Picture:
+    entries = [*found.groups.items(), *found.alone.items()][:_MOST_BARS]
+    value, low, high = np.array(
+        [(e.increase.value, e.increase.low, e.increase.high) for _, e in entries], dtype=float
+    ).T
+    figure, (axes,) = panels()
+    figure.set_size_inches(7, 1.2 + 0.32 * len(entries))
+    places = np.arange(len(entries))
+    axes.barh(places, value, 0.7, color=[COLOURS[int(p < len(found.groups))] for p in places])
+    axes.hlines(places, low, high, color="black", linewidth=1)
+    axes.axvline(0, color=GUIDE, linewidth=0.8)
+    axes.set_yticks(places, [textwrap.fill(plain(name, 70), 38) for name, _ in entries], fontsize=9)
+    axes.set(xlabel=f"Increase in {found.loss}", ylim=(len(entries) - 0.4, -0.6))
+    caption = "Groups are orange. " if found.groups else ""
+    return picture("Permutation importance", figure, f"{caption}Lines are 95 % intervals.")
+
+
+def along(name: str, data: Dataset, before: Floats, after: Floats) -> Picture:
+    """`before` and `after` are the priors that the model was fitted under, and is served under."""
+    found = likelihoods(data, name)
+    categories = data.categories.get(name)
+    figure, (left, right) = panels(2, shared=False)
+    figure.set_figheight(3.4)
+    line, marker = ("none", "o") if categories else ("-", "")
+    for row, (label, colour) in enumerate(colours_of(data.classes).items()):
+        x = found.points + (0.4 * (row + 0.5) / len(data.classes) - 0.2 if categories else 0)
+        style: dict[str, Any] = {"color": colour, "marker": marker, "linestyle": line}
+        left.plot(x, found.densities[row], label=plain(label, 24), **style)
+        right.plot(x, found.posteriors(after)[row], **style)
+        if not np.allclose(before, after):
+            style |= {"markerfacecolor": "white", "linestyle": "none" if categories else "--"}
+            right.plot(x, found.posteriors(before)[row], linewidth=1, **style)
+    if not np.allclose(before, after):
+        style["color"] = GUIDE
+        right.plot([], [], label="before prior correction", **style)
+        right.plot([], [], label="after", color=GUIDE, marker=marker, linestyle=line)
+    left.set(ylabel="Likelihood", ylim=(0, None))
+    right.set(ylabel="Posterior", ylim=(-0.02, 1.02), xlim=left.get_xlim())
+    for axes in (left, right):
+        axes.set_xlabel(_axis_label(name, data))
+        if categories:
+            ticks = [plain(each, 14) for each in categories]
+            axes.set_xticks(found.points, ticks, rotation=90 if len(ticks) > 5 else 0)
+    legend_below(figure)
+    caption = (
+        "How each class is spread, and what Bayes' rule gives from this predictor alone, "
+        "where there are cases enough."
+    )
+    return picture(name, figure, caption)
+
+
+def boundaries(model: FittedModel, data: Dataset, pair: list[str], after: Floats) -> Picture:
+    """The model on a plane of two predictors, with each of the others at its typical value."""
+    x, y = np.meshgrid(*(plotted_edges(c, _GRID_POINTS) for c in data.columns(pair).T))
+    values = np.tile(typical_values(data), (x.size, 1))
+    values[:, [data.predictors.index(name) for name in pair]] = np.c_[x.ravel(), y.ravel()]
+    plane = Dataset(data.predictors, {}, [], values, np.zeros(x.size, dtype=np.intp))
+    priors = {"Before prior correction": model.fitted_frequencies, "After": after}
+    if np.allclose(model.fitted_frequencies, after):
+        priors = {"": after}
+    dots = data.take(np.random.default_rng(0).permutation(len(data))[:_MOST_DOTS])
+    draw, title, caption = _PLANES[data.task]
+    figure, row = panels(len(priors))
+    for axes, (heading, shares) in zip(row, priors.items(), strict=True):
+        fields = model.forecast(plane, shares).T.reshape(-1, *x.shape)
+        draw(axes, (x, y), fields, dots.with_predictors(pair))
+        axes.set(xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))
+        axes.set(title=heading, xlabel=_axis_label(pair[0], data))
+    row[0].set_ylabel(_axis_label(pair[1], data))
+    if data.classes:
+        for name, colour in colours_of(data.classes).items():
+            row[0].add_line(Line2D([], [], color=colour, marker="o", label=plain(name, 24)))
+        legend_below(figure)
+    if len(model.features.predictors) > len(pair):
+        caption += " Every other predictor is at its median or commonest category."
+    return picture(title, figure, caption)
+
+
+def _draw_classes(axes: Axes, grid: tuple[Floats, Floats], fields: Floats, dots: Dataset) -> None:
+    colours = list(colours_of(dots.classes).values())
+    probabilities = fields[: len(colours)]
+    for label, colour in enumerate(colours):
+        lead = probabilities[label] - np.delete(probabilities, label, axis=0).max(axis=0)
+        if lead.max() > 0:
+            axes.contourf(*grid, lead, [0, 1.01], cmap=ListedColormap([colour]), alpha=0.16)
+        if lead.min() < 0 < lead.max():
+            axes.contour(*grid, lead, [0], colors="black", linewidths=0.9)
+    axes.scatter(
+        dots.values[:, 0],
+        dots.values[:, 1],
+        s=7,
+        c=np.take(colours, dots.labels),
+        alpha=0.7,
+        linewidths=0,
+    )
+
+
+def _draw_labels(axes: Axes, grid: tuple[Floats, Floats], fields: Floats, dots: Dataset) -> None:
+    axes.scatter(dots.values[:, 0], dots.values[:, 1], s=5, color=GUIDE, alpha=0.4, linewidths=0)
+    for field, colour in zip(fields, colours_of(dots.classes).values(), strict=True):
+        if field.max() > 0.5:
+            axes.contourf(*grid, field, [0.5, 1.01], cmap=ListedColormap([colour]), alpha=0.14)
+        if field.min() < 0.5 < field.max():
+            axes.contour(*grid, field, [0.5], colors=colour, linewidths=1.5)
+
+
+def _draw_sizes(axes: Axes, grid: tuple[Floats, Floats], fields: Floats, dots: Dataset) -> None:
+    cases = axes.scatter(
+        dots.values[:, 0], dots.values[:, 1], s=9, c=dots.sizes_mm, cmap="viridis_r", linewidths=0
+    )
+    axes.figure.colorbar(cases, label="Observed size, mm")
+    if np.ptp(fields[0]):
+        axes.clabel(axes.contour(*grid, fields[0], colors="black", linewidths=0.9), fontsize=9)
+
+
+_PLANES = {
+    "classes": (_draw_classes, "Decision boundaries", "The shade is the most likely class."),
+    "multilabel": (_draw_labels, "Decision boundaries", "A label is shaded from a chance of 0.5."),
+    "regression": (_draw_sizes, "Regression surface", "The lines are the expected size in mm."),
+}
+
+
+def _axis_label(name: str, data: Dataset) -> str:
+    return plain(f"{name}, {data.units[name]}" if name in data.units else name)

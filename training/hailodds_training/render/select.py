@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from hailodds.plots.style import draw_diagonal, plain, unit_square
 from hailodds.render.html import Picture, Section, TextTable
-from hailodds_training.render import Printout, as_document, colours_of, panels, picture
+from hailodds_training.outputs import Printout
+from hailodds_training.render import as_document, colours_of, panels, picture
 from hailodds_training.render.fit import fit_document, fit_sections
 from hailodds_training.selection import Candidate, Part, Selection
 
