@@ -122,7 +122,10 @@ def test_another_wheel_is_refused(tmp_path):
 
 
 @pytest.mark.system
-def test_the_wheel_gives_the_committed_table_and_bundles(tmp_path, spc_table, sars_cases, wheel):
+def test_the_wheel_gives_the_committed_table_and_bundles(
+    tmp_path, spc_table, sars_cases, wheel, monkeypatch
+):
+    monkeypatch.undo()  # the manifests state intervals from all the resamples
     run("--wheel", wheel, "--output", tmp_path, command=rebuild_models.app)
     rebuilt = pl.read_csv(tmp_path / "sars_hail.csv", schema_overrides={"day": pl.String})
     assert_frame_equal(rebuilt, spc_table, rel_tol=1e-3, abs_tol=0.01)
