@@ -208,7 +208,7 @@ class _HeldResponse(StreamingResponse):
 
         with self._held:
             try:
-                await super().__call__(scope, receive, send_in_time)
+                await self.stream_response(send_in_time)
             except TimeoutError:
                 raise ClientDisconnect from None
 
