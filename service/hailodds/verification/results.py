@@ -17,7 +17,7 @@ def series(values: Floats) -> Series:
 
 
 class Result(BaseModel):
-    model_config = ConfigDict(defer_build=True)  # commands that verify nothing start sooner
+    model_config = ConfigDict(defer_build=True, json_schema_serialization_defaults_required=True)
 
 
 class Band(Result):
