@@ -26,4 +26,8 @@ def assert_kernel_agrees(analyses):
         expected = [each.predictors[name] for each in analyses]
         assert values == pytest.approx(expected, abs=TOLERANCES.get(name, 0.003)), name
     assert found.ship == pytest.approx([each.ship for each in analyses], abs=0.003)
+    lifted = [each.air.most_unstable.parcel for each in analyses]
+    rises = np.array([each.cape > 1 for each in lifted])
+    assert found.mucin[rises] == pytest.approx(np.array([p.cinh for p in lifted])[rises], abs=0.5)
+    assert np.isnan(found.mucin[found.predictors[:, 0] == 0]).all()
     assert found.status.tolist() == [int(each.stable) for each in analyses]

@@ -65,7 +65,9 @@ def test_nam_columns_agree_with_soundings(nam, own, tmp_path):
             "wind_speed_m_s": np.hypot(u, v),
         }
         (path := tmp_path / "column.json").write_text(json.dumps(sounding, default=list))
-        (forecast,) = predict_sounding(path)["forecasts"]
+        (forecast,) = predict_sounding(path, explain=True)["forecasts"]
+        assert forecast["indices"]["cin_j_kg"] == pytest.approx(nam.mucin.values[place], abs=1)
+        assert forecast["indices"]["ship"] == pytest.approx(nam.ship.values[place], abs=0.01)
         expected_mm = nam.expected_size_mm.values[place]
         assert forecast["expected_size_mm"] == pytest.approx(expected_mm, abs=0.5)
 

@@ -42,6 +42,10 @@ _SIZE_FIELDS = [
     Field("size_high_mm", "Size of the largest hail, 90th percentile", "mm"),
     Field("p_significant", f"Chance of hail of {SIGNIFICANT_SIZE_MM:g} mm (2 in) or more", "1"),
 ]
+_INDEX_FIELDS = [
+    Field("mucin", "Convective inhibition of the most unstable parcel", "J/kg"),
+    Field("ship", "Significant hail parameter", ""),
+]
 
 
 def _class_words(model: Model) -> dict[str, str]:
@@ -85,6 +89,7 @@ class GridFields:
             *(Field(f"prior_{name}", f"Prior of {words}", "1") for name, words in local.items()),
             Field(OUTSIDE_TRAINING, "Number of predictors outside the training range", ""),
             *(Field(name, each.label, each.unit) for name, each in PREDICTORS.items()),
+            *_INDEX_FIELDS,
             Field(STATUS, "Whether the column has a forecast", ""),
         ]
 
@@ -111,11 +116,10 @@ class GridFields:
         outputs = self._outputs(values[ok], Places(*(each[ok] for each in places)))
         answered = np.isfinite(outputs).all(axis=0)
         status[ok[~answered]] = Status.MISSING
-        result = np.full((len(outputs) + len(PREDICTORS) + 1, len(status)), np.nan, np.float32)
-        result[: len(outputs), ok[answered]] = outputs[:, answered]
-        result[len(outputs) : -1] = columns.predictors.T
-        result[-1] = status
-        return result
+        forecast = np.full((len(outputs), len(status)), np.nan, np.float32)
+        forecast[:, ok[answered]] = outputs[:, answered]
+        rows = [forecast, columns.predictors.T, columns.mucin, columns.ship, status]
+        return np.vstack(rows, dtype=np.float32)
 
     def _outputs(self, values: Floats, places: Places) -> Floats:
         model = self.model

@@ -27,6 +27,7 @@ _LONE_REACH = 25 / EARTH_RADIUS_KM  # of a column that has no neighbours
 _PAST_EDGE_CELLS = 0.52
 _POLAR_SINE = np.sin(np.radians(80))
 _NEIGHBOURS = 8
+_ROWS = len(PREDICTORS) + len(Columns._fields) - 1
 _CASE = "sampled case"
 _DECIMALS = 3  # further digits are single-precision noise
 _REASONS = {
@@ -136,14 +137,16 @@ class Sampled(NamedTuple):
 
 
 def _stacked(columns: Columns, places: Places) -> Singles:
-    return np.vstack([columns.predictors.T, columns.ship, columns.status])
+    return np.vstack([columns.predictors.T, *columns[1:]])
 
 
 def _columns_of(grid: Grid, scheduler: str | None = None) -> Columns:
     """Every column of a small grid, in the order of its dimensions."""
-    graph = over_columns(grid, _stacked, len(PREDICTORS) + 2)
+    graph = over_columns(grid, _stacked, _ROWS)
     rows = computed(graph, extra_dims=len(grid.extra), scheduler=scheduler).reshape(len(graph), -1)
-    return Columns(rows[:-2].T, rows[-2], rows[-1].astype(np.uint8))
+    mucin, cause, ship, status = rows[len(PREDICTORS) :]
+    predictors = rows[: len(PREDICTORS)].T
+    return Columns(predictors, mucin, cause.astype(np.uint8), ship, status.astype(np.uint8))
 
 
 def nearest_column(grid: Grid, latitude: float, longitude: float) -> tuple[Grid, float]:
@@ -172,7 +175,7 @@ def sample(
     step = _nearest_steps(valid.ravel(), time)
     near = np.abs(valid.ravel()[step] - time) <= np.timedelta64(round(3600 * within_hours), "s")
     covered = known & found.inside & near
-    rows = np.full((len(PREDICTORS) + 2, len(covered)), np.nan)
+    rows = np.full((_ROWS, len(covered)), np.nan)
     rows[-1] = Status.MISSING
     if covered.any():
         cells, case = np.unique(
@@ -181,7 +184,7 @@ def sample(
         rows[:, covered] = _stacked_cells(grid, cells)[:, case]
     return Sampled(
         covered,
-        rows[:-2].T,
+        rows[: len(PREDICTORS)].T,
         rows[-2],
         rows[-1].astype(np.intp),
         np.where(covered, latitudes.ravel()[found.column], np.nan),
@@ -206,7 +209,7 @@ def _stacked_cells(grid: Grid, cells: Integers) -> Singles:
         dim: xr.Variable(_CASE, index) for dim, index in zip(grid.sizes, indices, strict=True)
     }
     cases = replace(grid.select(indexers), extra=(), horizontal=(_CASE,))
-    return computed(over_columns(cases, _stacked, len(PREDICTORS) + 2), extra_dims=0)
+    return computed(over_columns(cases, _stacked, _ROWS), extra_dims=0)
 
 
 def forecasts_at(

@@ -20,6 +20,7 @@ from hailodds.units import ZERO_CELSIUS_K
 Singles = NDArray[np.float32]
 PARCEL_DEPTH_PA = 30_000
 STORM_DEPTH_M = 6000
+CAPPED_BELOW_J_KG = -100.0  # of CIN: strongly capped, as none of the SARS soundings is
 _MOST_PARCELS = 40  # only one-second data has more candidates; this keeps its cost linear
 
 

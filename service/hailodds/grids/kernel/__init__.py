@@ -19,10 +19,9 @@ from numba import types
 from numpy.typing import ArrayLike, NDArray
 
 from hailodds import soundings
-from hailodds.grids.kernel.column import LEVEL, Fields, complete, place_ground, read_levels
+from hailodds.grids.kernel.column import LEVEL, Cause, Fields, complete, place_ground, read_levels
 from hailodds.grids.kernel.predictors import OUTPUTS, outputs_of
 from hailodds.grids.kernel.thermodynamics import NUMBA_OPTIONS
-from hailodds.models import screening
 from hailodds.models.screening import STABLE_BELOW_J_KG, Status
 from hailodds.soundings.predictors import PREDICTORS, significant_hail_parameter
 
@@ -55,6 +54,8 @@ class Columns(NamedTuple):
     """A row per column. The figures are NaN where the status is high ground or missing."""
 
     predictors: NDArray[np.float32]  # in the order of `NAMES`
+    mucin: NDArray[np.float32]
+    cause: NDArray[np.uint8]  # values of `Cause`
     ship: NDArray[np.float32]
     status: NDArray[np.uint8]  # values of `Status`
 
@@ -73,7 +74,7 @@ def column_predictors(
     ground = [_singles(field, (count,)) for field in surface or Air()]
     mirrored = np.broadcast_to(np.asarray(southern, dtype=bool), count)
     figures = np.empty((len(OUTPUTS), count), np.float32)
-    ship, status = np.empty(count, np.float32), np.empty(count, np.uint8)
+    ship, cause = np.empty(count, np.float32), np.empty(count, np.uint8)
     with _COMPILING:
         loop = _loop()
 
@@ -84,7 +85,7 @@ def column_predictors(
             tuple(field[block] for field in ground),
             mirrored[block],
             figures[:, block],
-            status[block],
+            cause[block],
         )
         needed = {name: figures[OUTPUTS.index(name), block] for name in _SHIP_NEEDS}
         ship[block] = significant_hail_parameter(**needed)
@@ -92,7 +93,14 @@ def column_predictors(
     starts = range(0, count, _BLOCK_COLUMNS)
     with ThreadPoolExecutor(threads) as pool:
         list((pool.map if threads > 1 else map)(compute, starts))
-    return Columns(figures[: len(NAMES)].T, ship, status)
+    stable = figures[OUTPUTS.index("mucape")] < STABLE_BELOW_J_KG
+    status = np.select(
+        [stable, cause == Cause.NONE, cause == Cause.HIGH_GROUND],
+        [Status.STABLE, Status.OK, Status.HIGH_GROUND],
+        Status.MISSING,
+    )
+    mucin = figures[OUTPUTS.index("mucin")]
+    return Columns(figures[: len(NAMES)].T, mucin, cause, ship, status.astype(np.uint8))
 
 
 def _singles(field: ArrayLike | None, shape: tuple[int, ...]) -> NDArray[np.float32]:
@@ -104,22 +112,21 @@ def _singles(field: ArrayLike | None, shape: tuple[int, ...]) -> NDArray[np.floa
 def _loop() -> Callable[..., None]:
     sources = _digest_of_sources()
 
-    def loop(levels: Fields, surface: Fields, southern: Any, figures: Any, status: Any) -> None:
+    def loop(levels: Fields, surface: Fields, southern: Any, figures: Any, cause: Any) -> None:
         sources  # noqa: B018  (numba's cache sees this file and this closure, and nothing else)
         scratch = np.zeros(levels[0].shape[1] + 1, LEVEL)
-        for index in range(len(status)):
+        for index in range(len(cause)):
             end = read_levels(levels, index, scratch)
             column = scratch[place_ground(surface, index, scratch, end) : end]
             found = complete(column)
-            if found == Status.OK:
+            if found == Cause.NONE:
                 values = outputs_of(column, southern[index])
                 for row in range(len(values)):
                     figures[row, index] = values[row]
-                found = Status.STABLE if values[0] < STABLE_BELOW_J_KG else Status.OK
             else:
                 for row in range(len(figures)):
                     figures[row, index] = np.nan
-            status[index] = found.value
+            cause[index] = found.value
 
     def given(kind: Any, dimensions: int) -> Any:
         return types.Array(kind, dimensions, "A", readonly=True)
@@ -134,7 +141,6 @@ def _digest_of_sources() -> int:
     """Of each file whose code or constants are compiled in."""
     folders = [Path(file).parent for file in (__file__, soundings.__file__)]
     paths = sorted(path for folder in folders for path in folder.glob("*.py"))
-    paths.append(Path(screening.__file__))
     return int.from_bytes(hashlib.sha256(b"".join(map(Path.read_bytes, paths))).digest()[:7])
 
 

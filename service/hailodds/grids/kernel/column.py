@@ -1,12 +1,12 @@
 """One column of a grid as a clean profile: complete levels, from the ground up."""
 
 import math
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
 from hailodds.grids.kernel.thermodynamics import TOP_HPA, compiled, step_of, virtual_k
-from hailodds.models.screening import Status
 from hailodds.soundings.levels import DRY_DEWPOINT_C, HEIGHT, PRESSURE, SPEED, TEMPERATURE
 from hailodds.soundings.profile import (
     HIGH_GROUND_HPA,
@@ -33,9 +33,32 @@ LEVEL = np.dtype(
     align=True,
 )
 
+
+class Cause(IntEnum):
+    """Why a column has no predictors."""
+
+    NONE = 0
+    HIGH_GROUND = 1
+    VALUES = 2
+    LOW_LEVELS = 3
+    GAP = 4
+    TOP = 5
+    HUMIDITY = 6
+
+
+_FARTHEST_GUESS_M = 1000  # from the ground to the level that stands in for it
+_WIDEST_GAP_M = 3000
+CAUSES = {
+    Cause.HIGH_GROUND: f"the ground is above {HIGH_GROUND_HPA} hPa",
+    Cause.VALUES: "the values are missing, impossible or out of order",
+    Cause.LOW_LEVELS: f"there is no level within {_FARTHEST_GUESS_M:,} m of the ground",
+    Cause.GAP: f"a layer over {_WIDEST_GAP_M:,} m deep has no level",
+    Cause.TOP: f"the levels stop short of {NEEDED_TOP_HPA} hPa or of {NEEDED_DEPTH_M:,} m",
+    Cause.HUMIDITY: "the humidity near the ground is missing",
+}
+
 _DRY_K = DRY_DEWPOINT_C + ZERO_CELSIUS_K
 _STANDARD_LAPSE_K_M = 0.0065
-_FARTHEST_GUESS_M = 1000  # from the ground to the level that stands in for it
 _AT_THE_GROUND_HPA, _AT_THE_GROUND_M = 0.01, 0.01
 
 
@@ -151,13 +174,13 @@ def _move_toward(level: Any, other: Any, share: float) -> None:
 
 
 @compiled
-def complete(column: Column) -> Status:
+def complete(column: Column) -> Cause:
     """Count heights from the ground, fill the dewpoints, and say whether the column will do."""
     if len(column) < 2:
-        return Status.MISSING
+        return Cause.VALUES
     ground, top = column[0], column[len(column) - 1]
     if ground.pressure <= HIGH_GROUND_HPA:
-        return Status.HIGH_GROUND
+        return Cause.HIGH_GROUND
     ground_m, sound, gaps = ground.height, True, False
     for k in range(len(column)):
         level = column[k]
@@ -165,15 +188,19 @@ def complete(column: Column) -> Status:
         gaps |= math.isnan(level.dewpoint)
         if k:
             sound &= (level.height > column[k - 1].height) & (level.ascent > column[k - 1].ascent)
-    sound &= not math.isnan(ground.temperature + ground.u + ground.v)
-    sound &= top.pressure <= NEEDED_TOP_HPA and top.height >= NEEDED_DEPTH_M
-    if not sound or (gaps and not _fill_dewpoints(column)):
-        return Status.MISSING
+    if math.isnan(ground.temperature + ground.u + ground.v):
+        return Cause.LOW_LEVELS
+    if not sound:
+        return Cause.VALUES
+    if top.pressure > NEEDED_TOP_HPA or top.height < NEEDED_DEPTH_M:
+        return Cause.TOP
+    if gaps and not _fill_dewpoints(column):
+        return Cause.HUMIDITY
     for k in range(len(column)):
         level = column[k]
         level.dewpoint = _moist(level)
         level.virtual = virtual_k(level.pressure, level.temperature, level.dewpoint)
-    return Status.OK
+    return Cause.NONE
 
 
 @compiled

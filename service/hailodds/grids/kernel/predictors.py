@@ -19,7 +19,7 @@ from hailodds.grids.kernel.thermodynamics import (
 from hailodds.soundings.predictors import PARCEL_DEPTH_PA, PREDICTORS, STORM_DEPTH_M
 from hailodds.units import ZERO_CELSIUS_K
 
-OUTPUTS = (*PREDICTORS, "freezing_level_m")
+OUTPUTS = (*PREDICTORS, "mucin", "freezing_level_m")
 
 _BUNKERS_M_S = 7.5  # to the right of the shear
 _BUNKERS_END_M = 500  # the depth of the two layers between which that shear is taken
@@ -28,7 +28,7 @@ _BUNKERS_END_M = 500  # the depth of the two layers between which that shear is 
 @compiled
 def outputs_of(column: Column, southern: bool) -> tuple[float, ...]:
     """A value for each of `OUTPUTS`."""
-    cape, mixing_ratio = most_unstable(column)
+    cape, cin, mixing_ratio = most_unstable(column)
     z700, _, virtual700 = at_pressure(column, 700.0)
     z500, t500, virtual500 = at_pressure(column, 500.0)
     z300, _, virtual300 = at_pressure(column, 300.0)
@@ -43,13 +43,14 @@ def outputs_of(column: Column, southern: bool) -> tuple[float, ...]:
         shear_0_6km,
         shear_0_9km,
         helicity,
+        cin,
         freezing_level_m(column),
     )
 
 
 @compiled
-def most_unstable(column: Column) -> tuple[float, float]:
-    """Its CAPE, and its mixing ratio in g/kg."""
+def most_unstable(column: Column) -> tuple[float, float, float]:
+    """Its CAPE, its CIN (NaN without CAPE), and its mixing ratio in g/kg."""
     low = 0
     while low < len(column) and column[low].pressure >= column[0].pressure - PARCEL_DEPTH_PA / 100:
         level = column[low]
@@ -59,16 +60,16 @@ def most_unstable(column: Column) -> tuple[float, float]:
         level.lcl_ascent = level.ascent + log_ratio(level.temperature, condensation_k) / KAPPA
         low += 1
     # Each parcel tried is colder than the last and saturates lower, so it stops no higher.
-    best, best_cape, ceiling = -1, 0.0, len(column) - 1
+    best, best_cape, best_cin, ceiling = -1, 0.0, math.nan, len(column) - 1
     source, warmer_lcl = _warmest_saturating_below(column, low, math.inf), math.inf
     while source >= 0:
-        cape, ceiling = _lift(column, source, ceiling, warmer_lcl)
+        cape, cin, ceiling = _lift(column, source, ceiling, warmer_lcl)
         if cape > best_cape:
-            best, best_cape = source, cape
+            best, best_cape, best_cin = source, cape, cin
         warmer_lcl = column[source].lcl_ascent
         source = _warmest_saturating_below(column, low, warmer_lcl)
     chosen = column[best if best >= 0 else _highest_theta_e(column, low)]
-    return best_cape, 1000 * mixing_ratio(chosen.pressure, chosen.dewpoint)
+    return best_cape, best_cin, 1000 * mixing_ratio(chosen.pressure, chosen.dewpoint)
 
 
 @compiled
@@ -91,18 +92,20 @@ def _highest_theta_e(column: Column, low: int) -> int:
 
 
 @compiled
-def _lift(column: Column, source: int, ceiling: int, warmer_lcl: float) -> tuple[float, int]:
-    """The CAPE of the parcel's best buoyant layer, and the level above its last buoyant one."""
+def _lift(column: Column, source: int, ceiling: int, warmer_lcl: float) -> tuple[float, float, int]:
+    """The CAPE of the parcel's best layer, the CIN under it, and the level above all buoyancy."""
     start = column[source]
-    first = source + 1
+    virtual_theta = start.virtual * to_theta(start.step, start.past_step)
+    first, dry_excess, negative = source + 1, 0.0, 0.0
     while first < len(column) and column[first].ascent <= start.lcl_ascent:
-        first += 1
+        level = column[first]
+        excess = virtual_theta / (level.virtual * to_theta(level.step, level.past_step)) - 1
+        negative += min(dry_excess + excess, 0.0) * (level.height - column[first - 1].height)
+        first, dry_excess = first + 1, excess
     if first == len(column):
-        return 0.0, ceiling
+        return 0.0, 0.0, ceiling
     adiabat = adiabat_of(start.wet_bulb_theta)
     dry, wet = column[first - 1], column[first]
-    cooling = to_theta(start.step, start.past_step) / to_theta(dry.step, dry.past_step)
-    dry_excess = start.virtual * cooling / dry.virtual - 1
     wet_excess = saturated_virtual_k(adiabat, wet.step, wet.past_step) / wet.virtual - 1
     share = (start.lcl_ascent - dry.ascent) / (wet.ascent - dry.ascent)
     below = dry_excess + share * (wet_excess - dry_excess)
@@ -110,6 +113,9 @@ def _lift(column: Column, source: int, ceiling: int, warmer_lcl: float) -> tuple
     # As in sharplib, whole slabs choose the layer, and then its ends are cut exactly. A layer's
     # `inner` area is that of the slabs between its ends.
     inner = end_slabs = ends = best_slabs = best_area = 0.0
+    # Its CIN is the sum of the slabs that are negative as a whole, up to where the layer starts.
+    under_lcl = (dry_excess + below) * (below_m - dry.height)
+    inhibition = best_inhibition = negative + min(under_lcl, 0.0)
     reach, last = first, max(first, ceiling)
     for k in range(first, last + 1):
         level = column[k]
@@ -119,17 +125,22 @@ def _lift(column: Column, source: int, ceiling: int, warmer_lcl: float) -> tuple
             inner += (below + excess) * thickness_m
         elif excess > 0 or below > 0:
             reach = k
+            if below <= 0:
+                under_lfc = under_lcl + below * below / (below - excess) * thickness_m
+                inhibition = negative + min(under_lfc, 0.0)
             end_slabs += max(below + excess, 0.0) * thickness_m
             buoyant = max(below, 0.0) + max(excess, 0.0)
             ends += buoyant * buoyant / (abs(below) + abs(excess)) * thickness_m
             if excess <= 0 or k == last:
                 if inner + end_slabs > best_slabs:
                     best_slabs, best_area = inner + end_slabs, inner + ends
+                    best_inhibition = inhibition
                 inner = end_slabs = ends = 0.0
         elif level.ascent > warmer_lcl and not best_slabs:
-            return 0.0, ceiling  # from here up, the warmer parcel has had all that this one could
-        below, below_m = excess, level.height
-    return GRAVITY * best_area / 2, reach
+            return 0.0, 0.0, ceiling  # from here up, the warmer parcel had all that this one could
+        negative += min(under_lcl + (below + excess) * thickness_m, 0.0)
+        below, below_m, under_lcl = excess, level.height, 0.0
+    return GRAVITY * best_area / 2, GRAVITY * best_inhibition / 2, reach
 
 
 @compiled
