@@ -97,7 +97,7 @@ def test_a_model_of_labels_has_no_size_to_exceed(tmp_path):
 @pytest.mark.parametrize(
     ("mucape", "status"), [(0, "stable"), (99.9, "stable"), (100, "ok"), (None, "missing")]
 )
-def test_stable_air_is_marked_and_keeps_its_figures(mucape, status):
+def test_stable_air_is_marked_and_has_no_figures(mucape, status):
     answer = forecast("sars-mlp", DODGE_CITY | {"mucape": mucape})
     assert answer["status"] == status
-    assert (answer["expected_size_mm"] is None) == (status == "missing")
+    assert (answer["expected_size_mm"] is None) == (status != "ok")

@@ -33,7 +33,7 @@ def test_a_bundle_is_served_under_its_folders_name(bundle):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"format_version": 3}, "format version 3 is newer than 2"),
+        ({"format_version": 4}, "format version 4 is newer than 3"),
         ({"graph_sha256": "0" * 64}, "does not match the checksum"),
         ({"classes": ["a", "b", "c"]}, "must name every class"),
         ({"edges": None}, "go together"),

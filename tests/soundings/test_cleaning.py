@@ -102,13 +102,13 @@ def test_a_one_second_profile(clean):
     assert found["predictors"] == pytest.approx(clean["predictors"], rel=0.005)
 
 
-def test_a_stable_profile_is_answered_with_a_warning():
+def test_a_stable_profile_has_no_figures():
     levels = profile()
     levels[:, DEWPOINT] = levels[:, TEMPERATURE] - 35
     found = forecast(levels)
     assert found["predictors"]["mucape"] == 0
-    assert sum(found["probabilities"].values()) == pytest.approx(1)
-    assert "outside anything the model has seen" in found["warnings"][0]
+    assert found["probabilities"] is found["expected_size_mm"] is None
+    assert "the air supports no storm" in found["warnings"][-1]
     assert found["status"] == "stable"
     assert not telling(found)
 

@@ -103,9 +103,9 @@ def test_the_example_sounding_still_gives_the_predictors_that_were_trained_on():
 
 
 @pytest.mark.parametrize("name", [*SHIPPED, "sars-supercell"])
-def test_a_stable_sounding_is_answered_with_warnings(name):
-    stable = local_model(name).manifest.example | {"mucape": 0, "srh_0_3km": -400, "t500": -42}
-    forecast = hailodds.predict([stable], model=name)["forecasts"][0]
+def test_a_strange_sounding_is_answered_with_warnings(name):
+    strange = local_model(name).manifest.example | {"mucape": 100, "srh_0_3km": -400, "t500": -42}
+    forecast = hailodds.predict([strange], model=name)["forecasts"][0]
     assert sum(forecast["probabilities"].values()) == pytest.approx(1, abs=1e-3)
     assert len(forecast["warnings"]) == 3
 

@@ -109,7 +109,9 @@ def open_assessment(
     data = data.complete()
     assert data.rows is not None
     if findings:
-        data = data.take(~findings.missing[data.rows]).with_notes(*_warnings(findings, data.rows))
+        data = data.take(~findings.unanswered[data.rows]).with_notes(
+            *_warnings(findings, data.rows)
+        )
     _check_enough(data, options)
     ship, notes_on_ship = _ship(table, data, options)
     data = data.with_notes(*notes_on_ship, *_doubts(data, model))

@@ -193,8 +193,9 @@ def predict(
     """Forecast hail from each case's predictors.
 
     Args:
-        cases: A pandas or polars frame, or a mapping for each case. Each has every predictor of
-            the model, with None or NaN for a missing value, and may have an `id`, a `latitude`,
+        cases: A pandas or polars frame, or a mapping for each case. Each has the model's
+            required predictors, with None or NaN for a missing value. It may have the optional
+            ones, and may have an `id`, a `latitude`,
             a `longitude` and a `time`.
         model: A shipped model's name, or a bundle's folder. By default, the default model.
         priors: How common each class is; or the name of priors that the model has, such as

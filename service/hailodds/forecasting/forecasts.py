@@ -175,6 +175,11 @@ class Forecaster:
             "conditional_on": model.manifest.conditional_on,
             "units": model.units,
         }
+        if stated := model.manifest.occurrence:
+            provenance["occurrence"] = {
+                "event": stated.event,
+                "conditional_on": stated.conditional_on,
+            }
         if self.options.exceed_mm:
             provenance["exceed_mm"] = self.options.exceed_mm
         return provenance

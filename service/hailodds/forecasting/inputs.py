@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
@@ -67,7 +67,7 @@ def _locate(problem: Problem, ids: Sequence[Any], start: int) -> Problem:
 def cases_from_mappings(cases: Iterator[Any], model: Model) -> Cases:
     """Check and convert a case at a time, so that no more than one is ever a dict."""
     columns: dict[str, list[Any]] = {name: [] for name in ("id", *model.predictor_names)}
-    needed, ids = set(model.predictor_names), columns["id"]
+    needed, ids = set(model.required_names), columns["id"]
     try:
         for index, case in enumerate(cases):
             if not isinstance(case, dict):
@@ -88,16 +88,18 @@ def _check_fields(case: Mapping[str, Any], model: Model, index: int | None) -> N
     for name in case:
         if name not in known:
             raise InputError([Problem("is not known", shorten(str(name)), index)])
-    for name in model.predictor_names:
+    for name in model.required_names:
         if name not in case:
             raise InputError([Problem(_REQUIRED, name, index)])
 
 
 def _cases_from_columns(columns: Mapping[str, Any], model: Model) -> Cases:
-    count = len(columns[model.predictor_names[0]])
+    count = len(columns[model.required_names[0]])
     values = np.empty((count, len(model.predictor_names)), order="F")
     for index, name in enumerate(model.predictor_names):
-        if name in model.categories:
+        if name not in columns:
+            values[:, index] = np.nan
+        elif name in model.categories:
             values[:, index] = category_indices(columns[name], model.categories[name], name)
         else:
             values[:, index] = _checked_numbers(columns[name], name)
@@ -124,11 +126,23 @@ def _cases_from_columns(columns: Mapping[str, Any], model: Model) -> Cases:
 _ANY_VALUE = msgspec.json.Decoder(float_hook=float)  # so that 1e999 comes to be refused by name
 
 
-def number_struct(names: Sequence[str], *further: Any) -> type[msgspec.Struct]:
+def number_struct(
+    names: Sequence[str], *further: Any, optional: Collection[str] = ()
+) -> type[msgspec.Struct]:
     """A number for each name. These need not be Python names, so the fields are renamed."""
     renamed = {f"field_{index}": name for index, name in enumerate(names)}
-    fields: list[Any] = [*((field, float | None) for field in renamed), *further]
-    return msgspec.defstruct("Case", fields, rename=renamed, forbid_unknown_fields=True, gc=False)
+    fields: list[Any] = [
+        (field, float | None, math.nan if name in optional else msgspec.NODEFAULT)
+        for field, name in renamed.items()
+    ]
+    return msgspec.defstruct(
+        "Case",
+        [*fields, *further],
+        rename=renamed,
+        kw_only=bool(optional),
+        forbid_unknown_fields=True,
+        gc=False,
+    )
 
 
 @lru_cache(maxsize=64)
@@ -136,7 +150,8 @@ def _plain_decoder(model: Model) -> msgspec.json.Decoder[list[Any]] | None:
     """For cases of numbers and an id alone. Structs cost a fifth of what dicts do."""
     if model.categories or not set(PLACE_FIELDS).isdisjoint(model.predictor_names):
         return None
-    case = number_struct(model.predictor_names, ("id", CaseId, None))
+    optional = set(model.predictor_names).difference(model.required_names)
+    case = number_struct(model.predictor_names, ("id", CaseId, None), optional=optional)
     return msgspec.json.Decoder(list[case])  # type: ignore[valid-type]
 
 

@@ -52,8 +52,9 @@ class PredictTableOptions(PredictOptions):
 
 class PredictRequest(PredictOptions):
     cases: list[dict[str, float | str | None]] = Field(
-        description="Each case has every predictor that GET /models/{name} lists, with null for a "
-        "missing value, and may have an id, a latitude, a longitude and an ISO 8601 time."
+        description="Each case has the predictors that GET /models/{name} lists, with null for a "
+        "missing value. It may leave out the optional ones, and may have an id, a latitude, a "
+        "longitude and an ISO 8601 time."
     )
 
 
@@ -70,8 +71,8 @@ class BaseForecast(ForecastFigures):
     status: Annotated[
         StatusName,
         Field(
-            description="`stable` air, with under 100 J/kg of CAPE, supports no storm, so its "
-            "numbers mean little. A case that is `missing` or on `high_ground` has none."
+            description="Only a case that is `ok` has numbers. `stable` air has under 100 J/kg of "
+            "CAPE, and supports no storm."
         ),
     ]
     p_exceed: NotRequired[
@@ -98,13 +99,21 @@ class Forecast(BaseForecast):
     time: NotRequired[Annotated[str | None, Field(description="In ISO 8601 and UTC.")]]
 
 
+class OccurrenceMeaning(TypedDict):
+    """`p_severe_hail` is the chance of `event`, given `conditional_on`."""
+
+    event: str
+    conditional_on: str
+
+
 class Provenance(TypedDict):
     model: str
     bundle_sha256: Annotated[str, Field(description="The SHA-256 of the bundle's manifest.")]
     classes: list[str]
     priors: Annotated[dict[str, float], Field(description="The priors in force.")]
     priors_source: str
-    conditional_on: Annotated[str, Field(description="What the probabilities take as given.")]
+    conditional_on: Annotated[str, Field(description="What classes and sizes take as given.")]
+    occurrence: NotRequired[OccurrenceMeaning]
     units: Annotated[dict[str, str], Field(description="The model's unit for each predictor.")]
     exceed_mm: NotRequired[Annotated[list[float], Field(description="The sizes of `p_exceed`.")]]
 

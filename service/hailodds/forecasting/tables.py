@@ -43,10 +43,16 @@ def labelled_cases_in(table: Table, forecaster: Forecaster, options: PredictOpti
     )
 
 
+def given_predictors(table: Table, model: Model) -> list[str]:
+    """The required predictors, and those optional ones that the table has a column for."""
+    return [n for n in model.predictor_names if n in model.required_names or table.has(n)]
+
+
 def table_values(table: Table, model: Model, units: Mapping[str, str] | None) -> Floats:
     """The model's predictors as given, with each category as its index."""
     units = {**model.units, **(units or {})}
-    numeric = [name for name in model.predictor_names if name not in model.categories]
+    given = given_predictors(table, model)
+    numeric = [name for name in given if name not in model.categories]
     percent = [name for name in numeric if is_percent(units.get(name))]
     # A predictor without a unit may be a yes or a no. A quantity may not.
     for name, column in zip(numeric, table.columns(numeric), strict=True):
@@ -54,7 +60,9 @@ def table_values(table: Table, model: Model, units: Mapping[str, str] | None) ->
             raise InputError(f"holds true and false, not numbers in {model.units[name]}", name)
     values = table.numbers(numeric, percent=percent, booleans=True)
     for index, name in enumerate(model.predictor_names):
-        if name in model.categories:
+        if name not in given:
+            values = np.insert(values, index, np.nan, axis=1)
+        elif name in model.categories:
             codes, names = table.labels([name])
             with table.located():
                 written = np.array([*names, None], dtype=object)[codes].tolist()
@@ -136,10 +144,11 @@ def added_columns(forecasts: Forecasts, taken: Collection[str]) -> pl.DataFrame:
 def with_forecasts(table: Table, cases: Cases, forecasts: Forecasts, model: Model) -> Table:
     """The table's own columns, followed by the forecast's."""
     added = added_columns(forecasts, table.frame.columns)
-    names = model.predictor_names
+    names = given_predictors(table, model)
+    numbers = dict(zip(model.predictor_names, cases.values.T, strict=True))
     parsed = [
-        pl.Series(column.name, numbers, nan_to_null=True)
-        for name, column, numbers in zip(names, table.columns(names), cases.values.T, strict=True)
+        pl.Series(column.name, numbers[name], nan_to_null=True)
+        for name, column in zip(names, table.columns(names), strict=True)
         if column.dtype == pl.String and name not in model.categories
     ]
     return replace(table, frame=table.frame.hstack(added), parsed=parsed)

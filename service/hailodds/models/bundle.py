@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from hailodds.errors import BundleError, InputError
-from hailodds.models.graph import Graph
+from hailodds.models.graph import OCCURRENCE, Graph
 from hailodds.models.manifest import FORMAT_VERSION, Manifest
 from hailodds.models.model import Model
 from hailodds.options import as_input_error
@@ -70,12 +70,19 @@ def _manifest(content: bytes) -> Manifest:
 def _graph(content: bytes, manifest: Manifest) -> Graph:
     trial = np.array([[predictor.training_maximum for predictor in manifest.predictors]])
     try:
-        graph = Graph(content, sizes=manifest.edges is not None, classes=bool(manifest.classes))
+        graph = Graph(
+            content,
+            sizes=manifest.edges is not None,
+            classes=bool(manifest.classes),
+            occurrence=bool(manifest.occurrence),
+        )
         outputs = graph.run(trial)
     except Exception as error:  # onnxruntime's errors have no base of their own
         raise InputError(
             f"{GRAPH_FILE} does not run on its own with the manifest's predictors: {error}"
         ) from None
+    if manifest.occurrence and outputs.pop().shape != (1, 1):
+        raise InputError(f"{GRAPH_FILE} does not give one column for {OCCURRENCE}")
     if any(output.shape != (1, len(manifest.classes) or 1) for output in outputs):
         raise InputError(f"{GRAPH_FILE} does not give one column for each of the classes")
     return graph

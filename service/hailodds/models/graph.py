@@ -4,7 +4,8 @@ The graph takes `predictors`, raw and in double precision, and each output has a
 
 - `posteriors`, a column per class or label, under the frequencies that it was fitted on;
 - `class_sizes_mm`, each class's mean size, where the classes have edges;
-- `size_mm`, one column, and nothing else, for a regression alone.
+- `size_mm`, one column in place of those two, for a regression alone;
+- `p_severe_hail`, one column, last, where the manifest has an `occurrence`.
 """
 
 import os
@@ -20,6 +21,7 @@ INPUT = "predictors"
 POSTERIORS = "posteriors"
 CLASS_SIZES = "class_sizes_mm"
 SIZE = "size_mm"
+OCCURRENCE = "p_severe_hail"
 _FATAL_ONLY = 4
 
 
@@ -38,11 +40,15 @@ def open_session(serialized: bytes) -> onnxruntime.InferenceSession:
 
 
 class Graph:
-    def __init__(self, serialized: bytes, *, sizes: bool, classes: bool = True) -> None:
+    def __init__(
+        self, serialized: bytes, *, sizes: bool, classes: bool = True, occurrence: bool = False
+    ) -> None:
         self._serialized, self._session = serialized, open_session(serialized)
         self._outputs = [POSTERIORS, CLASS_SIZES] if sizes else [POSTERIORS]
         if not classes:
             self._outputs = [SIZE]
+        if occurrence:
+            self._outputs.append(OCCURRENCE)
 
     def __getstate__(self) -> tuple[bytes, list[str]]:
         """A session cannot be sent to another process, but what makes one can."""

@@ -1,6 +1,6 @@
 """manifest.json: everything that the service knows about a model.
 
-Format 2 only adds fields, each with a default, so a manifest of format 1 is read as it stands.
+Each format only adds fields, with defaults, so an older manifest is read as it stands.
 """
 
 import re
@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from hailodds.models.priors import LocalPriors
 from hailodds.options import Edges, Name, Names
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 ESCAPED_IN_JSON = re.compile(r'["\\\x00-\x1f]')  # the fast decoder takes no key with one of these
 RESERVED_PRIORS = ("training", "local")
 
@@ -45,6 +45,18 @@ class Predictor(_Part):
     fills_missing: bool = Field(
         default=False, description="Whether the graph is given NaN, and fills it in."
     )
+    optional: bool = Field(
+        default=False,
+        description="Whether a case may leave it out, with no warning. The graph is given NaN.",
+    )
+
+
+class Occurrence(_Part):
+    """What `p_severe_hail` is the chance of. The priors of the classes do not change it."""
+
+    event: str = Field(description="Such as: hail of 1 in or more within 40 km that day.")
+    conditional_on: str = Field(description="Such as: a thunderstorm.")
+    frequency: float = Field(gt=0, lt=1, description="Of the event, in the training cases.")
 
 
 class Estimate(_Part):
@@ -92,10 +104,11 @@ class ReferenceCases(_Part):
     stations: list[str | None] | None = None
     sizes_mm: list[float] | None = None
     labels: list[str] | None = Field(default=None, description="Each case's observed class.")
+    are_analogs: bool = Field(default=True, description="Whether a reply may show them.")
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if len({len(column) for _, column in self if column is not None}) > 1:
+        if len({len(column) for _, column in self if isinstance(column, list)}) > 1:
             raise ValueError("each list must have one entry per case")
         return self
 
@@ -131,6 +144,7 @@ class Description(_Part):
         description="One of the classes occurs; or any of them, each with its own probability "
         "and prior; or the model gives a size alone.",
     )
+    occurrence: Occurrence | None = Field(default=None, description="If it has `p_severe_hail`.")
     use_when: str | None = Field(default=None, description="Which cases and priors it suits.")
     named_priors: dict[Name, NamedPriors] = {}
     local_by_default: bool = Field(
@@ -169,6 +183,8 @@ class Manifest(Description):
         names = [predictor.name for predictor in self.predictors]
         if len(set(names)) < len(names) or "id" in names:
             raise ValueError("predictors must have distinct names, none of them id")
+        if all(predictor.optional for predictor in self.predictors):
+            raise ValueError("at least one predictor must be required")
         if any(map(ESCAPED_IN_JSON.search, names)):
             raise ValueError("a predictor's name has a quotation mark, backslash or line break")
         if self.reference_cases and set(map(len, self.reference_cases.values)) != {len(names)}:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hailodds.arrays import Floats
 from hailodds.errors import InputError, quote
-from hailodds.models.graph import Graph
+from hailodds.models.graph import OCCURRENCE, Graph
 from hailodds.models.manifest import Manifest
 from hailodds.models.priors import (
     Places,
@@ -44,6 +44,7 @@ class Model:
         self.classes = manifest.classes
         predictors = manifest.predictors
         self.predictor_names = [each.name for each in predictors]
+        self.required_names = [each.name for each in predictors if not each.optional]
         self.units = {each.name: each.unit for each in predictors if each.unit}
         self.categories = {each.name: each.categories for each in predictors if each.categories}
         local = ["local"] if manifest.local_priors else []
@@ -56,14 +57,18 @@ class Model:
         elif residuals_mm := manifest.residual_quantiles_mm:
             self._sizes = SizeRegression(np.array(residuals_mm), manifest.smallest_size_mm)
         self.size_fields = SIZE_FIELDS if self._sizes else ()
+        fields = [*self.size_fields, *([OCCURRENCE] if manifest.occurrence else [])]
         # As columns, a class called significant must not be taken for the size field.
         self.output_names = [
-            *(f"p_class_{n}" if f"p_{n}" in self.size_fields else f"p_{n}" for n in self.classes),
-            *self.size_fields,
+            *(f"p_class_{n}" if f"p_{n}" in fields else f"p_{n}" for n in self.classes),
+            *fields,
         ]
         # Trees would turn NaN into a plausible number, so a graph sees one only if it fills it.
         self._stand_in = np.array(
-            [np.nan if each.fills_missing else each.training_maximum for each in predictors]
+            [
+                np.nan if each.fills_missing or each.optional else each.training_maximum
+                for each in predictors
+            ]
         )
         self._fitted = self.as_column(manifest.fitted_frequencies)
         self._default_priors = self._in_class_order(manifest.default_priors, manifest.priors_source)
@@ -142,7 +147,7 @@ class Model:
         with np.errstate(invalid="ignore"):
             known = np.where(np.isnan(values), self._stand_in, values)
             numbers = self.compute(known, shares, exceed_mm)
-        unanswered = findings.missing
+        unanswered = findings.unanswered
         overflowed = np.flatnonzero(np.isnan(numbers).any(axis=0) & ~unanswered).tolist()
         for refusal, cases in [(_OVERFLOW, overflowed), *(refusals or {}).items()]:
             findings.refuse(cases, refusal)
@@ -154,27 +159,31 @@ class Model:
         """One familiar case's numbers, in plain floats: numpy's calls cost more than the graph."""
         if not (isinstance(self._sizes, SizeMixture) and self.screen.is_familiar(case)):
             return None
-        posteriors, class_sizes_mm = self._graph.run(case)
+        posteriors, class_sizes_mm, *occurrence = self._graph.run(case)
         chances = correct_one(
             posteriors.tolist()[0], priors.shares, self.manifest.fitted_frequencies
         )
-        return chances + self._sizes.describe_one(chances, class_sizes_mm.tolist()[0])
+        numbers = chances + self._sizes.describe_one(chances, class_sizes_mm.tolist()[0])
+        return [*numbers, occurrence[0].item()] if occurrence else numbers
 
     def compute(self, values: Floats, shares: Floats, exceed_mm: Sequence[float] = ()) -> Floats:
         """The numbers of screened values. `shares` is one column of priors, or one per case."""
         if exceed_mm and not self._sizes:
             raise InputError(f"{self.name} was trained on labels, and has no sizes", "exceed_mm")
         classes, named = len(self.classes), len(self.output_names)
+        sizes = slice(classes, classes + len(self.size_fields))
         numbers = np.empty((named + len(exceed_mm), len(values)))
         for start in range(0, len(values), _CHUNK_CASES):
             chunk = slice(start, start + _CHUNK_CASES)
             outputs = self._graph.run(values[chunk])
+            if self.manifest.occurrence:
+                numbers[named - 1, chunk] = outputs.pop()[:, 0]
             chances = self._corrected(
                 outputs[0], shares[:, chunk] if shares.size > classes else shares
             )
             numbers[:classes, chunk] = chances
             if self._sizes:
-                numbers[classes:named, chunk] = self._sizes.describe(chances, outputs[-1])
+                numbers[sizes, chunk] = self._sizes.describe(chances, outputs[-1])
                 if exceed_mm:
                     numbers[named:, chunk] = self._sizes.exceedance(chances, outputs[-1], exceed_mm)
         return numbers

@@ -1,7 +1,7 @@
 """Checking predictors against what is possible and what the model was trained on."""
 
+import math
 from enum import IntEnum
-from operator import le
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -38,6 +38,11 @@ class Refusal(NamedTuple):
     reason: str
 
 
+_STABLE = Refusal(
+    Status.STABLE, f"mucape is under {STABLE_BELOW_J_KG:g} J/kg: the air supports no storm"
+)
+
+
 class Findings(NamedTuple):
     """Case i has the `Status` `statuses[i]` and the warnings `warning_lists[warning_codes[i]]`."""
 
@@ -51,8 +56,8 @@ class Findings(NamedTuple):
         return cls(np.zeros(cases, dtype=np.intp), np.zeros(cases, dtype=np.intp), [[]], {})
 
     @property
-    def missing(self) -> Flags:
-        flags: Flags = self.statuses == Status.MISSING
+    def unanswered(self) -> Flags:
+        flags: Flags = self.statuses != Status.OK
         return flags
 
     def warn(self, cases: Flags, warning: str) -> None:
@@ -61,7 +66,7 @@ class Findings(NamedTuple):
         self.warning_codes[cases] = len(self.warning_lists) + new_codes
         self.warning_lists.extend([[*self.warning_lists[code], warning] for code in codes])
 
-    def refuse(self, cases: list[int], refusal: Refusal) -> None:
+    def refuse(self, cases: Integers | list[int], refusal: Refusal) -> None:
         """Give `cases` the refusal's status, and its reason as their only warning."""
         self.statuses[cases] = refusal.status
         self.warning_codes[cases] = len(self.warning_lists)
@@ -85,11 +90,19 @@ class Screen:
         self._least, self._most = np.array([_possible_range(each) for each in predictors]).T
         self._low = np.array([each.training_minimum for each in predictors])
         self._high = np.array([each.training_maximum for each in predictors])
-        self._needed = np.array([not each.fills_missing for each in predictors])
+        self._optional = np.array([each.optional for each in predictors])
+        self._needed = ~self._optional & [not each.fills_missing for each in predictors]
         is_cape = [(each.name, each.unit) == ("mucape", "J/kg") for each in predictors]
         self._stable_below = np.where(is_cape, STABLE_BELOW_J_KG, -np.inf)
         self._familiar_from = np.maximum(self._low, self._stable_below)
-        self._familiar_ranges = self._familiar_from.tolist(), self._high.tolist()
+        self._familiar = list(
+            zip(
+                self._familiar_from.tolist(),
+                self._high.tolist(),
+                self._optional.tolist(),
+                strict=True,
+            )
+        )
         self._messages = [
             (
                 f"{each.name} is below the training range, {trained}",
@@ -112,19 +125,24 @@ class Screen:
 
     def is_familiar(self, case: Floats) -> bool:
         """Whether `examine` would find nothing in this one row."""
-        (values,), (lows, highs) = case.tolist(), self._familiar_ranges
-        return all(map(le, lows, values)) and all(map(le, values, highs))
+        for value, (low, high, optional) in zip(case.tolist()[0], self._familiar, strict=True):
+            if not (low <= value <= high or (optional and math.isnan(value))):
+                return False
+        return True
 
     def examine(self, values: Floats) -> Findings | None:
         """Refuse impossible values. Return None where, as is usual, there is nothing to report."""
         familiar = values >= self._familiar_from
         familiar &= values <= self._high
+        if self._optional.any():
+            familiar |= np.isnan(values) & self._optional
         if np.count_nonzero(familiar) == familiar.size:
             return None
         rows = np.flatnonzero(~familiar.all(axis=1))
         unusual = values[rows]
         self._refuse_impossible(unusual, rows)
-        below, above, absent = unusual < self._low, unusual > self._high, np.isnan(unusual)
+        below, above = unusual < self._low, unusual > self._high
+        absent = np.isnan(unusual) & ~self._optional
         states = _BELOW * below + _ABOVE * above + _ABSENT * absent
         # Cases that are unusual in the same way share one list of warnings.
         keys = np.ascontiguousarray(states, dtype=np.uint8).view(f"V{states.shape[1]}")[:, 0]
@@ -135,8 +153,9 @@ class Screen:
             [texts[state - 1] for texts, state in zip(self._messages, row, strict=True) if state]
             for row in states[first].tolist()
         )
-        findings.statuses[rows[(unusual < self._stable_below).any(axis=1)]] = Status.STABLE
-        findings.statuses[rows[(absent & self._needed).any(axis=1)]] = Status.MISSING
+        missing = (absent & self._needed).any(axis=1)
+        findings.statuses[rows[missing]] = Status.MISSING
+        findings.refuse(rows[(unusual < self._stable_below).any(axis=1) & ~missing], _STABLE)
         counts = zip(self._predictors, (below | above).sum(axis=0).tolist(), strict=True)
         findings.outside_training.update((each.name, count) for each, count in counts if count)
         return findings

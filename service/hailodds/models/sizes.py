@@ -34,6 +34,15 @@ class ForecastFigures(TypedDict):
     p_significant: NotRequired[
         Annotated[float | None, Field(description="P(size ≥ 50.8 mm), from 0 to 1.")]
     ]
+    p_severe_hail: NotRequired[
+        Annotated[
+            float | None,
+            Field(
+                description="For us-hail, the chance of hail of 1 in (25.4 mm) or more within "
+                "40 km that day, if a thunderstorm occurs. See the reply's `occurrence`."
+            ),
+        ]
+    ]
 
 
 def exceedance_name(size_mm: float) -> str:
