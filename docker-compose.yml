@@ -10,8 +10,8 @@ x-service: &service
     HAILODDS_SHUTDOWN_TIMEOUT_S: 80
   volumes:
     - ${HAILODDS_BUNDLES:-./bundles}:/bundles:ro
+    - /tmp # on disk: a grid upload and its decoded levels take gigabytes
   read_only: true
-  tmpfs: [/tmp]
   cap_drop: [ALL]
   init: true
   restart: unless-stopped

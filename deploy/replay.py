@@ -24,9 +24,11 @@ def in_container(stage, service, command):
     """The command line that runs `command` under the service's mounts, which only it sees."""
     root = stage.root
     mounts = [["--bind", root, root], ["-t", "proc", "proc", root / "proc"]]
-    for folder in [*service["tmpfs"], "/dev/shm"]:
-        mounts.append(["-t", "tmpfs", "-o", "noexec,nosuid,nodev", "tmpfs", stage.inside(folder)])
+    mounts.append(["-t", "tmpfs", "-o", "noexec,nosuid,nodev", "tmpfs", stage.inside("/dev/shm")])
     for volume in service["volumes"]:
+        if ":" not in volume:  # an anonymous one, which starts as the image's own folder
+            mounts.append(["--bind", stage.inside(volume), stage.inside(volume)])
+            continue
         inside = stage.inside(volume.split(":")[-2])
         inside.mkdir(exist_ok=True)
         mounts.append(["--bind", "-o", "ro", ROOT / "bundles", inside])

@@ -14,6 +14,7 @@ class Limits(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="HAILODDS_", env_ignore_empty=True, frozen=True)
 
     max_body_bytes: PositiveInt = 64 * 2**20
+    max_grid_bytes: PositiveInt = 2**30
     max_cases: PositiveInt = 1_000_000
     max_values: PositiveInt = 12_000_000
     max_columns: PositiveInt = 1_000
@@ -23,7 +24,7 @@ class Limits(BaseSettings):
     max_events: PositiveInt = 1_000
     max_levels: PositiveInt = 20_000
     max_profiles: PositiveInt = 2_000
-    max_cells: PositiveInt = 100_000_000  # of a grid: columns × levels × times
+    max_cells: PositiveInt = 400_000_000  # of a grid: columns × levels × times
     max_explained: PositiveInt = 200
     resample_budget: PositiveInt = 400_000_000
 

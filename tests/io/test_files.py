@@ -48,13 +48,15 @@ def test_a_pipe_is_not_replaced(tmp_path):
         write_text(tmp_path / "pipe", "new", overwrite=True)
 
 
-def test_sigterm_leaves_no_scratch_folder(tmp_path):
-    script = """
+@pytest.mark.parametrize(("name", "status"), [("SIGTERM", 143), ("SIGHUP", 129)])
+def test_a_signal_leaves_no_scratch_folder(tmp_path, name, status):
+    script = f"""
 import pathlib, signal
 from hailodds.io.files import staged
+signal.signal(signal.{name}, signal.SIG_DFL)
 with staged(pathlib.Path("out.txt"), overwrite=False) as draft:
     draft.write_text("half")
-    signal.raise_signal(signal.SIGTERM)
+    signal.raise_signal(signal.{name})
 """
-    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 143
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == status
     assert not list(tmp_path.iterdir())

@@ -2,8 +2,11 @@ import sys
 
 import pytest
 import xarray as xr
+from starlette.testclient import TestClient
 
 from hailodds import predict_grid
+from hailodds.server.app import create_app
+from hailodds.server.settings import Settings
 
 
 @pytest.fixture(scope="module")
@@ -46,3 +49,15 @@ def test_without_the_extra_it_says_what_to_install(client, monkeypatch):
     for reply in (client.post("/predict/grid", content=b"GRIB"), client.get("/examples/grid.nc")):
         assert reply.status_code == 501
         assert "[grid]" in reply.json()["detail"]
+
+
+def test_a_grid_has_its_own_limit(example):
+    body = example.read_bytes()
+    settings = Settings(max_body_bytes=1000, max_grid_bytes=len(body))
+    with TestClient(create_app(settings)) as client:
+        assert client.post("/predict/grid?at=37,-99", content=iter([body])).status_code == 200
+        for content in (body + b"\0", iter([body, b"\0"])):
+            refused = client.post("/predict/grid", content=content)
+            assert refused.status_code == 413
+            assert "HAILODDS_MAX_GRID_BYTES" in refused.json()["detail"]
+        assert client.post("/predict", content=body).status_code == 413

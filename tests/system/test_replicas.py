@@ -68,3 +68,5 @@ def test_stopping_a_replica_under_load_loses_no_request(tmp_path, stop):
         assert {status for each in loads for status in each.result()} == {200}
         too_large = httpx2.post(f"{proxy.url}/predict", content=b" " * 66 * 2**20, timeout=30)
         assert too_large.json()["status"] == 413
+        grid = httpx2.post(f"{proxy.url}/predict/grid", content=b" " * 66 * 2**20, timeout=60)
+        assert "not GRIB or NetCDF" in grid.json()["detail"]

@@ -17,6 +17,7 @@ from hailodds.grids.blocks import Region, Sink
 from hailodds.grids.chunks import Singles
 from hailodds.grids.grid import MADE_UP, Grid
 from hailodds.grids.kernel import Columns
+from hailodds.models.graph import OCCURRENCE
 from hailodds.models.model import Model
 from hailodds.models.priors import Places, Priors
 from hailodds.models.screening import STATUS_NAMES, Status
@@ -78,10 +79,12 @@ class GridFields:
     def fields(self) -> list[Field]:
         classes = _class_words(self.model)
         chances = zip(self.model.output_names, classes.values(), strict=False)
+        occurrence = self.model.manifest.occurrence
         local = classes if self.priors.local else {}
         return [
             *(Field(name, f"Chance of {words}", "1") for name, words in chances),
             *(field for field in _SIZE_FIELDS if field.name in self.model.size_fields),
+            *([Field(OCCURRENCE, "Chance of severe hail", "1")] if occurrence else []),
             *(
                 Field(exceedance_name(size), f"Chance of hail of {size:g} mm or more", "1")
                 for size in self.exceed_mm
@@ -124,11 +127,8 @@ class GridFields:
     def _outputs(self, values: Floats, places: Places) -> Floats:
         model = self.model
         outside = model.screen.count_outside_training(values)
-        if self.priors.local:
-            outputs, _, shares = model.forecast(values, self.priors, places, self.exceed_mm)
-            return np.vstack([outputs, shares, outside])  # type: ignore[list-item]
-        shares = model.as_column(self.priors.shares)
-        return np.vstack([model.compute(values, shares, self.exceed_mm), outside])
+        outputs, _, shares = model.forecast(values, self.priors, places, self.exceed_mm)
+        return np.vstack([outputs, *([] if shares is None else [shares]), outside])
 
 
 _CF_UNITS = {"°C": "degC", "m²/s²": "m2 s-2", "": "1"}
@@ -171,7 +171,7 @@ def _provenance(grid: Grid, forecast: GridFields) -> dict[str, str]:
     model, priors = forecast.model, forecast.priors
     used = (f"{each.quantity.name}:{each.name}" for each in grid.readings.values())
     attributes = {
-        "Conventions": "CF-1.11",
+        "Conventions": "CF-1.12",
         "title": "Hail-size guidance" + (" for a made-up atmosphere" if grid.made_up else ""),
         "source": f"hailodds {__version__}",
         "history": f"Computed by hailodds {__version__} with the model {model.name}",

@@ -108,16 +108,17 @@ def check_writable(path: Path | None, *, overwrite: bool) -> None:
 
 @contextmanager
 def unwinding_on_sigterm() -> Iterator[None]:
-    """Let SIGTERM end the program as Ctrl-C does, through every `finally` on the way."""
+    """Let SIGTERM and SIGHUP end the program as Ctrl-C does, through each `finally` on the way."""
     is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    endings = [each for each in signal.Signals if is_main and each.name in ("SIGTERM", "SIGHUP")]
+    unhandled = [each for each in endings if signal.getsignal(each) is signal.SIG_DFL]
+    for each in unhandled:
+        signal.signal(each, lambda number, _: sys.exit(128 + number))
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for each in unhandled:
+            signal.signal(each, signal.SIG_DFL)
 
 
 @contextmanager

@@ -38,6 +38,7 @@ class Call(NamedTuple):
     catalogue: Catalogue  # a reload during the request does not change it
     limits: Limits
     declared_json: bool = False  # by Content-Type, and not only by its look
+    is_grid: bool = False  # then `body` is empty, for it could fill the memory
     file: Path | None = None  # in a worker process, the body on disk
 
     def options(self, model: type[OptionsT]) -> OptionsT:

@@ -53,22 +53,27 @@ async def dispatch(
     *,
     runs_inline: Callable[[Call], bool] | None = None,
     always_in_worker: bool = False,
+    is_grid: bool = False,
 ) -> Response:
-    """Answer with `handler`. A short request that `runs_inline` is answered on the event loop."""
+    """Answer with `handler`. A short request that `runs_inline` is answered on the event loop.
+
+    A body that `is_grid` has a limit of its own, and reaches its handler only as a file.
+    """
     scope = request.scope
     state: AppState = scope["hailodds"]
     settings, catalogue = state.settings, state.catalogue
-    says_json, size, accept = _admit(scope, settings)
+    limit = "max_grid_bytes" if is_grid else "max_body_bytes"
+    says_json, size, accept = _admit(scope, settings, limit)
     stream = request.stream()
     start = await _read_past(stream, _INLINE_BYTES)
     if not start:
         raise InputError("the body is empty")
     if len(start) <= _INLINE_BYTES:
         size = len(start)
-        settings.check("max_body_bytes", size, "bytes in the body")
+        settings.check(limit, size, "bytes in the body")
     parameters = request.query_params.multi_items() if scope["query_string"] else ()
     is_json = says_json or looks_like_json(start)
-    call = Call(start, is_json, accept, parameters, catalogue, settings, says_json)
+    call = Call(start, is_json, accept, parameters, catalogue, settings, says_json, is_grid)
 
     in_worker = always_in_worker or not 0 < size <= _THREAD_BYTES or _needs_worker(call)
     if size <= _INLINE_BYTES and not in_worker and runs_inline and runs_inline(call):
@@ -77,7 +82,8 @@ async def dispatch(
     else:
         run = _in_worker if in_worker else _in_thread
         with ExitStack() as held:
-            reply, content = await run(request, handler, call, _body(start, stream, settings), held)
+            body = _body(start, stream, settings, limit)
+            reply, content = await run(request, handler, call, body, held)
             response = _HeldResponse(reply, content, settings.stall_timeout_s, held.pop_all())
     response.raw_headers.append((b"vary", b"Accept"))
     if reply.usage:
@@ -85,7 +91,7 @@ async def dispatch(
     return response
 
 
-def _admit(scope: Scope, settings: Settings) -> tuple[bool, int, str]:
+def _admit(scope: Scope, settings: Settings, limit: str) -> tuple[bool, int, str]:
     """Check the headers. Give whether they say JSON, the body's size (0 if chunked) and Accept."""
     headers = dict(scope["headers"])
     if settings.api_key is not None:
@@ -94,7 +100,7 @@ def _admit(scope: Scope, settings: Settings) -> tuple[bool, int, str]:
             challenge = {"WWW-Authenticate": "APIKey"}
             raise HTTPException(401, f"send this service's key in {KEY_HEADER}", challenge)
     size = int(headers.get(b"content-length", 0))
-    settings.check("max_body_bytes", size, "bytes in the body")
+    settings.check(limit, size, "bytes in the body")
     if headers.get(b"content-encoding", b"identity") != b"identity":
         raise HTTPException(415, "send the body without a Content-Encoding; Parquet is compact")
     accept = b",".join([value for name, value in scope["headers"] if name == b"accept"])
@@ -134,13 +140,13 @@ async def _read_past(stream: AsyncIterator[bytes], size: int) -> bytes:
 
 
 async def _body(
-    piece: bytes, rest: AsyncIterator[bytes], settings: Settings
+    piece: bytes, rest: AsyncIterator[bytes], settings: Settings, limit: str
 ) -> AsyncIterator[bytes]:
     """The whole body from its first `piece`, unless it stalls or grows past the limit."""
     size = 0
     while piece:
         size += len(piece)
-        settings.check("max_body_bytes", size, "bytes in the body")
+        settings.check(limit, size, "bytes in the body")
         yield piece
         try:
             async with asyncio.timeout(settings.stall_timeout_s):

@@ -108,7 +108,8 @@ def _answer(handler: Handler, call: Call, folder: Path) -> Reply:
     body = folder / REQUEST
     with (folder / REPLY).open("wb") as sink:
         try:
-            return handler(call._replace(body=body.read_bytes(), file=body), sink)
+            content = b"" if call.is_grid else body.read_bytes()
+            return handler(call._replace(body=content, file=body), sink)
         except Exception as error:
             error.add_note(traceback.format_exc())  # pickling loses the traceback
             # Libraries wrap a failed write in their own errors. One more write gives the plain one.

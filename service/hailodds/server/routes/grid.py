@@ -46,7 +46,7 @@ async def predict_grid(request: Request) -> Response:
     and times, and the forecasts for the column nearest `at`; with `at`, JSON is the default.
     """
     require_extra("grid", "forecasting from a grid")
-    return await dispatch(request, _predict_grid, always_in_worker=True)
+    return await dispatch(request, _predict_grid, always_in_worker=True, is_grid=True)
 
 
 @router.get("/examples/grid.nc", include_in_schema=False)
