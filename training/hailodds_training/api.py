@@ -215,6 +215,7 @@ def fit(
     balance: bool | None = None,
     family: str | None = None,
     hidden: int | Sequence[int] | None = None,
+    activation: str | None = None,
     decay: float | None = None,
     seeds: int | None = None,
     iterations: int | None = None,

@@ -21,6 +21,7 @@ from hailodds_training.options import AssessmentOptions, Preparation, Recipe
 
 FOLDS = 10
 LINKING_CORRELATION = 0.7
+_NO_SKILL, _OVERFITTED = 0.005, 0.1  # shares of the variance explained
 _MOST_SHUFFLES = 10
 _ENOUGH_VALUES = 100_000  # a table this large averages its own noise out in one shuffle
 
@@ -165,6 +166,32 @@ def importances(
     together = ranked(predictor_groups(data, groups))
     alone = ranked({name: [name] for name in data.predictors})
     return Importances(loss, float(unshuffled.mean()), together, alone)
+
+
+def lack_of_skill(data: Dataset, folds: list[Fold], model: FittedModel) -> str | None:
+    """Why a model is no better out of fold than one forecast for all cases; None if it is."""
+    observed = data.members if data.classes else np.array(data.sizes_mm)[:, np.newaxis]
+
+    def skill(forecasts: Floats) -> float:
+        errors = forecasts[:, : observed.shape[1]] - observed
+        return 1 - float((errors**2).mean() / (observed.var(axis=0).mean() or 1))
+
+    if skill(out_of_sample(data, folds)) > _NO_SKILL:
+        return None
+    fitted = skill(model.forecast(data, data.frequencies))
+    if fitted > _OVERFITTED:
+        cause = (
+            f"It explains {100 * fitted:.0f} % of the variance of the cases that it was fitted to, "
+            "so it is probably overfitted: try a simpler model, a higher --decay or more cases."
+        )
+    elif skill(out_of_sample(data, cross_validate(data, "logistic", Recipe()))) > 2 * _NO_SKILL:
+        cause = (
+            "A linear model has some, so the settings probably kept this one from learning: try "
+            "a lower --decay or, for a network, fewer layers or --activation tanh."
+        )
+    else:
+        cause = "Nor has a linear model, so the predictors probably say little about the target."
+    return f"The model has no skill out of fold: it is no better than climatology. {cause}"
 
 
 def _losses(data: Dataset, folds: list[Fold], *, ordered: bool) -> tuple[str, Floats]:

@@ -9,7 +9,7 @@ from onnx import TensorProto, compose, helper, numpy_helper
 
 from hailodds.arrays import Floats
 from hailodds.errors import InputError
-from hailodds.models.graph import INPUT
+from hailodds.models.graph import INPUT, OCCURRENCE
 
 # onnx's own defaults are newer than onnxruntime can load.
 IR_VERSION = 10
@@ -73,7 +73,7 @@ class GraphBuilder:
             self._nodes,
             "hailodds",
             [_matrix(INPUT, predictors)],
-            [_matrix(name, classes) for name in outputs],
+            [_matrix(name, 1 if name == OCCURRENCE else classes) for name in outputs],
             self._constants,
         )
         versions = {node.domain: OPSETS.get(node.domain, 1) for node in self._nodes}
@@ -94,7 +94,7 @@ def _matrix(name: str, columns: int) -> onnx.ValueInfoProto:
 
 def checked_error(served: list[Floats], expected: list[Floats], advice: str = "") -> float:
     """The graph's largest departure from the model, once it is shown to be small."""
-    error = float(np.abs(np.subtract(served, expected)).max())
+    error = float(np.abs(np.hstack(served) - np.hstack(expected)).max())
     if not error <= TOLERANCE:
         raise InputError(
             f"onnxruntime differs from the fitted model by {error:.2g}, more than {TOLERANCE:g}, "

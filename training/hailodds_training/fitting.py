@@ -19,6 +19,7 @@ from hailodds_training.crossval import (
     describe_folds,
     held_out,
     importances,
+    lack_of_skill,
     out_of_sample,
     predictor_groups,
 )
@@ -56,6 +57,7 @@ class Fit:
     ordered: bool
     later: Dataset | None = None
     importance: Importances | None = None
+    no_skill: str | None = None  # the likely cause
 
     @property
     def notes(self) -> list[str]:
@@ -118,7 +120,7 @@ def train(
             validation=f"{validation}, under the training priors" if data.classes else validation,
             independent_scores=[_evaluation(model, data, later, options)] if later else [],
         )
-    return replace(fit, later=later)
+        return replace(fit, later=later, no_skill=lack_of_skill(data, folds, model))
 
 
 def check_inputs(data: Dataset, preparation: Preparation, options: BundleOptions) -> None:

@@ -14,7 +14,7 @@ from hailodds.models.manifest import Setting, Task
 from hailodds.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
 
 REFERENCE_CASES = 2000
-_NETWORK = ("hidden", "decay", "seeds", "iterations")
+_NETWORK = ("hidden", "activation", "decay", "seeds", "iterations")
 
 
 class Family(NamedTuple):
@@ -45,6 +45,7 @@ Transform = Literal["sqrt", "log", "log1p"]
 Decay = Annotated[float, Field(ge=1e-12, le=1e12)]
 Seeds = Annotated[int, Field(ge=1, le=100)]
 SizeModel = Literal["ridge", "mlp"]
+Activation = Literal["logistic", "tanh", "relu"]
 Ordered = Annotated[bool, Field(description="Whether the classes have an order, as RPS needs.")]
 Multilabel = Annotated[
     bool, Field(description="--target names columns of 0 and 1: labels that can occur together.")
@@ -144,6 +145,9 @@ class Preparation(TableOptions):
     iterations: PositiveInt = Field(
         2000, description="The most steps (epochs for softmax-sgd) that a fit may take."
     )
+    activation: Activation | None = Field(
+        None, description="Of a network's hidden units. By default logistic; from two layers, tanh."
+    )
     seed: Seed = Field(0, description="The seed of every random choice.")
 
 
@@ -171,7 +175,7 @@ class Recipe(Preparation):
     @property
     def size_settings(self) -> tuple[str, ...]:
         """The fields that the size model reads."""
-        network = ("size_hidden", "size_decay", "seeds", "iterations")
+        network = ("size_hidden", "size_decay", "activation", "seeds", "iterations")
         return network if self.size_model == "mlp" else ()
 
 
@@ -347,7 +351,8 @@ def refuse_idle_options(options: FitOptions) -> None:
 def settings_in_use(options: FitOptions) -> dict[str, Setting]:
     family = () if options.task == "regression" else FAMILIES[options.family].settings
     sizes = ("size_model", *options.size_settings) if options.size_settings else ()
-    return {name: getattr(options, name) for name in (*family, *_CLEANING, *sizes)}
+    settings = {name: getattr(options, name) for name in (*family, *_CLEANING, *sizes)}
+    return {name: value for name, value in settings.items() if value is not None}
 
 
 def flag_of(name: str) -> str:

@@ -87,9 +87,10 @@ def _performance(
         return verify_classes(forecast, cases, ordered=recipe.ordered, resamples=0)
 
     assert isinstance(model.classifier, Networks)
-    singles = [report(Networks([member])).scores for member in model.classifier.members]
+    networks = model.classifier
+    singles = [report(replace(networks, members=[member])).scores for member in networks.members]
     names = {"cross_entropy": "log_score"} | ({"rps": "rps"} if recipe.ordered else {})
-    events = report(model.classifier).events
+    events = report(networks).events
     return Performance(
         scores={name: [scores[key].value for scores in singles] for name, key in names.items()},
         pod={name: _pod_at_common_rates(event) for name, event in events.items()},

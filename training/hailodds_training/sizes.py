@@ -96,7 +96,7 @@ def _fit_class_network(examples: Examples, sizes_mm: Floats, recipe: Recipe) -> 
     means_mm = sizes_mm @ one_hot / one_hot.sum(axis=0)
     with_class = replace(examples, features=np.hstack([examples.features, one_hot]))
     networks = _fit_network(with_class, sizes_mm - one_hot @ means_mm, recipe)
-    return RegressionNetworks([_for_every_class(each, means_mm) for each in networks.members])
+    return replace(networks, members=[_for_every_class(m, means_mm) for m in networks.members])
 
 
 def _for_every_class(layers: Layers, means_mm: Floats) -> Layers:

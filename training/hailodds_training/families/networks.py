@@ -1,6 +1,7 @@
 """The families that are layers of weights: networks and softmax regressions."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from hailodds.arrays import Floats, Integers
 from hailodds.errors import InputError
 from hailodds_training.export import GraphBuilder
 from hailodds_training.families import Examples, Linear, Softmax
-from hailodds_training.options import Recipe
+from hailodds_training.options import Activation, Recipe
 
 # While no unit's weights add up to this, single precision is accurate and exp cannot overflow.
 _MILD_WEIGHTS = 50
@@ -25,28 +26,72 @@ Layers = list[Linear]
 # Classes that the output separates perfectly would otherwise get an infinite slope.
 _STEEPEST = 50
 _GRADIENT_TOLERANCE = 1e-3
+_EARLY_STOP = 0.005  # a gradient this flat ends the fit of tanh or relu units
+_ACTIVATIONS: dict[Activation, tuple[Callable[[Floats], Floats], str]] = {
+    "logistic": (expit, "Sigmoid"),
+    "tanh": (np.tanh, "Tanh"),
+    "relu": (lambda sums: np.maximum(sums, 0), "Relu"),
+}
 
 
 @dataclass(frozen=True)
-class Networks:
-    """A softmax output, for classes that exclude each other."""
+class Ensemble:
+    """Networks of one shape, whose outputs are averaged."""
 
     members: list[Layers]
+    activation: Activation = "logistic"
+
+    def _outputs(self, features: Floats) -> Floats:
+        """By member, case and output unit."""
+        outputs = []
+        for *hidden, last in self.members:
+            units = features
+            for layer in hidden:
+                units = _ACTIVATIONS[self.activation][0](layer.of(units))
+            outputs.append(last.of(units))
+        return np.array(outputs)
+
+    def _compile_layers(
+        self, graph: GraphBuilder, units: str, dtype: type[np.floating[Any]] = np.float64
+    ) -> str:
+        """From a row per case to a row per output unit, which is the faster way round."""
+        for depth, (weights, biases) in enumerate(_side_by_side(self.members)):
+            units = graph.add(
+                "Gemm",
+                weights.T.astype(dtype),
+                graph.add(_ACTIVATIONS[self.activation][1], units) if depth else units,
+                biases[:, np.newaxis].astype(dtype),
+                transB=int(depth == 0),
+            )
+        return units
+
+    def _compile_mean(
+        self, graph: GraphBuilder, units: str, dtype: type[np.floating[Any]] = np.float64
+    ) -> str:
+        """Average the members, and return to a row per case."""
+        count, outputs = len(self.members), len(self.members[0][-1].biases)
+        mean = np.tile(np.eye(outputs) / count, (count, 1)).astype(dtype)
+        return graph.add("Gemm", units, mean, transA=1)
+
+
+class Networks(Ensemble):
+    """A softmax output, for classes that exclude each other."""
 
     def posteriors(self, features: Floats) -> Floats:
-        outputs = [softmax(_forward(member, features), axis=1) for member in self.members]
-        mean: Floats = np.mean(outputs, axis=0)
+        mean: Floats = softmax(self._outputs(features), axis=2).mean(axis=0)
         return mean
 
     def compile(self, graph: GraphBuilder, features: str) -> str:
         layers = _side_by_side(self.members)
         members, classes = len(self.members), len(self.members[0][-1].biases)
-        # Without a hidden layer, nothing bounds the outputs.
-        mild = len(layers) > 1 and all(
-            (abs(w).sum(axis=0) + abs(b)).max() < _MILD_WEIGHTS for w, b in layers
+        # Only a hidden layer of logistic units both bounds the outputs and damps rounding errors.
+        mild = (
+            len(layers) > 1
+            and self.activation == "logistic"
+            and all((abs(w).sum(axis=0) + abs(b)).max() < _MILD_WEIGHTS for w, b in layers)
         )
         dtype = np.float32 if mild else np.float64
-        units = _compile_layers(graph, graph.cast(features, dtype), layers, dtype)
+        units = self._compile_layers(graph, graph.cast(features, dtype), dtype)
         if mild:  # several times as fast as Softmax, which would transpose twice
             odds = graph.add("Exp", units)
             totals = np.kron(np.eye(members), np.ones((classes, classes))).astype(dtype)
@@ -54,44 +99,30 @@ class Networks:
         else:
             logits = graph.add("Reshape", units, np.array([members, classes, -1]))
             shares = graph.add("Flatten", graph.add("Softmax", logits, axis=1), axis=2)
-        return graph.cast(_compile_mean(graph, shares, self.members, dtype), np.float64)
+        return graph.cast(self._compile_mean(graph, shares, dtype), np.float64)
 
 
-@dataclass(frozen=True)
-class LabelNetworks:
+class LabelNetworks(Ensemble):
     """A logistic output for each label, on hidden units that the labels share."""
 
-    members: list[Layers]
-
     def posteriors(self, features: Floats) -> Floats:
-        mean: Floats = np.mean([expit(_forward(each, features)) for each in self.members], axis=0)
+        mean: Floats = expit(self._outputs(features)).mean(axis=0)
         return mean
 
     def compile(self, graph: GraphBuilder, features: str) -> str:
-        units = _compile_layers(graph, features, _side_by_side(self.members))
-        return _compile_mean(graph, graph.add("Sigmoid", units), self.members)
+        units = self._compile_layers(graph, features)
+        return self._compile_mean(graph, graph.add("Sigmoid", units))
 
 
-@dataclass(frozen=True)
-class RegressionNetworks:
+class RegressionNetworks(Ensemble):
     """Linear outputs."""
 
-    members: list[Layers]
-
     def of(self, features: Floats) -> Floats:
-        mean: Floats = np.mean([_forward(member, features) for member in self.members], axis=0)
+        mean: Floats = self._outputs(features).mean(axis=0)
         return mean
 
     def compile(self, graph: GraphBuilder, features: str) -> str:
-        units = _compile_layers(graph, features, _side_by_side(self.members))
-        return _compile_mean(graph, units, self.members)
-
-
-def _forward(layers: Layers, features: Floats) -> Floats:
-    *hidden, last = layers
-    for layer in hidden:
-        features = expit(layer.of(features))
-    return last.of(features)
+        return self._compile_mean(graph, self._compile_layers(graph, features))
 
 
 def _side_by_side(members: list[Layers]) -> Layers:
@@ -104,52 +135,24 @@ def _side_by_side(members: list[Layers]) -> Layers:
     return layers
 
 
-def _compile_layers(
-    graph: GraphBuilder, units: str, layers: Layers, dtype: type[np.floating[Any]] = np.float64
-) -> str:
-    """From a row per case to a row per output unit, which is the faster way round."""
-    for depth, (weights, biases) in enumerate(layers):
-        units = graph.add(
-            "Gemm",
-            weights.T.astype(dtype),
-            graph.add("Sigmoid", units) if depth else units,
-            biases[:, np.newaxis].astype(dtype),
-            transB=int(depth == 0),
-        )
-    return units
-
-
-def _compile_mean(
-    graph: GraphBuilder,
-    units: str,
-    members: list[Layers],
-    dtype: type[np.floating[Any]] = np.float64,
-) -> str:
-    """Average the members, and return to a row per case."""
-    outputs = len(members[0][-1].biases)
-    mean = np.tile(np.eye(outputs) / len(members), (len(members), 1)).astype(dtype)
-    return graph.add("Gemm", units, mean, transA=1)
-
-
 def fit_mlp(examples: Examples, recipe: Recipe) -> Networks:
-    members = _fit_members(MLPClassifier, examples, examples.labels, recipe)
-    return Networks([[*hidden, last.per_class()] for *hidden, last in members])
+    members, activation = _fit_members(MLPClassifier, examples, examples.labels, recipe)
+    return Networks([[*hidden, last.per_class()] for *hidden, last in members], activation)
 
 
 def fit_label_mlp(examples: Examples, recipe: Recipe) -> LabelNetworks:
-    return LabelNetworks(_fit_members(MLPClassifier, examples, examples.labels, recipe))
+    return LabelNetworks(*_fit_members(MLPClassifier, examples, examples.labels, recipe))
 
 
 def fit_regression_mlp(examples: Examples, targets: Floats, recipe: Recipe) -> RegressionNetworks:
     """Least squares on the z-score of `targets`, so that `decay` does not depend on their unit."""
     mean, spread = targets.mean(), targets.std() or 1.0
-    members = _fit_members(MLPRegressor, examples, (targets - mean) / spread, recipe)
-    return RegressionNetworks(
-        [
-            [*hidden, Linear(last.weights * spread, last.biases * spread + mean)]
-            for *hidden, last in members
-        ]
-    )
+    members, activation = _fit_members(MLPRegressor, examples, (targets - mean) / spread, recipe)
+    unscaled = [
+        [*hidden, Linear(last.weights * spread, last.biases * spread + mean)]
+        for *hidden, last in members
+    ]
+    return RegressionNetworks(unscaled, activation)
 
 
 def fit_logistic(examples: Examples, recipe: Recipe) -> Softmax:
@@ -160,21 +163,33 @@ def fit_logistic(examples: Examples, recipe: Recipe) -> Softmax:
 
 def _fit_members(
     kind: Any, examples: Examples, targets: NDArray[Any], recipe: Recipe
-) -> list[Layers]:
+) -> tuple[list[Layers], Activation]:
+    hidden = [units for units in recipe.hidden if units]
+    # Each logistic layer shrinks the signal to a quarter, so a deep stack of them learns nothing.
+    activation = recipe.activation or ("tanh" if len(hidden) > 1 else "logistic")
+    restraint = {"alpha": recipe.decay}
+    if hidden and activation != "logistic":
+        # These units are steeper: run to the end, they would learn each day's weather by heart.
+        restraint = {"alpha": recipe.decay * len(hidden), "tol": _EARLY_STOP}
+        if kind is MLPClassifier:  # a rare class has a faint gradient
+            shares = (
+                targets.mean(axis=0) if targets.ndim > 1 else np.bincount(targets) / len(targets)
+            )
+            restraint["tol"] *= 2 * np.minimum(shares, 1 - shares).min()
     members = []
     for seed in np.random.SeedSequence(recipe.seed).generate_state(recipe.seeds).tolist():
         network = kind(
-            hidden_layer_sizes=[units for units in recipe.hidden if units],
-            activation="logistic",
+            hidden_layer_sizes=hidden,
+            activation=activation,
             solver="lbfgs",
-            alpha=recipe.decay,
             max_iter=recipe.iterations,
             max_fun=10 * recipe.iterations,
             random_state=seed,
+            **restraint,
         )
         _fit_noting_failure(network, examples, targets)
         members.append(list(map(Linear, network.coefs_, network.intercepts_)))
-    return members
+    return members, activation
 
 
 def _fit_noting_failure(estimator: Any, examples: Examples, targets: NDArray[Any]) -> None:

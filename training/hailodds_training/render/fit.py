@@ -46,7 +46,7 @@ def fit_document(fit: Fit) -> dict[str, Any]:
         "export_error": fit.export_error,
         "discriminants": _discriminants(fit),
         "importance": fit.importance,
-        "notes": fit.notes,
+        "notes": [*filter(None, [fit.no_skill]), *fit.notes],
     }
     return as_document(parts)
 
@@ -54,7 +54,8 @@ def fit_document(fit: Fit) -> dict[str, Any]:
 def fit_sections(fit: Fit, draw: bool) -> list[Section]:
     manifest, data = fit.manifest, fit.data
     weighted = any(name.endswith("_under_default_priors") for name in manifest.scores)
-    found = [
+    found = [Section("No skill", fit.no_skill)] if fit.no_skill else []
+    found += [
         Section(
             f"Bundle {manifest.name}",
             f"{_origin(fit)} {_kept(manifest)}".strip(),
