@@ -126,6 +126,7 @@ def test_several_files(tmp_path, split):
 
 MISFITS = {
     "overlap": lambda air: [air, air.isel(time=[1])],
+    "overlap or": lambda air: [air.isel(time=[0]), air.isel(time=[1]), air.isel(time=[1])],
     "sp is not given for every time": lambda air: [
         air.drop_vars(SURFACE).isel(time=0),
         air[SURFACE].isel(time=1),

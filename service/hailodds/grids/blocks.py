@@ -20,10 +20,11 @@ from hailodds.arrays import Floats
 from hailodds.cluster import connected
 from hailodds.errors import InputError
 from hailodds.grids.chunks import CACHE_TASK, CACHED_ARRAY, Singles
-from hailodds.grids.coordinates import LEVEL, VALID_TIME
+from hailodds.grids.coordinates import LEVEL
 from hailodds.grids.grid import Grid, Reading
 from hailodds.grids.kernel import Air, Columns, column_predictors
 from hailodds.grids.variables import Quantity
+from hailodds.io.forecast_times import VALID_TIME
 from hailodds.models.priors import Places
 from hailodds.soundings.levels import EPSILON, MAGNUS_C, MAGNUS_HPA, MAGNUS_SLOPE
 

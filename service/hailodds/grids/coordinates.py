@@ -10,10 +10,10 @@ import xarray as xr
 from hailodds.arrays import Floats
 from hailodds.errors import InputError, listing
 from hailodds.geo import wrapped
+from hailodds.io.forecast_times import FORECAST, is_date
 from hailodds.units import Conversion, conversion
 
 LEVEL = "level"
-VALID_TIME = "valid_time"
 MEMBER_NAMES = ("number", "member", "realization", "ens", "ensemble")
 POSITION_NAMES = {
     "latitude": ["latitude", "lat", "lats", "XLAT", "nav_lat", "gridlat_0"],
@@ -80,18 +80,11 @@ def _position(dataset: xr.Dataset, key: str, asked: str | None) -> xr.DataArray 
     return None
 
 
-def is_date(variable: xr.DataArray) -> bool:
-    """Climate models' calendars come as objects from cftime."""
-    if variable.dtype.kind == "O" and variable.size:
-        return hasattr(variable.to_numpy().flat[0], "calendar")
-    return variable.dtype.kind == "M"
-
-
 def is_extra(dataset: xr.Dataset, dim: Hashable) -> bool:
     """Whether a dimension is surely one of time or of an ensemble."""
     name = str(dim).lower()
     timed = dataset[dim].dtype.kind == "m" or is_date(dataset[dim])
-    return timed or "time" in name or name in ("step", *MEMBER_NAMES)
+    return timed or "time" in name or name in ("step", FORECAST, *MEMBER_NAMES)
 
 
 def pressures_hpa(coordinate: xr.DataArray) -> Floats | None:
@@ -132,32 +125,6 @@ def vertical_dims(dataset: xr.Dataset, positions: Positions) -> dict[Hashable, F
             if len(dims) == 1 and is_pressure and str(variable.name).lower() not in ("sp", "ps"):
                 found[dims[0]] = None
     return found
-
-
-def clock_of(array: xr.DataArray) -> tuple[Hashable | None, Hashable | None]:
-    """The names of the coordinates whose sum is the valid time: a date, and maybe a step."""
-    if VALID_TIME in array.dims and is_date(array[VALID_TIME]):
-        return VALID_TIME, None
-    dates = [name for name, each in array.coords.items() if is_date(each)]
-    starts = [
-        name
-        for name in dates
-        if str(array[name].attrs.get("standard_name")) == "forecast_reference_time"
-        or str(name).startswith("reftime")
-    ]
-    steps = [name for name, each in array.coords.items() if each.dtype.kind == "m"]
-    if steps and (starts or (len(dates) == 1 and dates != [VALID_TIME])):
-        return (starts or dates)[0], steps[0]
-    dates.sort(key=lambda name: (name in starts, name != VALID_TIME, name not in array.dims))
-    return (dates[0] if dates else None), None
-
-
-def valid_time_of(array: xr.DataArray) -> xr.Variable | None:
-    date, step = clock_of(array)
-    if date is None:
-        return None
-    start = array[date].variable.to_base_variable().compute()
-    return start if step is None else start + array[step].variable.to_base_variable().compute()
 
 
 # Map projections, as CF grid mappings.

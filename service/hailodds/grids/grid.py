@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,137 +9,16 @@ import xarray as xr
 
 from hailodds.arrays import Floats, Integers
 from hailodds.errors import InputError, count_of, listing, quote
-from hailodds.grids.chunks import in_blocks
 from hailodds.grids.coordinates import (
     LEVEL,
-    MEMBER_NAMES,
-    VALID_TIME,
-    Positions,
-    clock_of,
     grid_mapping_of,
-    is_date,
-    valid_time_of,
 )
+from hailodds.grids.joining import at_times_of, joined
 from hailodds.grids.variables import Quantity, VariableMatch, check_keys, find_variables
 from hailodds.grids.wrf import from_wrf, is_wrf
+from hailodds.io.forecast_times import VALID_TIME, chosen_steps, is_date, valid_time_of, with_times
 from hailodds.limits import Limits
 from hailodds.units import Conversion
-
-
-def joined(pieces: Sequence[VariableMatch], positions: Positions) -> xr.DataArray:
-    """One array in blocks, with the dimensions of `positions`, and its levels along `LEVEL`."""
-    name = pieces[0].array.name
-    if pieces[0].quantity.slot == "surface_height":  # the terrain of any time serves for all
-        terrain = _on_common_axes(pieces[0], positions)
-        first = {dim: 0 for dim in terrain.dims if dim not in positions.dims}
-        return terrain.isel(first).reset_coords(drop=True)
-    arrays = [_on_common_axes(piece, positions) for piece in pieces]
-    if len(arrays) == 1:
-        return arrays[0]
-    if len({str(array.attrs.get("units")) for array in arrays}) > 1:
-        raise InputError(f"the files give {name} in different units")
-    arrays = [_with_date_dim_of(array, arrays[0]) for array in arrays]
-    axes = [each for each in (*clock_of(arrays[0]), *MEMBER_NAMES) if each in arrays[0].coords]
-    try:
-        spread = [
-            axis
-            for axis in axes
-            if any(not array[axis].variable.equals(arrays[0][axis].variable) for array in arrays)
-        ]
-        datasets = [_ready_to_join(array, axes, spread) for array in arrays]
-        for dim in (LEVEL, *spread):
-            datasets = _in_runs(datasets, dim)
-        whole = xr.combine_by_coords(
-            datasets, coords="minimal", compat="override", join="exact", combine_attrs="override"
-        )["values"]
-    except (KeyError, ValueError):
-        whole = None
-    if whole is None or not all(index.is_unique for index in whole.indexes.values()):
-        raise InputError(
-            f"the files' pieces of {name} overlap or do not fit together; files may differ in "
-            "time, step, member, level or variable"
-        )
-    return whole.rename(name).chunk({LEVEL: -1} if LEVEL in whole.dims else {})
-
-
-def _ready_to_join(array: xr.DataArray, axes: list[Hashable], spread: list[Hashable]) -> xr.Dataset:
-    """Make a dimension of each single time or member that differs between the files."""
-    array = array.drop_vars([name for name in array.coords if name not in (*axes, *array.dims)])
-    array = array.expand_dims([axis for axis in spread if not array[axis].ndim])
-    return array.to_dataset(name="values")
-
-
-def _in_runs(pieces: list[xr.Dataset], dim: Hashable) -> list[xr.Dataset]:
-    """Cut up pieces that interleave, as GFS's two sets of levels do, for xarray cannot."""
-    first = pieces[0].indexes.get(dim)
-    if first is None or all(first.equals(piece.indexes[dim]) for piece in pieces):
-        return pieces
-    every = np.unique(np.concatenate([piece[dim] for piece in pieces]))
-    runs = []
-    for piece in pieces:
-        leaps = np.flatnonzero(np.abs(np.diff(np.searchsorted(every, piece[dim]))) > 1) + 1
-        runs += [piece.isel({dim: slice(*ends)}) for ends in pairwise([0, *leaps, None])]
-    return runs
-
-
-def _on_common_axes(match: VariableMatch, positions: Positions) -> xr.DataArray:
-    if not match.positions.coincide(positions):
-        raise InputError(f"{match.array.name} is on another grid than the first temperature")
-    own = {*match.positions.dims, match.vertical}
-    timing = {*clock_of(match.array), *MEMBER_NAMES}
-    unwanted = [
-        name
-        for name, each in match.array.coords.items()
-        if own & set(each.dims) or not (each.ndim or name in timing or is_date(each))
-    ]
-    array = in_blocks(match.array.drop_vars(unwanted), match.positions.dims, match.vertical)
-    new_dims = dict(zip(match.positions.dims, positions.dims, strict=True))
-    if match.vertical:
-        new_dims[match.vertical] = LEVEL
-    array = array.rename({old: new for old, new in new_dims.items() if old != new})
-    if match.quantity.at_surface:
-        return array
-    array = array if match.vertical else array.expand_dims(LEVEL)
-    return array.assign_coords({LEVEL: match.levels})
-
-
-def _date_dim(array: xr.DataArray) -> Hashable | None:
-    return next((dim for dim in array.dims if is_date(array[dim])), None)
-
-
-def _with_date_dim_of(array: xr.DataArray, reference: xr.DataArray) -> xr.DataArray:
-    """THREDDS has time and time1; ERA5 had time, and has valid_time."""
-    own, wanted = _date_dim(array), _date_dim(reference)
-    if own is None or wanted in (None, own):
-        return array
-    return array.drop_vars([wanted], errors="ignore").rename({own: wanted})
-
-
-def at_times_of(array: xr.DataArray, reference: xr.DataArray) -> xr.DataArray:
-    """The part of `array` that has the times and members of `reference`."""
-    mismatch = InputError(
-        f"{array.name} is not given for every time and member that {reference.name} has"
-    )
-    array = _with_date_dim_of(array, reference)
-    wanted = valid_time_of(reference)
-    try:
-        for dim in [each for each in array.dims if each != LEVEL]:
-            if dim in array.indexes and dim in reference.coords:
-                if not array[dim].variable.equals(reference[dim].variable):
-                    array = array.sel({dim: reference[dim].to_numpy()})
-            elif dim == _date_dim(array) and wanted is not None and not wanted.ndim:
-                array = array.sel({dim: wanted.to_numpy()})
-            elif dim not in reference.dims and array.sizes[dim] == 1:
-                array = array.squeeze([dim])
-            elif array.sizes[dim] != reference.sizes.get(dim):
-                raise mismatch
-    except (KeyError, ValueError):
-        raise mismatch from None
-    given = valid_time_of(array)
-    if given is not None and wanted is not None and (given != wanted).any():
-        raise mismatch
-    return array
-
 
 _POSITION_UNITS = {"latitude": "degrees_north", "longitude": "degrees_east"}
 
@@ -183,6 +61,7 @@ def _cf_attributes(coordinate: xr.DataArray) -> dict[str, Any]:
 
 
 MADE_UP = "made_up"  # the global attribute of a data set that is no model's
+_ISO = "%Y-%m-%dT%H:%M:%SZ"
 _LEAST_LEVELS = 5
 _USUAL_BOTTOM_HPA = 925
 _NEEDED_TOP_HPA = 250  # the 300 hPa surface is under 9 km wherever the ground is high or air cold
@@ -232,7 +111,7 @@ class Grid:
         """The valid time of each step in ISO 8601, shaped as the extra dimensions, or None."""
         if VALID_TIME not in self.frame.coords:
             return None
-        texts = self.frame[VALID_TIME].dt.strftime("%Y-%m-%dT%H:%M:%SZ")
+        texts = self.frame[VALID_TIME].dt.strftime(_ISO)
         return self.spread(texts.variable, self.extra).astype(str)
 
     def select(self, indexers: Mapping[Hashable, Any]) -> Self:
@@ -242,16 +121,23 @@ class Grid:
         frame = self.frame.isel(indexers, missing_dims="ignore")
         return replace(self, arrays=arrays, frame=frame)
 
+    def _chosen(self, among: xr.Variable | None = None) -> xr.Variable:
+        return chosen_steps(xr.DataArray(self.arrays["temperature"], self.frame.coords), among)
+
+    def chosen(self) -> Any:
+        """Flags, shaped as the extra dimensions, for the one run that stands for each time."""
+        return self.spread(self._chosen(), self.extra)
+
     def at_time(self, time: str) -> Self:
-        """The steps that are valid at `time`. Of several runs that reach it, the last."""
+        """Every member of the run that is chosen for `time`."""
         times = self.times()
-        if times is None or time not in times:
-            known = "no time" if times is None else listing(np.unique(times))
-            raise InputError(f"the grid has no {quote(time)}; it has {known}", "time")
-        last = np.argwhere(times == time)[-1]
-        timed = self.frame[VALID_TIME].dims
-        steps = zip(self.extra, last.tolist(), strict=True)
-        return self.select({dim: slice(at, at + 1) for dim, at in steps if dim in timed})
+        if times is not None:
+            texts = self.frame[VALID_TIME].dt.strftime(_ISO).variable
+            if (chosen := self._chosen(texts == time)).any():
+                steps = zip(chosen.dims, np.argwhere(chosen.to_numpy())[-1].tolist(), strict=True)
+                return self.select({dim: slice(at, at + 1) for dim, at in steps})
+        known = "no time" if times is None else listing(np.unique(times[times != time]))
+        raise InputError(f"the grid has no {quote(time)}; it has {known}", "time")
 
 
 def read_grid(
@@ -262,7 +148,9 @@ def read_grid(
 ) -> Grid:
     """`names` are those of all the files' variables, for the message if one is missing."""
     check_keys(variables)
-    datasets = [from_wrf(dataset) if is_wrf(dataset) else dataset for dataset in datasets]
+    datasets = [
+        from_wrf(dataset) if is_wrf(dataset) else dataset for dataset in map(with_times, datasets)
+    ]
     matches = find_variables(datasets, names, variables)
     limits.check("max_cells", sum(piece.array.size for piece in matches["temperature"]), "cells")
     notes = _start_at_the_ground(matches)

@@ -15,10 +15,10 @@ from hailodds.forecasting.inputs import Cases
 from hailodds.geo import EARTH_RADIUS_KM, directions, wrapped
 from hailodds.grids.blocks import computed, over_columns
 from hailodds.grids.chunks import Singles
-from hailodds.grids.coordinates import VALID_TIME
 from hailodds.grids.grid import Grid
 from hailodds.grids.kernel import Columns
 from hailodds.grids.output import GridFields
+from hailodds.io.forecast_times import VALID_TIME
 from hailodds.models.priors import Places
 from hailodds.models.screening import STABLE_BELOW_J_KG, Refusal, Status
 from hailodds.soundings.predictors import PREDICTORS
@@ -172,7 +172,8 @@ def sample(
     found = Locator(latitudes, longitudes).nearest(
         *(np.where(known, degrees, 0) for degrees in (latitude, longitude))
     )
-    step = _nearest_steps(valid.ravel(), time)
+    chosen = np.flatnonzero(grid.chosen())
+    step = chosen[_nearest_steps(valid.ravel()[chosen], time)]
     near = np.abs(valid.ravel()[step] - time) <= np.timedelta64(round(3600 * within_hours), "s")
     covered = known & found.inside & near
     rows = np.full((_ROWS, len(covered)), np.nan)

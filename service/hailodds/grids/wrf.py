@@ -26,11 +26,7 @@ def is_wrf(dataset: xr.Dataset) -> bool:
 
 
 def from_wrf(dataset: xr.Dataset) -> xr.Dataset:
-    """Put full pressure, temperature, geopotential and winds on the mass points, with dates."""
-    if "Times" in dataset.variables:
-        texts = np.char.replace(dataset["Times"].to_numpy().astype(str), "_", "T")
-        dates = (dataset["Times"].dims, texts.astype("datetime64[ns]"), {"standard_name": "time"})
-        dataset = dataset.drop_vars(["Times", "XTIME"], errors="ignore").assign_coords(Time=dates)
+    """Put full pressure, temperature, geopotential and winds on the mass points."""
 
     def read(name: str) -> xr.DataArray:
         array = dataset[name].reset_coords(drop=True)
