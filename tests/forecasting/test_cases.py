@@ -54,8 +54,8 @@ def test_every_spelling_gives_the_same_reply(place):
         ("mucape", "12", "'12' is not a number|got `str`"),
         ("latitude", 100, "from -90 to 90"),
         ("longitude", "97W", "not a number"),
-        ("time", "05/06/2024", "not a time that starts with the year"),
-        ("time", 20240506, "not a time that starts with the year"),
+        ("time", "05/06/2024", "is not a time"),
+        ("time", 20240506, "is not a time"),
         ("id", 1.5, "text or a whole number"),
     ],
 )

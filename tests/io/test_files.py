@@ -1,11 +1,12 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
 from hailodds import InputError
-from hailodds.io.files import staged, write_text
+from hailodds.io.files import check_writable, staged, write_text
 
 
 def test_an_existing_file_is_replaced_only_when_asked(tmp_path):
@@ -60,3 +61,37 @@ with staged(pathlib.Path("out.txt"), overwrite=False) as draft:
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == status
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("output", ["data/a.csv", "soft.csv", "hard.csv", "data", "x/../soft.csv"])
+def test_an_input_is_never_replaced(tmp_path, output):
+    (source := tmp_path / "data/a.csv").parent.mkdir()
+    source.touch()
+    (tmp_path / "soft.csv").symlink_to(source)
+    (tmp_path / "hard.csv").hardlink_to(source)
+    with pytest.raises(InputError, match="would replace an input"):
+        check_writable(tmp_path / output, overwrite=True, inputs=[source])
+
+
+OUR_STORE = {".zattrs": '{"source": "hailodds 1.0"}', ".zgroup": "{}", "status/.zarray": "{}"}
+OUR_BUNDLE = {"manifest.json": '{"predictors": []}', "model.onnx": ""}
+
+
+@pytest.mark.parametrize(
+    ("files", "is_ours"),
+    [
+        (OUR_STORE, True),
+        (OUR_BUNDLE, True),
+        (OUR_STORE | {"notes.txt": ""}, False),
+        (OUR_STORE | {".zattrs": '{"source": "ERA5"}'}, False),
+        (OUR_BUNDLE | {"notes.txt": ""}, False),
+        ({"model.onnx": ""}, False),
+    ],
+)
+def test_only_a_folder_that_we_wrote_is_replaced(tmp_path, files, is_ours):
+    for name, text in files.items():
+        (tmp_path / "keep" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "keep" / name).write_text(text)
+    with suppress(InputError), staged(tmp_path / "keep", overwrite=True) as draft:
+        draft.mkdir()
+    assert any((tmp_path / "keep").iterdir()) != is_ours

@@ -92,7 +92,7 @@ REFUSED = {
     "this is a PDF document": b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n1 0 obj\0\1\2",
     "is image/gif, not text": b"GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff!",
     "this is a PNG image": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1",
-    "gzip-compressed": b"\x1f\x8b\x08\0",
+    "cut short, damaged or locked": b"\x1f\x8b\x08\0",
     "save it as .xlsx": b"\xd0\xcf\x11\xe0\xa1",
     **{
         f"{column}: holds lists": packed(FRAME.with_columns(**{column: pl.lit([1])}), write)
@@ -253,7 +253,7 @@ def test_spellings_of_a_time(text):
 
 
 def test_a_date_that_could_be_two_is_refused():
-    with pytest.raises(InputError, match="line 2, time: '01/02/2024' is not a time that starts"):
+    with pytest.raises(InputError, match="line 2, time: '01/02/2024' could be day first"):
         read_times(read("size,time\n1,01/02/2024\n"), time="time")
 
 

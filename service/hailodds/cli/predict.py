@@ -68,7 +68,10 @@ def predict(
 ) -> None:
     """Forecast from each file. Here --model may also be a bundle's folder."""
     if output is not None:
-        _check_output(output, as_json=json, overwrite=overwrite)
+        _check_suffix(output, as_json=json)
+    inputs = [*files, *([Path(options.model)] if options.model else [])]
+    for path in (output, diagram):
+        check_writable(path, overwrite=overwrite, inputs=inputs)
     if diagram is not None:
         _draw(files, options, diagram, overwrite=overwrite)
     run = _Run(files, options, progress=output is not None or not sys.stdout.isatty())
@@ -146,7 +149,7 @@ class _Run:
         self.forecasters.append(forecaster)
 
 
-def _check_output(output: Path, *, as_json: bool, overwrite: bool) -> None:
+def _check_suffix(output: Path, *, as_json: bool) -> None:
     suffix = output.suffix.lower()
     if as_json and suffix in SUFFIXES.keys() - {".txt"}:
         raise InputError(
@@ -154,7 +157,6 @@ def _check_output(output: Path, *, as_json: bool, overwrite: bool) -> None:
         )
     if not as_json and suffix not in (*SUFFIXES, ".json"):
         raise InputError(f"must end in one of {listing([*SUFFIXES, '.json'])}", "output")
-    check_writable(output, overwrite=overwrite)
 
 
 def _draw(files: list[Path], flags: PredictFlags, path: Path, *, overwrite: bool) -> None:

@@ -33,7 +33,7 @@ _STANDARD_INPUT = Path("-")
 def verify(
     files: Annotated[
         list[Path],
-        Argument(help="Tables or NetCDF files, or - for standard input. Text may be gzipped."),
+        Argument(help="Tables or NetCDF files, or - for standard input. A table may be gzipped."),
     ],
     options: TableVerifyOptions,
     against: Annotated[
@@ -73,7 +73,8 @@ def verify(
     if idle and not figure:
         raise InputError("applies to a --figure, and none is asked for", min(idle))
     figures = [_figure(each) for each in figure or []]
-    _check_outputs([output, html, *(each.path for each in figures)], overwrite=overwrite)
+    inputs = [*files, *(against or []), *([Path(options.model)] if options.model else [])]
+    _check_outputs([output, html, *(each.path for each in figures)], inputs, overwrite=overwrite)
 
     report = _verify_files(files, against or [], options, scheduler)
 
@@ -111,13 +112,13 @@ def _figure(text: str) -> _Figure:
     return _Figure(name, path, cast(ImageFormat, format_))
 
 
-def _check_outputs(paths: list[Path | None], *, overwrite: bool) -> None:
+def _check_outputs(paths: list[Path | None], inputs: list[Path], *, overwrite: bool) -> None:
     """Refuse before the scoring, which may be long."""
     written = [path.resolve() for path in paths if path]
     if len(set(written)) < len(written):
         raise InputError("two outputs have the same name")
     for path in paths:
-        check_writable(path, overwrite=overwrite)
+        check_writable(path, overwrite=overwrite, inputs=inputs)
 
 
 def _verify_files(

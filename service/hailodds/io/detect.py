@@ -1,5 +1,6 @@
 """Recognising the format of a table or a grid from its first bytes."""
 
+import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import Literal
 from zipfile import ZipFile, is_zipfile
 
 from hailodds.errors import InputError
+from hailodds.io.files import first_bytes, is_gzip
 
 
 class NoRowsError(InputError):
@@ -59,7 +61,6 @@ _UNREAD = {
     b"%PDF-": "this is a PDF document; send the data itself, such as a CSV file",
     b"\x89PNG": "this is a PNG image; send the data itself, such as a CSV file",
     b"\xff\xd8\xff": "this is a JPEG image; send the data itself, such as a CSV file",
-    b"\x1f\x8b": "the file is gzip-compressed; unpack it first",
     b"\xd0\xcf\x11\xe0": "this is an old .xls or a password-protected workbook; save it as .xlsx",
 }
 SUFFIXES = {
@@ -84,6 +85,8 @@ def recognise(start: bytes) -> TableFormat:
 
 def format_to_echo(start: bytes) -> TableFormat:
     """The format that answers a file in kind: its own, and TSV if most of its lines have tabs."""
+    if is_gzip(start):
+        start = first_bytes(io.BytesIO(start), _ECHO_SAMPLE_BYTES)
     format_, lines = recognise(start), start[:_ECHO_SAMPLE_BYTES].splitlines()
     has_tabs = 2 * sum(b"\t" in line for line in lines) >= len(list(filter(None, lines))) > 0
     return TableFormat.TSV if format_ is TableFormat.CSV and has_tabs else format_

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import os
 import shutil
 import signal
@@ -10,8 +11,10 @@ import tempfile
 import threading
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -53,15 +56,38 @@ def unpacked(content: bytes, limits: Limits) -> Iterator[bytes]:
     if not content.startswith((_GZIP, _ZIP)):
         yield content
         return
+    for _, pieces in groupby(_pieces(io.BytesIO(content), limits), itemgetter(0)):
+        yield b"".join(piece for _, piece in pieces)
+
+
+def is_gzip(start: bytes) -> bool:
+    return start.startswith(_GZIP)
+
+
+@contextmanager
+def gunzipped(stream: BinaryIO, limits: Limits) -> Iterator[BinaryIO]:
+    """The stream itself or, if it is gzipped, its content. Unpacking stops at the limit."""
+    start = stream.read(len(_GZIP))
+    stream.seek(0)
+    if not is_gzip(start):
+        yield stream
+        return
+    with tempfile.TemporaryFile() as file:
+        file.writelines(piece for _, piece in _pieces(stream, limits))
+        file.seek(0)
+        yield file
+
+
+def _pieces(stream: BinaryIO, limits: Limits) -> Iterator[tuple[int, bytes]]:
+    """An archive's content, each piece with the number of its file."""
     size = 0
     try:
-        for member in _members(io.BytesIO(content)):
-            pieces = []
+        for number, member in enumerate(_members(stream)):
+            yield number, b""
             while piece := member.read(_PIECE_BYTES):
                 size += len(piece)
                 limits.check("max_body_bytes", size, "bytes once unpacked")
-                pieces.append(piece)
-            yield b"".join(pieces)
+                yield number, piece
     except InputError:
         raise
     except _DAMAGE as error:
@@ -98,12 +124,43 @@ def _members(stream: BinaryIO) -> Iterator[BinaryIO | io.BufferedIOBase]:
         yield stream
 
 
-def check_writable(path: Path | None, *, overwrite: bool) -> None:
-    """Refuse early, before the work that would fill `path` has been done."""
-    if path is not None and path.exists() and not overwrite:
-        raise InputError(f"{path} exists; choose another name or pass --overwrite")
-    if path is not None and path.exists() and not (path.is_file() or path.is_dir()):
+def check_writable(path: Path | None, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    """Refuse early, before the work that would fill `path` has been done.
+
+    Even `overwrite` replaces none of the `inputs`, and no folder but one that hailodds wrote.
+    """
+    if path is None:
+        return
+    target = path if path.exists() else Path(os.path.realpath(path))  # absent/../a.csv is a.csv
+    if not target.exists():
+        return
+    if not (target.is_file() or target.is_dir()):
         raise InputError(f"{path} is a device or a pipe, which cannot be replaced; name a file")
+    for given in inputs:
+        source = Path("/dev/stdin") if str(given) == "-" else given
+        if source.exists() and (_is_within(source, target) or _is_within(target, source)):
+            raise InputError(f"{path} would replace an input; choose another name")
+    if target.is_dir() and not _is_our_folder(target):
+        raise InputError(f"{path} holds files that hailodds did not write; name a new folder")
+    if not overwrite:
+        raise InputError(f"{path} exists; choose another name or pass --overwrite")
+
+
+def _is_within(inner: Path, outer: Path) -> bool:
+    """By identity, not by name, so that links and letter case hide nothing."""
+    return any(map(outer.samefile, (inner, *filter(Path.exists, inner.resolve().parents))))
+
+
+def _is_our_folder(folder: Path) -> bool:
+    """Whether it holds nothing but a model bundle, or a Zarr store of our forecasts."""
+    names = {each.name for each in folder.iterdir()}
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if names <= {"manifest.json", "model.onnx"}:
+            return not names or "predictors" in json.loads((folder / "manifest.json").read_bytes())
+        source = json.loads((folder / ".zattrs").read_bytes())["source"]
+        arrays = (folder / name / ".zarray" for name in names if not name.startswith(".z"))
+        return str(source).startswith("hailodds ") and all(map(Path.exists, arrays))
+    return False
 
 
 @contextmanager

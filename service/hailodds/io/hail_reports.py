@@ -18,21 +18,23 @@ from hailodds.arrays import Flags, Floats, without_sentinels
 from hailodds.errors import InputError, refuse_rows
 from hailodds.geo import wrapped
 from hailodds.io.detect import TableFormat, recognise
-from hailodds.io.files import open_text
+from hailodds.io.files import first_bytes, gunzipped, open_text
 from hailodds.io.read import read_table
 from hailodds.io.table import Table, Times, plain_heading
 from hailodds.io.table_times import (
     TableTimes,
-    clocks_h,
-    dated,
+    date_orders,
     dates_from,
     parsed,
     read_times,
     refuse_cells,
+    whole_times,
+    with_clocks,
     zone_heading,
+    zone_offsets_h,
 )
 from hailodds.limits import Limits
-from hailodds.times import FIRST_YEAR, ZONES_H, hours, time_in_layout, zone_offset_h
+from hailodds.times import FIRST_YEAR, ZONES_H, hours
 from hailodds.units import INCH_MM
 
 Role = Literal["time", "date", "latitude", "longitude", "size"]
@@ -185,7 +187,7 @@ def _own_reports(table: Table, own: OwnTable) -> RawReports:
 
 # These headings in any order, and none for a date, which would make it somebody's own table.
 _HEADER = re.compile(
-    "^"
+    r"^(?!.*\d[.,]\d)"  # a report has a position, whatever words its remark has
     + "".join(rf"(?=.*\b{name}\b)" for name in ("time", "location", "county", "lat", "lon"))
     + r"(?=.*\b(size|speed|e?f.?scale)\b)(?!.*(date|day|year)).*$",
     re.IGNORECASE | re.MULTILINE,
@@ -199,11 +201,12 @@ def reports_in_spc_text(stream: BinaryIO, file_name: str, limits: Limits) -> Raw
 
     None if this is another kind of file. A day with no hail raises `NoRowsError`.
     """
-    is_text = recognise(stream.read(8)) is TableFormat.CSV
-    stream.seek(0)
-    if not is_text:
+    start_bytes = first_bytes(stream, 8)
+    if stream.read(2) == b"PK" or recognise(start_bytes) is not TableFormat.CSV:
+        stream.seek(0)
         return None
-    with open_text(stream) as text:
+    stream.seek(0)
+    with gunzipped(stream, limits) as plain, open_text(plain) as text:
         start = text.read(_START_CHARACTERS)
         if _HEADER.search(start):
             section, lines_above = _hail_lines(start + text.read())
@@ -239,8 +242,9 @@ def _hail_lines(text: str) -> tuple[str, int]:
 
 
 def _daily_reports(table: Table, file_name: str) -> RawReports:
-    clock_h = clocks_h(table, "time")
-    written = _date_in(file_name) + hours(np.where(clock_h < 12, clock_h + 24, clock_h))
+    noon = _date_in(file_name) + hours(12)
+    written, _, has_clock = with_clocks(table, np.full(len(table), noon), "time")
+    written = np.where(has_clock, written + hours(24.0 * (written < noon)), np.datetime64("NaT"))
     (size,) = table.columns(["size"])
     known = pl.when(size.str.strip_chars().str.to_uppercase() != "UNK").then(size)
     table = replace(table, frame=table.frame.with_columns(known.alias(size.name)))
@@ -288,7 +292,7 @@ def _yearly_reports(table: Table, file_name: str) -> RawReports:
         raise InputError("seems to be SPC's file of tornadoes or wind, whose mag is not a size")
     offset_h = parsed(table, "tz", lambda zone: _YEARLY_ZONES_H.get(zone, np.nan))
     dates = dates_from(table, *table.numbers(["yr", "mo", "dy"]).T)
-    times = dated(dates, clocks_h(table, "time"), offset_h)
+    times = with_clocks(table, dates, "time")._replace(offset_h=offset_h)
     return RawReports(table, latitude, longitude, inches * INCH_MM, times)
 
 
@@ -300,25 +304,22 @@ _STORM_EVENTS_COLUMNS = ("event_type", "cz_timezone", "magnitude", "begin_lat", 
 def _storm_events_reports(table: Table, file_name: str) -> RawReports:
     latitude, longitude, inches = table.numbers(["begin_lat", "begin_lon", "magnitude"]).T
     is_hail = parsed(table, "event_type", lambda kind: kind.lower() in ("hail", "marine hail")) == 1
-    written = _beginnings(table)
-    times = TableTimes(written, parsed(table, "cz_timezone", zone_offset_h), ~np.isnat(written))
+    times = _beginnings(table)
+    times = times._replace(offset_h=zone_offsets_h(table, "cz_timezone", times.written))
     return RawReports(table, latitude, longitude, inches * INCH_MM, times, is_hail)
 
 
-def _beginnings(table: Table) -> Times:
-    if table.has("begin_yearmonth") or not table.has("begin_date_time"):
+def _beginnings(table: Table) -> TableTimes:
+    if table.has("begin_yearmonth") or not any(map(table.has, ("begin_date", "begin_date_time"))):
         year_month, day = table.numbers(["begin_yearmonth", "begin_day"]).T
         dates = dates_from(table, year_month // 100, year_month % 100, day)
-        return dates + hours(clocks_h(table, "begin_time"))
-    seconds = parsed(table, "begin_date_time", _spelled_out_s)
-    fault = "is not written as NCEI does: 28-APR-50 14:45:00"
-    refuse_cells(table, "begin_date_time", np.isnan(seconds), fault)
-    return seconds.astype("datetime64[s]")
-
-
-def _spelled_out_s(cell: str) -> float:
-    time = time_in_layout(cell, "%d-%b-%y %H:%M:%S")
-    return time.timestamp() if time else np.nan
+        return with_clocks(table, dates, "begin_time")
+    if table.has("begin_date_time"):
+        return whole_times(table, "begin_date_time")
+    # Search results are written month first, unless a spreadsheet has plainly turned them.
+    orders = {name: each & {"mdy"} or each for name, each in date_orders(table).items()}
+    dates = whole_times(replace(table, date_orders=orders), "begin_date").written
+    return with_clocks(table, dates, "begin_time")
 
 
 _PUBLISHED: dict[tuple[str, ...], Callable[[Table, str], RawReports]] = {

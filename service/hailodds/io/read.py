@@ -1,7 +1,9 @@
 """The one reader of tables, from files and data frames."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,9 +14,12 @@ from hailodds.io.arrow import read_columnar
 from hailodds.io.csv import read_text
 from hailodds.io.detect import TableFormat, is_netcdf, recognise
 from hailodds.io.excel import read_xlsx
-from hailodds.io.rows import distinct_names
+from hailodds.io.files import gunzipped
+from hailodds.io.rows import distinct_names, loose_numbers, summary_notes
 from hailodds.io.table import Table, plain_heading
+from hailodds.io.table_times import date_orders
 from hailodds.limits import Limits
+from hailodds.times import Orders
 
 
 def from_frame(frame: Any, wanted: Sequence[str] | None = None) -> Table:
@@ -60,6 +65,41 @@ def read_batches(
 
     With none wanted, it is the first line that is as wide as the rows below it.
     """
+    with gunzipped(stream, limits) as plain:
+        read = partial(_batches, plain, wanted, limits, sheet)
+
+        def again() -> Generator[Table, None, None]:
+            """From the top, for the rare question that one batch cannot answer."""
+            position = plain.tell()
+            try:
+                yield from read()
+            finally:
+                plain.seek(position)
+
+        all_numbers = cache(lambda: pl.concat(loose_numbers(each.frame) for each in again()))
+        orders: dict[str, Orders] = {}
+        for table in read():
+            if not table.first_row:
+                orders = _settled_orders(table, again)
+            notes = () if table.lines is None else summary_notes(table, all_numbers)
+            yield replace(table, date_orders=orders, notes=(*notes, *table.notes))
+
+
+def _settled_orders(
+    first: Table, again: Callable[[], Generator[Table, None, None]]
+) -> dict[str, Orders]:
+    """Read on for as long as some column's dates could be either day first or month first."""
+    orders = date_orders(first)
+    with closing(again()) as batches:
+        while any(len(each) > 1 for each in orders.values()) and (table := next(batches, None)):
+            orders |= date_orders(replace(table, date_orders=orders))
+    return orders
+
+
+def _batches(
+    stream: BinaryIO, wanted: Sequence[str], limits: Limits, sheet: str | None
+) -> Iterator[Table]:
+    stream.seek(0)
     format_ = recognise(start := stream.read(8))
     stream.seek(0)
     if is_netcdf(start):

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from hailodds.arrays import Floats, Integers
+from hailodds.arrays import Floats, Integers, as_number
 from hailodds.errors import InputError, Problem, count_of, listing
 from hailodds.io.detect import NoHeaderError, NoRowsError
-from hailodds.io.table import Table, as_text, check_shape, on_lines, plain_heading
+from hailodds.io.table import Table, check_shape, on_lines, plain_heading
 from hailodds.limits import Limits
 
 Row = tuple[int, list[str]]
@@ -160,7 +160,7 @@ _STATISTICS: dict[str, Callable[[Floats], float]] = {
 }
 
 
-def summary_notes(table: Table) -> list[str]:
+def summary_notes(table: Table, all_numbers: Callable[[], pl.DataFrame]) -> list[str]:
     """Refuse a row whose numbers sum up those above it. One that only sounds so gets a note."""
     assert table.lines is not None
     notes, cases = [], None
@@ -170,29 +170,32 @@ def summary_notes(table: Table) -> list[str]:
         word = found[1] if (found := _LABEL.fullmatch(label.strip().lower())) else ""
         if word not in _STATISTICS or (table.frame.to_series(place) == label).sum() > 1:
             continue
-        cases, line = cases or row, int(table.lines[row])
-        if table.first_row:  # the earlier rows are gone, so only a station's code is let pass
-            is_summary = not label.isupper()
-        else:
-            is_summary = _sums_up(table, row, cases, _STATISTICS[word])
-        if is_summary or word == "total":
+        cases, line = cases or table.first_row + row, int(table.lines[row])
+        if word == "total" or _sums_up(cells, all_numbers().head(cases), _STATISTICS[word]):
             message = f"is a row of totals or averages ('{label.strip()}'); remove it"
             raise InputError([Problem(message, line=line)])
         notes.append(f"line {line} ('{label.strip()}') was read as a case, not as a summary")
     return notes
 
 
-def _sums_up(table: Table, row: int, cases: int, statistic: Callable[[Floats], float]) -> bool:
-    """Whether most of the row's numbers are the statistic of their column, as far as written."""
+def loose_numbers(frame: pl.DataFrame) -> pl.DataFrame:
+    """Text as numbers, whatever their decimal mark, and null where it is none."""
+    text = pl.all().str.strip_chars(" %").str.replace(",", ".", literal=True)
+    return frame.select(text.cast(float, strict=False))
+
+
+def _sums_up(
+    cells: Sequence[str | None], cases: pl.DataFrame, statistic: Callable[[Floats], float]
+) -> bool:
+    """Whether most of a row's numbers are the statistic of their column, as far as written."""
     agreements = []
-    for column in table.frame:
-        text = as_text(column).str.strip_chars(" %").str.replace(",", ".", literal=True)
-        numbers = text.cast(float, strict=False).to_numpy()
-        above = numbers[:cases][np.isfinite(numbers[:cases])]
-        if len(above) > 1 and np.isfinite(numbers[row]):
-            rounding = 0.5 * 0.1 ** len(text[row].partition(".")[2])
+    for cell, column in zip(cells, cases, strict=True):
+        text = (cell or "").strip(" %").replace(",", ".")
+        above = column.filter(column.is_finite()).to_numpy()
+        if len(above) > 1 and (number := as_number(text)) is not None:
+            rounding = 0.5 * 0.1 ** len(text.partition(".")[2])
             with np.errstate(over="ignore", invalid="ignore"):
-                agreements.append(np.isclose(numbers[row], statistic(above), atol=rounding))
+                agreements.append(np.isclose(number, statistic(above), atol=rounding))
     return 2 * sum(agreements) > len(agreements) or not agreements
 
 
@@ -251,7 +254,7 @@ def tables(header: Header, batches: Iterable[Cells], limits: Limits) -> Iterator
         if not first_row:
             decimal_comma = _uses_decimal_comma(frame, header.separator)
         table = Table(frame, header.headings, first_row, lines, header.separator, decimal_comma)
-        notes = summary_notes(table)
+        notes = []
         if skipped:
             notes.append(
                 f"skipped {count_of(len(skipped), 'line')} with no case (empty, a comment or the "

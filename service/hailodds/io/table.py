@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from unicodedata import normalize
 
 import numpy as np
@@ -23,6 +23,7 @@ from hailodds.errors import (
     shorten,
 )
 from hailodds.limits import Limits
+from hailodds.times import Orders
 
 Times = NDArray[np.datetime64]
 
@@ -62,6 +63,7 @@ class Table:
     notes: tuple[str, ...] = ()  # what the reader chose or left out, for the user's warnings
     sheet: str | None = None
     sheets: tuple[str, ...] = ()  # all that are visible
+    date_orders: Mapping[str, Orders] = field(default_factory=dict)  # as the whole file shows them
 
     def __len__(self) -> int:
         return self.frame.height

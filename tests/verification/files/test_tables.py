@@ -197,7 +197,7 @@ def test_a_file_given_twice_is_refused(fifty_files):
 
 def test_a_gzip_file_cut_short_is_refused(tmp_path):
     (tmp_path / "a.gz").write_bytes(gzip.compress(SEASON.write_csv().encode())[:-30])
-    with pytest.raises(InputError, match="gzip file is cut short"):
+    with pytest.raises(InputError, match="archive is cut short"):
         verify(tmp_path / "a.gz", **VALUES)
 
 

@@ -1,9 +1,5 @@
 """What is verified: files, uploads, data frames or xarray datasets, and the notes on them."""
 
-import gzip
-import shutil
-import tempfile
-import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -12,6 +8,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from hailodds.errors import InputError, Problem, count_of, require_extra
 from hailodds.io.detect import TableFormat, is_netcdf, recognise
+from hailodds.io.files import is_gzip
 from hailodds.io.netcdf import names_in, open_netcdf, station_table
 from hailodds.io.read import from_frame, joined, read_batches
 from hailodds.io.table import Table
@@ -40,23 +37,20 @@ class Input:
 
     @property
     def is_plain_file(self) -> bool:
-        return isinstance(self.content, Path) and not (self.is_dataset or self._is_gzip())
+        return isinstance(self.content, Path) and not (self.is_dataset or is_gzip(self._start()))
 
     @property
     def size_bytes(self) -> int:
         """Roughly, once unpacked. What is in memory already counts for nothing."""
         if not isinstance(self.content, Path):
             return 0
-        return self.content.stat().st_size * (_GZIP_RATIO if self._is_gzip() else 1)
+        return self.content.stat().st_size * (_GZIP_RATIO if is_gzip(self._start()) else 1)
 
     def _start(self) -> bytes:
         if not isinstance(self.content, Path):
             return b""
         with self.content.open("rb") as file:
             return file.read(8)
-
-    def _is_gzip(self) -> bool:
-        return self._start().startswith(b"\x1f\x8b")
 
     @contextmanager
     def dataset(self) -> Iterator[Any]:
@@ -72,16 +66,8 @@ class Input:
         if not isinstance(self.content, Path):
             self.content.seek(0)
             yield self.content
-        elif not self._is_gzip():
-            with self.content.open("rb") as file:
-                yield file
         else:
-            with gzip.open(self.content) as packed, tempfile.TemporaryFile() as file:
-                try:
-                    shutil.copyfileobj(packed, file)
-                except (EOFError, zlib.error, gzip.BadGzipFile):
-                    raise InputError("the gzip file is cut short or damaged") from None
-                file.seek(0)
+            with self.content.open("rb") as file:
                 yield file
 
     def batches(
