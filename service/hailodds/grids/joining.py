@@ -13,6 +13,7 @@ from hailodds.grids.coordinates import LEVEL, MEMBER_NAMES, Positions
 from hailodds.grids.variables import VariableMatch
 from hailodds.io.forecast_times import (
     FORECAST,
+    LEAD_ATTRIBUTES,
     VALID_TIME,
     clock_of,
     is_date,
@@ -91,7 +92,7 @@ def _combined_by_forecast(arrays: list[xr.DataArray]) -> xr.DataArray | None:
     if (whole := _combined(numbered, [FORECAST])) is None:
         return None
     times, leads = map(np.array, zip(*places, strict=True))
-    step = (FORECAST, leads, {"standard_name": "forecast_period"})
+    step = (FORECAST, leads, LEAD_ATTRIBUTES)
     return whole.drop_vars(FORECAST).assign_coords({VALID_TIME: (FORECAST, times), "step": step})
 
 

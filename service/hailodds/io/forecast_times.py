@@ -15,6 +15,7 @@ from hailodds.errors import InputError
 
 VALID_TIME = "valid_time"
 FORECAST = "forecast"  # the one dimension of runs and leads that do not fill a rectangle
+LEAD_ATTRIBUTES = {"standard_name": "forecast_period"}
 _VALID_NAMES = (VALID_TIME, "verifying_time", "datetime")
 _REFERENCE = re.compile(r"(forecast_)?ref(erence)?_?time\d*|init.*|(run|start|base)(_?time)?", re.I)
 _LEAD = re.compile(r"steps?|tau|fhr|lead.*|forecast_(period|time|hour).*|prediction_time.*", re.I)
@@ -46,24 +47,24 @@ def with_times(dataset: xr.Dataset) -> xr.Dataset:
         texts = np.char.replace(dataset["Times"].to_numpy().astype(str), "_", "T")
         dates = (dataset["Times"].dims, texts.astype("datetime64[ns]"), {"standard_name": "time"})
         dataset = dataset.drop_vars(["Times", "XTIME"], errors="ignore").assign_coords(Time=dates)
-    for name in list(dataset.variables):
-        each = dataset[name]
-        if (
-            each.dtype.kind in "fiu"
-            and each.ndim < 3
-            and (_is_called(each, _LEAD) or name == "time")
-        ):
-            for pattern, seconds in _SECONDS.items():
-                if re.fullmatch(pattern, str(each.attrs.get("units")), re.I):
-                    lead = np.round(each.to_numpy().astype(float) * seconds).astype("m8[s]")
-                    attributes = {"standard_name": "forecast_period"}
-                    dataset = dataset.assign_coords({name: (each.dims, lead, attributes)})
-        elif each.dtype.kind in "mM" and (
-            name in ("time", *_VALID_NAMES)
-            or _is_called(each, _LEAD)
-            or _is_called(each, _REFERENCE)
-        ):
-            dataset = dataset.set_coords([name])
+    names = [name for name, each in dataset.data_vars.items() if each.ndim < 3]
+    starts = [name for name in names if _is_called(dataset[name], _REFERENCE)]
+    promoted = [
+        name
+        for name in names
+        if name in ("time", *_VALID_NAMES, *starts) and is_date(dataset[name])
+    ]
+    dataset = dataset.set_coords(promoted)
+    if any(_is_called(each, _REFERENCE) for each in dataset.coords.values()):
+        dataset = dataset.set_coords([name for name in names if _is_called(dataset[name], _LEAD)])
+    for name, each in dict(dataset.coords).items():
+        unit = str(each.attrs.get("units")).lower()
+        seconds = next(
+            (size for pattern, size in _SECONDS.items() if re.fullmatch(pattern, unit)), 0
+        )
+        if seconds and each.dtype.kind in "fiu" and (name == "time" or _is_called(each, _LEAD)):
+            lead = np.round(each.to_numpy().astype(float) * seconds).astype("m8[s]")
+            dataset = dataset.assign_coords({name: (each.dims, lead, LEAD_ATTRIBUTES)})
     return dataset
 
 
@@ -94,9 +95,7 @@ def _is_start(date: xr.DataArray, lead: xr.DataArray) -> bool:
     is_cf = date.attrs.get("standard_name") == "time"
     if not set(lead.dims) <= set(date.dims):  # one date for several leads
         return not (is_cf and date.ndim and lead.name == "forecast_period")
-    starts = date.variable.to_base_variable() - lead.variable.to_base_variable()
-    is_one_run = len(np.unique(lead)) > 1 and len(np.unique(starts)) == 1
-    return not (is_cf or is_one_run or lead.name == "forecast_period")
+    return not (is_cf or lead.ndim or lead.name == "forecast_period")
 
 
 def _values(array: xr.DataArray) -> list[Any]:

@@ -57,6 +57,25 @@ def test_observed_fields_are_matched_by_time(expected, tmp_path):
     assert any("no observation at 1 time: 2018-06-16T06:00" in each for each in report.warnings)
 
 
+@pytest.mark.parametrize("split", [False, True])
+def test_a_valid_time_is_the_start_plus_the_lead_of_the_latest_run(tmp_path, split):
+    """Each forecast is the observation at its valid time, plus a sixth of its lead in hours."""
+    leads = np.array([6, 12], "m8[h]").astype("m8[ns]")
+    values = [[FIELDS.o.values[run + step] + step for step in (1, 2)] for run in (0, 1)]
+    runs = FIELDS[["lat", "lon"]].assign_coords(time=TIMES[:2], step=leads)
+    runs["f"] = ("time", "step", "lat", "lon"), np.array(values)
+    parts = [runs.isel(time=0), runs.isel(time=1)] if split else [runs]
+    files = [saved(part, tmp_path / f"{number}.nc") for number, part in enumerate(parts)]
+    report = verify(files, against=FIELDS[["o"]], **NAMES)
+    assert (report.n, report.scores["mae"].value) == (3, pytest.approx((1 + 1 + 2) / 3))
+    assert any("its latest run" in each for each in report.warnings)
+    by_lead = verify(files, against=FIELDS[["o"]], by="step", **NAMES).strata
+    assert [(each.n, round(each.scores["mae"].value, 6)) for each in by_lead.values()] == [
+        (2, 1),
+        (2, 2),
+    ]
+
+
 def test_systems_strata_mask_and_area_weights():
     dataset = FIELDS.assign(land=FIELDS.lon > 268, lead=("time", np.array([6, 6, 12, 12], "m8[h]")))
     names = {"systems": ["f", "g"], "observations": "o", "mask": "land", "by": "lead"}

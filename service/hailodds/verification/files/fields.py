@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -15,6 +15,14 @@ from hailodds.arrays import Flags, Floats, as_number
 from hailodds.errors import InputError, count_of, listing
 from hailodds.geo import directions
 from hailodds.io.detect import NoRowsError
+from hailodds.io.forecast_times import (
+    VALID_TIME,
+    chosen_steps,
+    clock_of,
+    lead_of,
+    valid_time_of,
+    with_times,
+)
 from hailodds.io.hail_reports import (
     PUBLISHED_HEADINGS,
     OwnTable,
@@ -38,13 +46,30 @@ from hailodds.verification.schemas import TableVerifyOptions
 
 CHUNK_CELLS = 2_000_000
 _AREA_WEIGHTS = "cos_latitude"
+_LATEST_RUN = "each valid time was scored in its latest run; name the lead in `by` to score all"
+
+
+def _dated(dataset: xr.Dataset, name: str) -> xr.DataArray:
+    """The variable, with its valid time as a coordinate."""
+    array, valid = variable(dataset, name), valid_time_of(variable(with_times(dataset), name))
+    return array if valid is None else array.assign_coords({VALID_TIME: valid})
+
+
+def _leads(dataset: xr.Dataset, name: str) -> Floats:
+    """The lead of each field in hours; NaN if it is empty, or a later run has its valid time."""
+    array = variable(with_times(dataset), name)
+    if _is_hail_forecast(dataset, name):  # in which a stable field has no values
+        status = with_times(dataset)["status"].chunk("auto")
+        array = status.where(status != Status.MISSING)
+    hours = (lead_of(array) / np.timedelta64(1, "h")).where(chosen_steps(array))
+    leads: Floats = labelled.stacked(array, xr.DataArray(hours), per_time=True)
+    return leads
 
 
 def valid_times(array: xr.DataArray, on: list[str] | None) -> list[str] | None:
-    """The time of each of an array's fields, as ISO text."""
-    name = next(
-        (each for each in (*(on or ()), "valid_time", "time") if each in array.coords), None
-    )
+    """The time of each field of a dated array, as ISO text."""
+    own = [each for each in on or () if each != "time"]  # which may be the run's start
+    name = next((each for each in (*own, VALID_TIME, "time") if each in array.coords), None)
     if name is None:
         return None
     times = labelled.stacked(array, array[name], per_time=True)
@@ -59,8 +84,11 @@ class ObservedFields:
         self._places: dict[str | None, tuple[Input, int]] = {}
         for source in inputs:
             with source.named(), source.dataset() as dataset:
-                times = valid_times(variable(dataset, self._name), options.on)
-                for place, time in enumerate(times or [None]):
+                times = valid_times(_dated(dataset, self._name), options.on)
+                for place in (
+                    np.flatnonzero(~np.isnan(_leads(dataset, self._name))) if times else [0]
+                ):
+                    time = times[place] if times else None
                     if time in self._places:
                         when = time or "a time that no coordinate gives"
                         raise InputError(f"is observed twice at {when}", self._name)
@@ -232,6 +260,12 @@ def _spans_s(raw: RawReports, kept: Flags, within_hours: float | None, notes: li
 Observations = HailReports | ObservedFields  # where they are not in the forecasts' file
 
 
+class _Run(NamedTuple):
+    time: str
+    lead: float
+    span: dict[Any, slice]
+
+
 def field_tasks(job: Job) -> Iterator[Task]:
     options, limits = job.options, job.limits
     if options.systems and options.forecasts:
@@ -239,6 +273,7 @@ def field_tasks(job: Job) -> Iterator[Task]:
             "for fields, name one variable for each system, and no forecasts", "systems"
         )
     observations = _observations(job)
+    files = []
     for source in job.inputs:
         with source.named():
             if not source.is_dataset:
@@ -246,8 +281,33 @@ def field_tasks(job: Job) -> Iterator[Task]:
             with source.dataset() as dataset:
                 columns = find_columns(names_in(dataset), options)
                 spans = _spans(variable(dataset, columns[0].name), len(columns), limits)
-        for span in spans:
+                runs = _runs(dataset, columns[0].name, options) if observations else []
+        files.append((source, columns, spans, runs))
+    shortest: dict[str, float] = {}
+    for run in (run for *_, runs in files for run in runs):
+        shortest[run.time] = np.fmin(run.lead, shortest.get(run.time, np.nan))
+    for source, columns, spans, runs in files:
+        chosen = [run.span for run in runs if run.lead == shortest[run.time]]
+        if len(chosen) < len(runs):
+            job.notes.add([_LATEST_RUN])
+        for span in chosen if len(chosen) < len(runs) else spans:
             yield partial(_score, source, span, columns, observations, options, limits)
+
+
+def _runs(dataset: xr.Dataset, name: str, options: TableVerifyOptions) -> list[_Run]:
+    """Each field, unless it has no time or the scores are to be by run or lead."""
+    array = _dated(dataset, name)
+    clock = clock_of(variable(with_times(dataset), name))
+    times = valid_times(array, options.on)
+    if times is None or {clock.reference, clock.lead, "time"} & set(options.by or ()):
+        return []
+    grid = labelled.horizontal_dims(array, name)
+    sizes = {dim: size for dim, size in array.sizes.items() if dim not in grid}
+    spans = (
+        {dim: slice(at, at + 1) for dim, at in zip(sizes, place, strict=True)}
+        for place in np.ndindex(*sizes.values())
+    )
+    return list(map(_Run, times, _leads(dataset, name), spans))
 
 
 def _observations(job: Job) -> Observations | None:
@@ -282,8 +342,12 @@ def _score(
     limits: Limits,
 ) -> Chunk:
     with source.named(), source.dataset() as whole:
-        numbered = {dim: np.arange(whole.sizes[dim]) for dim in span if dim not in whole.coords}
-        dataset = whole.assign_coords(numbered).isel(span)
+        added: dict[Any, Any] = {
+            dim: np.arange(whole.sizes[dim]) for dim in span if dim not in whole.coords
+        }
+        if observations:  # before the cut, since one lead alone may not show what a date means
+            added |= _dated(whole, columns[0].name).coords.variables
+        dataset = whole.assign_coords(added).isel(span)
         with reading_netcdf():
             fields, notes = _fields(dataset, columns, observations, options)
         data = Data(**fields, sources=sources_of(columns))
@@ -297,8 +361,6 @@ def _fields(
     options: TableVerifyOptions,
 ) -> tuple[dict[str, Any], list[str]]:
     model = variable(dataset, columns[0].name)
-    if "valid_time" in dataset.data_vars:
-        model = model.assign_coords(valid_time=dataset["valid_time"])
     fields: dict[str, Any] = {}
     notes: list[str] = []
     for column in [*columns, *[Column("mask", options.mask or "")] * bool(options.mask)]:
