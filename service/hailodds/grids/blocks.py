@@ -239,14 +239,19 @@ def run(
 
 
 def computed(
-    fields: da.Array, *, extra_dims: int, scheduler: str | None = None, threads: int | None = None
+    fields: da.Array,
+    sinks: Sequence[Sink] = (),
+    *,
+    extra_dims: int,
+    scheduler: str | None = None,
+    threads: int | None = None,
 ) -> Singles:
     whole = np.empty(fields.shape, np.float32)
 
     def keep(region: Region, block: Singles) -> None:
         whole[:, *region] = block
 
-    run(fields, [keep], extra_dims=extra_dims, scheduler=scheduler, threads=threads)
+    run(fields, [keep, *sinks], extra_dims=extra_dims, scheduler=scheduler, threads=threads)
     return whole
 
 

@@ -92,8 +92,13 @@ class Grid:
     made_up: bool
 
     @property
+    def template(self) -> xr.Variable:
+        """An array that has every time, member and column."""
+        return self.arrays["temperature"]
+
+    @property
     def sizes(self) -> dict[Hashable, int]:
-        return {dim: self.arrays["temperature"].sizes[dim] for dim in self.extra + self.horizontal}
+        return {dim: self.template.sizes[dim] for dim in self.extra + self.horizontal}
 
     def spread(self, variable: xr.Variable, dims: Sequence[Hashable]) -> Any:
         """A coordinate's values, repeated to fill `dims`."""
@@ -122,7 +127,7 @@ class Grid:
         return replace(self, arrays=arrays, frame=frame)
 
     def _chosen(self, among: xr.Variable | None = None) -> xr.Variable:
-        return chosen_steps(xr.DataArray(self.arrays["temperature"], self.frame.coords), among)
+        return chosen_steps(xr.DataArray(self.template, self.frame.coords), among)
 
     def chosen(self) -> Any:
         """Flags, shaped as the extra dimensions, for the one run that stands for each time."""

@@ -67,7 +67,7 @@ def _append(sheet: Any, batch: Table) -> None:
                 refuse_rows(lengths > _CELL_CHARACTERS, shorten(column.name), lambda _: too_long)
     if not batch.first_row:
         sheet.append([_cell(sheet, name, True) for name in frame.columns])
-    is_id = [plain_heading(name) == "id" for name in frame.columns]
+    is_id = [plain_heading(name) in ("id", "site") for name in frame.columns]
     for row in frame.iter_rows():
         sheet.append([_cell(sheet, *each) for each in zip(row, is_id, strict=True)])
 
