@@ -64,6 +64,7 @@ _USE_WHEN = {
     "qda": f"You want a quadratic formula to read or teach; sars-mlp has more skill. {_TOO_SHARP}",
 }
 _SUPERCELL_OPTIONS = BundleOptions(
+    analogs=True,
     conditional_on="a supercell, with severe hail (at least 0.75 in, 19 mm) within 185 km that day",
     use_when="A model sounding or grid where you expect a supercell. Keep the default priors, and "
     "give the place and time: in the US, the month then counts too. It overforecasts other storms.",

@@ -20,7 +20,7 @@ def explained(case=DODGE_CITY, **options):
 
 
 def test_a_linear_models_contributions_are_its_terms_about_the_mean(tmp_path):
-    cases = {"values": [[1, 2], [3, 4], [5, 9]], "sizes_mm": [20, 30, 40]}
+    cases = {"values": [[1, 2], [3, 4], [5, 9]], "sizes_mm": [20, 30, 40], "are_analogs": True}
     regression = {"task": "regression", "shares": {}, "residual_quantiles_mm": [0]}
     write_linear(
         tmp_path,

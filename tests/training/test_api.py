@@ -34,7 +34,7 @@ def test_frames_and_files_give_the_commands_reply(frame):
 
 
 def test_the_bundle_keeps_deciles_and_as_many_cases_as_allowed(frame):
-    fit(frame, "some", reference_cases=30, **LDA)
+    fit(frame, "some", analogs=True, reference_cases=30, **LDA)
     manifest = manifest_in("some")
     deciles = np.quantile(frame["x"], np.arange(1, 10) / 10)
     assert manifest["predictor_deciles"]["x"]["edges"] == pytest.approx(deciles, rel=1e-5)

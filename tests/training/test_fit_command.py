@@ -92,7 +92,7 @@ def test_reports(table):
     printed = run("fit", table, *LDA, "--output=out", "--html=fit.html").stdout
     reply = json.loads(run("fit", table, *LDA, "--output=out", "--overwrite", "--json").stdout)
     manifest = manifest_in("out")
-    assert len(manifest.pop("reference_cases")["values"]) == 100
+    assert len(manifest.pop("reference_cases")["values"]) == 16
     assert reply["manifest"] == manifest
     assert reply["discriminants"][0]["prior"] == pytest.approx(2 * np.log(30 / 50))
     for text in (printed, Path("fit.html").read_text()):

@@ -235,6 +235,7 @@ def fit(
     conditional_on: str | None = None,
     credit: str | None = None,
     use_when: str | None = None,
+    analogs: bool | None = None,
     reference_cases: int | None = None,
 ) -> dict[str, Any]:
     """Fit a model, cross-validate it and write its bundle to the folder `output`.
@@ -298,6 +299,7 @@ def calibrate(
     conditional_on: str | None = None,
     credit: str | None = None,
     use_when: str | None = None,
+    analogs: bool | None = None,
     reference_cases: int | None = None,
 ) -> dict[str, Any]:
     """Recalibrate a bundle on a table of cases, and write the new one to the folder `output`.

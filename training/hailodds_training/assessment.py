@@ -12,6 +12,7 @@ from hailodds.errors import InputError, count_of
 from hailodds.forecasting.tables import places_in
 from hailodds.io.table import Table
 from hailodds.models.bundle import Bundle, open_bundle
+from hailodds.models.drift import training_deciles
 from hailodds.models.model import Model
 from hailodds.models.priors import Places, Priors
 from hailodds.models.registry import local_bundle
@@ -183,13 +184,16 @@ def _doubts(data: Dataset, model: Model) -> list[str]:
             "the cases are taken as independent; if several share a day, the intervals are too "
             "narrow: see --group"
         )
-    if references := model.manifest.reference_cases:
-        known = set(map(tuple, references.values))
-        if seen := sum(tuple(row) in known for row in data.values.tolist()):
-            doubts.append(
-                f"{model.name} was fitted to {seen:,} of these {len(data):,} cases, "
-                "which flatters it"
-            )
+    references, stored = model.manifest.reference_cases, model.manifest.predictor_deciles
+    known = set(map(tuple, references.values if references else []))
+    seen = sum(tuple(row) in known for row in data.values.tolist())
+    # Without the cases themselves, only the whole training table can be recognised.
+    if stored and stored == training_deciles(model, data.values)["predictor_deciles"]:
+        seen = len(data)
+    if seen:
+        doubts.append(
+            f"{model.name} was fitted to {seen:,} of these {len(data):,} cases, which flatters it"
+        )
     return doubts
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from hailodds.arrays import Floats
+from hailodds.arrays import Floats, Integers
 from hailodds.errors import InputError, quote, refuse_rows
 from hailodds.io.table import as_text
 from hailodds.models.bundle import Bundle, open_bundle
@@ -28,13 +28,14 @@ from hailodds.options import Name, as_input_error
 from hailodds.soundings.predictors import PREDICTORS
 from hailodds.times import iso_text, utc_time
 from hailodds_training.dataset import Dataset
-from hailodds_training.features import filled, typical_values
+from hailodds_training.features import filled, spreads, typical_values
 from hailodds_training.model import FittedModel
-from hailodds_training.options import REFERENCE_CASES, BundleOptions
+from hailodds_training.options import BundleOptions
 from hailodds_training.reading import open_table
 from hailodds_training.sizes import SizeAlone, Sizes
 
 _MOST_REFERENCE_VALUES = 100_000  # a wide table keeps fewer cases, so that its bundle opens fast
+_FEWEST_AVERAGED = 5
 _BY_NAME = TypeAdapter(dict[Name, dict[Name, float]])
 GIVEN = "given at training"
 _LIBRARIES = ("hailodds", "numpy", "onnx", "onnxruntime", "scikit-learn", "sharplib", "skl2onnx")
@@ -66,13 +67,13 @@ def describe(
             if isinstance(sizes, Sizes)
             else None,
             cases=len(data),
-            example=_example(inputs, real=options.reference_cases > 0),
+            example=_example(inputs, real=options.analogs and options.reference_cases > 0),
             credit=options.credit or "",
             libraries={library: version(library) for library in _LIBRARIES},
             graph_sha256=hashlib.sha256(graph).hexdigest(),
             **fields,
         )
-    return with_cases(manifest, graph, data, most=options.reference_cases)
+    return with_cases(manifest, graph, data, options)
 
 
 def _predictor(data: Dataset, name: str) -> Predictor:
@@ -105,20 +106,21 @@ def as_served(manifest: Manifest, graph: bytes) -> Model:
     return open_bundle(Bundle(manifest.name, manifest_text(manifest).encode(), graph))
 
 
-def with_cases(
-    manifest: Manifest, graph: bytes, data: Dataset, *, most: int = REFERENCE_CASES
-) -> Manifest:
-    """Add the deciles of `data` and of its forecasts, and at `most` so many of its cases.
+def with_cases(manifest: Manifest, graph: bytes, data: Dataset, options: BundleOptions) -> Manifest:
+    """Add the deciles of `data` and of its forecasts, and what `explain` compares with.
 
-    The forecasts are under the default priors, so set those first. A reference case's id, station
-    and time come from `data.tags`.
+    The forecasts are under the default priors, so set those first. An analog's id, station and
+    time come from `data.tags`.
     """
     model = as_served(manifest, graph)
     data = data.with_predictors(model.predictor_names)
-    count = min(most, len(data), _MOST_REFERENCE_VALUES // len(data.predictors))
-    kept = np.sort(np.random.default_rng(manifest.seed).choice(len(data), count, replace=False))
-    references = _reference_cases(data.take(kept)) if count else None
-    deciles = training_deciles(model, data.values)
+    deciles, references = training_deciles(model, data.values), None
+    count = min(options.reference_cases, len(data), _MOST_REFERENCE_VALUES // len(data.predictors))
+    if count and options.analogs:
+        kept = np.random.default_rng(manifest.seed).choice(len(data), count, replace=False)
+        references = _reference_cases(data.take(np.sort(kept)))
+    elif count:
+        references = _means(data, count)
     return manifest.model_copy(update={**deciles, "reference_cases": references})
 
 
@@ -133,7 +135,33 @@ def _reference_cases(data: Dataset) -> ReferenceCases:
         stations=tags.get("station"),
         sizes_mm=None if data.sizes_mm is None else data.sizes_mm.tolist(),
         labels=[data.classes[label] for label in data.labels] if data.task == "classes" else None,
+        are_analogs=True,
     )
+
+
+def _means(data: Dataset, most: int) -> ReferenceCases:
+    """Stand-ins for the cases: the means of groups of similar ones, which share no case."""
+    known = np.ma.masked_invalid(data.values)
+    whole = np.where(np.isnan(data.values), known.mean(axis=0).filled(0), data.values)
+    fewest = max(_FEWEST_AVERAGED, -(-len(data) // most))
+    means = []
+    for rows in _halved(whole / spreads(whole), np.arange(len(data)), fewest):
+        mean = known[rows].mean(axis=0).tolist()
+        for place in np.flatnonzero([name in data.categories for name in data.predictors]):
+            codes = known[rows, place].compressed().astype(np.intp)
+            mean[place] = float(np.bincount(codes).argmax()) if len(codes) else None
+        means.append(mean)
+    return ReferenceCases(values=means)
+
+
+def _halved(scaled: Floats, rows: Integers, fewest: int) -> Iterator[Integers]:
+    """Split along the widest predictor, again and again, into groups of nearly equal size."""
+    if len(rows) < 2 * fewest:
+        yield rows
+        return
+    widest = scaled[rows].std(axis=0).argmax()
+    for half in np.array_split(rows[scaled[rows, widest].argsort(kind="stable")], 2):
+        yield from _halved(scaled, half, fewest)
 
 
 def default_priors(data: Dataset, options: BundleOptions) -> Floats:

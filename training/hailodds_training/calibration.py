@@ -76,7 +76,7 @@ def calibrate_bundle(
         before=assessment.against(predictions, assessment.forecast(model.priors(None))),
         slope=float(fit.logits.weights[0]),
         size_slope=fit.sizes.slope if fit.sizes else None,
-        manifest=with_cases(manifest, graph, data, most=options.reference_cases),
+        manifest=with_cases(manifest, graph, data, options),
         graph=graph,
     )
 

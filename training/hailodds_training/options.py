@@ -192,10 +192,13 @@ class BundleOptions(Options):
     conditional_on: str | None = Field(None, description="What is true of every training case.")
     credit: str | None = Field(None, description="Whose data these are.")
     use_when: str | None = Field(None, description="Which cases and priors the bundle suits.")
+    analogs: bool = Field(
+        False, description="Store your cases in the bundle, and show them to callers as analogs."
+    )
     reference_cases: int = Field(
         REFERENCE_CASES,
         ge=0,
-        description="How many of your cases the bundle may keep, to explain forecasts.",
+        description="How many cases, or means of cases, the bundle keeps to explain forecasts.",
     )
 
 

@@ -32,7 +32,10 @@ class Binned(NamedTuple):
 
 def training_deciles(model: Model, values: Floats) -> dict[str, dict[str, Deciles]]:
     """The manifest's `predictor_deciles` and `forecast_deciles`, from the training cases."""
-    predictors, forecasts = _columns(model, values)
+    predictors, forecasts = (
+        {name: column for name, column in columns.items() if not np.isnan(column).all()}
+        for columns in _columns(model, values)
+    )
     return {
         "predictor_deciles": {name: _deciles(column) for name, column in predictors.items()},
         "forecast_deciles": {name: _deciles(column) for name, column in forecasts.items()},

@@ -15,7 +15,7 @@ from typing_extensions import TypedDict
 
 from hailodds.arrays import Floats
 from hailodds.errors import InputError
-from hailodds.models.manifest import ReferenceCases
+from hailodds.models.manifest import Manifest, ReferenceCases
 from hailodds.models.model import Model
 
 
@@ -34,6 +34,7 @@ class Analog(TypedDict):
 
 
 ANALOGS = 10
+_PRIVATE_FROM_FORMAT = 3
 _MOST_FORECASTS = 20_000  # for one case's contributions
 _MOST_VALUES = 2_000_000  # in those forecasts' predictors
 
@@ -42,9 +43,10 @@ class Explainer:
     def __init__(self, model: Model, cases: ReferenceCases) -> None:
         self._model, self._cases = model, cases
         self._values = np.array(cases.values, dtype=np.float64)
-        spread = np.nanstd(self._values, axis=0)
+        spread = np.ma.masked_invalid(self._values).std(axis=0).filled(0)
         self._spread = np.where(spread > 0, spread, 1)
         self._is_category = np.array([name in model.categories for name in model.predictor_names])
+        self._is_optional = np.array([each.optional for each in model.manifest.predictors])
         count, width = self._values.shape
         pairs = max(1, min(_MOST_FORECASTS, _MOST_VALUES // width) // (2 * width - 1))
         # Every case equally often; or, where there are too many, an even sample of them.
@@ -60,7 +62,8 @@ class Explainer:
             outputs = self._model.compute(values.reshape(-1, len(case)), shares)
             return outputs[len(self._model.classes), :].reshape(values.shape[:-1])
 
-        background = self._background
+        # An optional predictor that the case leaves out contributes nothing.
+        background = np.where(self._is_optional & np.isnan(case), np.nan, self._background)
         start_mm = size_mm(background)
         end_mm = np.full_like(start_mm, size_mm(case[np.newaxis])[0])
         steps = np.arange(1, len(case))[:, np.newaxis, np.newaxis]
@@ -72,8 +75,11 @@ class Explainer:
         return float(start_mm.mean()), np.vstack(effects_mm).mean(axis=0)
 
     def analogs(self, case: Floats) -> list[Analog]:
+        if not self._cases.are_analogs:
+            return []
         apart = np.abs(self._values - case)
         apart = np.where(self._is_category, np.sign(apart), apart / self._spread)
+        apart = apart[:, ~(self._is_optional & np.isnan(case))]
         # Where either value is missing, take the mean square between two cases drawn at random.
         distances = np.sqrt(np.nan_to_num(apart**2, nan=2).mean(axis=1))
         nearest = np.argsort(distances, kind="stable")[:ANALOGS].tolist()
@@ -96,6 +102,19 @@ class Explainer:
                 for name, value in values
             },
         }
+
+
+def public_example(manifest: Manifest) -> dict[str, float | str]:
+    """Before format 3 the example was a training case, so the middle of each predictor stands in."""
+    cases = manifest.reference_cases
+    if manifest.format_version >= _PRIVATE_FROM_FORMAT or (cases and cases.are_analogs):
+        return manifest.example
+    example: dict[str, float | str] = {}
+    for each in manifest.predictors:
+        deciles = manifest.predictor_deciles.get(each.name)
+        marks = deciles.edges if deciles else [each.training_minimum, each.training_maximum]
+        example[each.name] = each.categories[0] if each.categories else float(np.median(marks))
+    return example
 
 
 @lru_cache(maxsize=16)

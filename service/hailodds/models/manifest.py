@@ -96,7 +96,7 @@ class Deciles(_Part):
 
 
 class ReferenceCases(_Part):
-    """Training cases, a list for each column. `explain` compares a forecast with them."""
+    """What `explain` compares a forecast with: training cases, or the means of groups of them."""
 
     values: list[list[float | None]] = Field(min_length=1, description="As the graph takes them.")
     ids: list[str | None] | None = None
@@ -104,7 +104,7 @@ class ReferenceCases(_Part):
     stations: list[str | None] | None = None
     sizes_mm: list[float] | None = None
     labels: list[str] | None = Field(default=None, description="Each case's observed class.")
-    are_analogs: bool = Field(default=True, description="Whether a reply may show them.")
+    are_analogs: bool = Field(default=False, description="Whether a reply may show them.")
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -134,7 +134,7 @@ class Description(_Part):
     cases: int = Field(description="How many cases the training table had.")
     validation: str = Field(description="How `scores` were measured.")
     scores: dict[str, Estimate]
-    example: dict[str, float | str] = Field(description="The predictors of one real training case.")
+    example: dict[str, float | str] = Field(description="The predictors of a typical case.")
     credit: str
     libraries: dict[str, str]
     seed: int

@@ -58,7 +58,7 @@ def fit_sections(fit: Fit, draw: bool) -> list[Section]:
     found += [
         Section(
             f"Bundle {manifest.name}",
-            f"{_origin(fit)} {_kept(manifest)}".strip(),
+            f"{_origin(fit)} {_kept(manifest)}",
             fit.notes,
             [_classes(manifest, data)] if data.classes else [],
         ),
@@ -92,10 +92,9 @@ def _origin(fit: Fit) -> str:
 
 
 def _kept(manifest: Manifest) -> str:
-    if manifest.reference_cases is None:
-        return ""
-    kept = count_of(len(manifest.reference_cases.values), "case")
-    return f"The bundle keeps {kept} to explain forecasts; --reference-cases 0 keeps none."
+    if not (cases := manifest.reference_cases) or not cases.are_analogs:
+        return "The bundle lists none of your cases; --analogs would let callers see them."
+    return f"The bundle keeps {count_of(len(cases.values), 'case')}, which callers see as analogs."
 
 
 def _classes(manifest: Manifest, data: Dataset) -> TextTable:

@@ -39,6 +39,7 @@ def with_defaults(options: _Options) -> _Options:
         "units": {name: PREDICTORS[name].unit for name in predictors if name in PREDICTORS},
         "conditional_on": _CONDITIONAL_ON,
         "credit": CREDIT,
+        "analogs": True,
     }
     if options.edges in (None, EDGES_MM):
         known["classes"] = CLASSES
