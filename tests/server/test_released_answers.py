@@ -36,5 +36,8 @@ def leaves(value, path=""):
 def test_every_released_field_has_its_released_value(client, recorded):
     given = leaves(client.post("/predict", json=recorded["request"]).raise_for_status().json())
     for path, value in leaves(recorded["reply"]).items():  # a later release may add fields
+        if "/analogs/" in path:  # a user's rows are no longer shown
+            assert path not in given
+            continue
         expected = pytest.approx(value, rel=1e-4) if isinstance(value, float) else value
         assert given[path] == expected, path

@@ -50,7 +50,7 @@ def test_contributions_without_the_cases_are_near_those_with_them(frame):
     fit(frame, "open", analogs=True, **SIZES)
     fit(frame, "closed", **SIZES)
     expected = explained("open")["contributions_mm"]
-    assert explained("closed")["contributions_mm"] == pytest.approx(expected, abs=0.2)
+    assert explained("closed")["contributions_mm"] == pytest.approx(expected, rel=0.1)
 
 
 def test_a_bundle_still_knows_its_own_training_table(frame):

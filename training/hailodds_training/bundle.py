@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ from hailodds.options import Name, as_input_error
 from hailodds.soundings.predictors import PREDICTORS
 from hailodds.times import iso_text, utc_time
 from hailodds_training.dataset import Dataset
-from hailodds_training.features import filled, spreads, typical_values
+from hailodds_training.features import spreads, typical_values
 from hailodds_training.model import FittedModel
 from hailodds_training.options import BundleOptions
 from hailodds_training.reading import open_table
@@ -67,7 +68,7 @@ def describe(
             if isinstance(sizes, Sizes)
             else None,
             cases=len(data),
-            example=_example(inputs, real=options.analogs and options.reference_cases > 0),
+            example=example_of(inputs, options),
             credit=options.credit or "",
             libraries={library: version(library) for library in _LIBRARIES},
             graph_sha256=hashlib.sha256(graph).hexdigest(),
@@ -94,8 +95,13 @@ def _predictor(data: Dataset, name: str) -> Predictor:
     )
 
 
-def _example(data: Dataset, *, real: bool) -> dict[str, float | str]:
-    values = filled(data).values[0] if real else typical_values(data)
+def example_of(data: Dataset, options: BundleOptions) -> dict[str, float | str]:
+    """The first case, if callers may see it, and otherwise a typical one."""
+    given = ~np.isnan(data.values).all(axis=0)
+    data = data.with_predictors(list(compress(data.predictors, given)))
+    values = typical_values(data)
+    if options.analogs and options.reference_cases:
+        values = np.where(np.isnan(data.values[0]), values, data.values[0])
     return {
         name: data.categories[name][int(value)] if name in data.categories else value
         for name, value in zip(data.predictors, values.tolist(), strict=True)

@@ -22,7 +22,7 @@ from hailodds.models.sizes import SizeMixture
 from hailodds.options import as_input_error
 from hailodds.verification.results import Scores
 from hailodds_training.assessment import Assessed, Assessment, Versus, open_assessment
-from hailodds_training.bundle import GIVEN, default_priors, named_priors, with_cases
+from hailodds_training.bundle import GIVEN, default_priors, example_of, named_priors, with_cases
 from hailodds_training.crossval import describe_folds, in_table_order
 from hailodds_training.export import checked_error
 from hailodds_training.families import require_cases
@@ -218,6 +218,7 @@ def _changes(
         "credit": " ".join(filter(None, [old.credit, options.credit])),
         "size_quantiles_mm": quantiles_mm,
         "cases": len(data),
+        "example": example_of(data, options),
         "validation": f"{validation}, under the training priors",
         "scores": estimates(scores),
         "independent_scores": [],

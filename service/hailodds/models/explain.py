@@ -105,7 +105,7 @@ class Explainer:
 
 
 def public_example(manifest: Manifest) -> dict[str, float | str]:
-    """Before format 3 the example was a training case, so the middle of each predictor stands in."""
+    """Before format 3 the example was a training case, so each predictor's middle stands in."""
     cases = manifest.reference_cases
     if manifest.format_version >= _PRIVATE_FROM_FORMAT or (cases and cases.are_analogs):
         return manifest.example
