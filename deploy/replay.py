@@ -76,7 +76,7 @@ def check(stage, grid_files):
             stage.entering(stage.health_check), capture_output=True
         ).returncode
 
-    run(*in_container(stage, service, ["python", "-m", "cfgrib", "selfcheck"]))
+    run(*in_container(stage, service, ["python", "-m", "eccodes", "selfcheck"]))
     with running(in_container(stage, service, stage.command), port) as server:
         process = Path(f"/proc/{server.process.pid}")
         expect("the service is not root", process.stat().st_uid != 0)

@@ -93,7 +93,7 @@ class MissingExtraError(InputError):
 
 
 _EXTRAS = {
-    "grid": ("xarray", "cfgrib", "netCDF4", "h5py", "zarr", "dask", "numba", "pyproj", "metpy"),
+    "grid": ("xarray", "eccodes", "netCDF4", "h5py", "zarr", "dask", "numba", "pyproj", "metpy"),
     "train": ("sklearn", "skl2onnx", "onnx", "joblib", "threadpoolctl"),
     "dask": ("distributed",),
 }

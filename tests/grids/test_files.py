@@ -78,7 +78,7 @@ def test_grib_steps_in_blocks(tmp_path, monkeypatch):
     np.testing.assert_allclose(np.diff(result.x), keys["DxInMetres"], atol=1)
 
 
-def test_grib_members_and_repeats(tmp_path):
+def test_grib_members(tmp_path):
     air = coarse().drop_vars(SURFACE)
     ensemble = {"productDefinitionTemplateNumber": 1}
     paths = [
@@ -87,7 +87,8 @@ def test_grib_members_and_repeats(tmp_path):
     ]
     warming = predict_grid(paths).t500.diff("number")
     np.testing.assert_allclose(warming, 1, atol=1e-3)
-    assert "both have t for one time" in refusal([paths[0], shutil.copy(paths[0], tmp_path / "b")])
+    alone = written(tmp_path / "alone", as_grib(air))
+    assert "alone is deterministic, and m1 has members" in refusal([*paths, alone])
 
 
 def test_compressed_levels_in_blocks(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import json
 
+import eccodes
 import numpy as np
 import pytest
 import xarray as xr
@@ -25,12 +26,15 @@ def nam(grids):
 @pytest.fixture(scope="module")
 def own(grids):
     """The NAM's fields by name, kind of level and level, straight from ecCodes."""
-    import cfgrib
-
-    return {
-        (field["shortName"], field["typeOfLevel"], field["level"]): field["values"].reshape(65, 93)
-        for _, field in cfgrib.FileStream(str(grids / NAM)).items()
-    }
+    fields = {}
+    eccodes.codes_grib_multi_support_on()
+    with (grids / NAM).open("rb") as file:
+        while handle := eccodes.codes_grib_new_from_file(file):
+            key = tuple(eccodes.codes_get(handle, k) for k in ("shortName", "typeOfLevel", "level"))
+            fields[key] = eccodes.codes_get_values(handle).reshape(65, 93)
+            eccodes.codes_release(handle)
+    eccodes.codes_grib_multi_support_off()
+    return fields
 
 
 def test_nam_agrees_with_its_own_diagnostics(nam, own):

@@ -81,3 +81,22 @@ def as_grib(dataset, *, edition=2, **keys):
         for number, step in enumerate(hours)
         for own, values in fields_of(dataset.isel(time=number))
     )
+
+
+def sections_of(content):
+    """A GRIB 2 message's sections from 1 to 7, by number."""
+    sections, at = {}, 16
+    while at < len(content) - 4:
+        size = int.from_bytes(content[at : at + 4])
+        sections[content[at + 4]] = content[at : at + size]
+        at += size
+    return sections
+
+
+def together(messages, *, share_bitmap=False):
+    """Messages of one grid as a single one, as NCEP sends u and v."""
+    body = messages[0][16:-4]
+    for sections in map(sections_of, messages[1:]):
+        bitmap = b"\0\0\0\x06\x06\xfe" if share_bitmap else sections[6]
+        body += sections[4] + sections[5] + bitmap + sections[7]
+    return messages[0][:8] + (len(body) + 20).to_bytes(8) + body + b"7777"
