@@ -16,7 +16,7 @@ from nwsspc.sharp.calc import parcel, thermo
 from benchmarks.grid_files import LEVELS_HPA
 from benchmarks.measuring import print_header, print_row
 from hailodds import predict_grid
-from hailodds.grids.blocks import dewpoint_c
+from hailodds.grids.air import dewpoint_c
 from hailodds.grids.example import made_up_grid
 from hailodds.grids.variables import QUANTITIES
 

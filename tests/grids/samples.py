@@ -53,6 +53,11 @@ def in_unit(variable, unit):
     return variable.drop_attrs(deep=False).assign_attrs(units=unit)
 
 
+def on_model_levels(air):
+    pressure = in_unit(air.level.broadcast_like(air.t) * 100, "Pa")
+    return air.assign(pres=pressure).drop_vars("level").rename(level="k")
+
+
 def saved(folder, *datasets, **options):
     paths = [folder / f"{number}.nc" for number in range(len(datasets))]
     for dataset, path in zip(datasets, paths, strict=True):

@@ -6,8 +6,8 @@ import pytest
 import xarray as xr
 
 import hailodds
+from hailodds.grids.air import dewpoint_c
 from hailodds.grids.api import predictors_at
-from hailodds.grids.blocks import dewpoint_c
 from hailodds.grids.variables import QUANTITIES
 from hailodds.models.registry import local_bundle
 from hailodds.soundings.predictors import PREDICTORS

@@ -69,6 +69,11 @@ def test_the_kernel_equals_the_sounding_path_on_every_sample(shared_data):
     assert_kernel_agrees([analyse(each, LIMITS) for each in soundings])
 
 
+def test_the_kernel_continues_a_profile_as_the_sounding_path_does():
+    cuts = [spc(profile()[:levels]).encode() for levels in range(40, 70, 2)]
+    assert_kernel_agrees([analyse(read_file(cut, LIMITS)[0], LIMITS) for cut in cuts])
+
+
 def test_levels_may_run_either_way_and_have_gaps():
     expected = predictors(fields())
     assert predictors(fields()[:, ::-1]).tolist() == expected.tolist()
@@ -94,10 +99,10 @@ def test_surface_values_replace_those_of_the_levels():
 
 
 @pytest.mark.parametrize("surface", [Air(pressure_hpa=1000), Air(height_m=0)])
-def test_a_ground_under_the_lowest_level_takes_its_wind_and_dewpoint(surface):
+def test_a_ground_under_the_lowest_level_takes_its_wind_and_is_warmer_and_moister(surface):
     cape, ratio, *_, shear_0_3km, _, _, _ = predictors(fields()[:, 1:], surface)
     assert shear_0_3km == pytest.approx(3 * 2.75, abs=0.02)
-    levels = changed(0, [2, 3], [28.25 + 6.5 * 0.25, 19.75])
+    levels = changed(0, [2, 3], [28.25 + 6.5 * 0.25, 19.75 + 4.5 * 0.25])
     expected = forecast(levels)["predictors"]
     assert [cape, ratio] == near([expected["mucape"], expected["mu_mixing_ratio"]], 5e-3)
 

@@ -8,7 +8,15 @@ import pytest
 import xarray as xr
 
 from hailodds import predict_grid
-from tests.grids.samples import SURFACE, assert_same, in_unit, reference, refusal, sample
+from tests.grids.samples import (
+    SURFACE,
+    assert_same,
+    in_unit,
+    on_model_levels,
+    reference,
+    refusal,
+    sample,
+)
 
 GRAVITY = 9.80665
 
@@ -42,11 +50,6 @@ def with_standard_names(air):
     for name, standard_name in names.items():
         air[name].attrs["standard_name"] = standard_name
     return air.rename({name: f"var{number}" for number, name in enumerate(names)})
-
-
-def on_model_levels(air):
-    pressure = in_unit(air.level.broadcast_like(air.t) * 100, "Pa")
-    return air.assign(pres=pressure).drop_vars("level").rename(level="k")
 
 
 def as_thredds(air):
@@ -95,7 +98,58 @@ def as_wrf(air):
     )
 
 
+def as_icon(air, **attributes):
+    """The levels are numbered from the top by a coordinate called height."""
+    air = with_standard_names(on_model_levels(air)).isel(k=slice(None, None, -1))
+    numbers = ("height", np.arange(1.0, 17), {"standard_name": "height", **attributes})
+    return air.rename(k="height").assign_coords(height=numbers)
+
+
+def as_arco(air):
+    names = {"t": "temperature", "u": "u_component_of_wind", "v": "v_component_of_wind"}
+    names |= {"q": "specific_humidity", "sp": "surface_pressure", "t2m": "2m_temperature"}
+    names |= {"u10": "10m_u_component_of_wind", "v10": "10m_v_component_of_wind"}
+    air = with_specific_humidity(air).drop_vars("sh2").assign(d2m=with_dewpoint(air).d2m)
+    for old, new in (("gh", "geopotential"), ("orog", "geopotential_at_surface")):
+        air[new] = (air[old] * GRAVITY).broadcast_like(air.sp)
+        air[new].attrs = {"short_name": "z", "standard_name": "geopotential", "units": "m**2 s**-2"}
+    air = air.drop_vars(["gh", "orog"]).rename(names | {"d2m": "2m_dewpoint_temperature"})
+    return air.assign_coords(level=in_unit(air.level.astype(int), "Hectopascal(hPa)"))
+
+
+def above_ground(air):
+    height = in_unit(air.gh - air.orog, "m").assign_attrs(standard_name="height")
+    return air.drop_vars("gh").assign(height=height)
+
+
+def quantified(air):
+    import metpy.xarray  # noqa: F401
+
+    air = air.metpy.quantify()
+    wanted = {"u": "knot", "v": "knot", "u10": "mph", "t": "degC", "t2m": "degF", "gh": "km"}
+    return air.assign({name: air[name].metpy.convert_units(unit) for name, unit in wanted.items()})
+
+
 SPELLINGS = {
+    "MetPy's quantities": quantified,
+    "units in words": lambda air: air.assign(
+        u=in_unit(air.u, "meter second-1"),
+        v=in_unit(air.v * 3.6, "kilometers / hour"),
+        t=in_unit(air.t * 1.8 - 459.67, "degree_Fahrenheit"),
+        gh=in_unit(air.gh / 0.3048, "foot"),
+        sp=in_unit(air.sp / 100, "100 Pa"),
+        orog=in_unit(air.orog / 1000, "Kilometers"),
+    ),
+    "a ratio in words": lambda air: (moist := with_specific_humidity(air)).assign(
+        q=in_unit(moist.q, "kilogram / kilogram"), sh2=in_unit(moist.sh2, "1e-3")
+    ),
+    "ARCO-ERA5": as_arco,
+    "heights above the ground": above_ground,
+    "heights above a ground that is not given": lambda air: above_ground(air).drop_vars("orog"),
+    "shuffled model levels": lambda air: on_model_levels(air).isel(
+        k=np.random.default_rng(0).permutation(16)
+    ),
+    "pressure as a coordinate": lambda air: on_model_levels(air).set_coords("pres"),
     "top first": lambda air: air.isel(level=slice(None, None, -1)),
     "shuffled levels": lambda air: air.isel(level=np.random.default_rng(0).permutation(16)),
     "pascals": lambda air: air.assign_coords(level=in_unit(air.level * 100, "Pa")),
@@ -128,6 +182,21 @@ def test_spellings(spelling):
     assert_same(predict_grid(SPELLINGS[spelling](sample())))
 
 
+@pytest.mark.parametrize("attributes", [{}, {"units": "m"}, {"units": "1", "positive": "down"}])
+def test_levels_that_height_only_numbers_are_not_the_surface(attributes):
+    result = predict_grid(as_icon(sample(), **attributes).drop_vars(SURFACE[2:]))
+    assert_same(result, predict_grid(sample().drop_vars(SURFACE[2:])))
+
+
+@pytest.mark.parametrize(("meaning", "ground_m"), [("altitude", 0), ("height", 400)])
+def test_a_vertical_coordinate_may_give_the_heights(meaning, ground_m):
+    air = on_model_levels(sample().isel(time=0, latitude=[4] * 3, longitude=[7] * 4))
+    air = air.drop_vars(SURFACE).assign(orog=in_unit(0 * air.orog + 400, "m"))
+    km = (air.gh.values[:, 0, 0] - ground_m) / 1000
+    levels = ("k", km, {"standard_name": meaning, "units": "km", "positive": "up"})
+    assert_same(predict_grid(air.drop_vars("gh").assign_coords(k=levels)), predict_grid(air))
+
+
 def test_longitude_first_is_kept():
     result = predict_grid(sample().transpose("longitude", "latitude", ...))
     assert result.status.dims == ("time", "longitude", "latitude")
@@ -155,22 +224,34 @@ def test_a_calendar_of_360_days():
     assert_same(predict_grid(sample().assign_coords(time=dates)))
 
 
-def test_positions_come_from_a_projection():
+@pytest.mark.parametrize(
+    ("unit", "per_km", "origin_km", "false_origin"),
+    [
+        ("km", 1, 0, 0),
+        ("km", 1, 2000, 2000),
+        ("kilometres", 1, 2000, 2000),
+        ("km", 1, 2000, 2e6),
+        ("100 km", 0.01, 2000, 20),
+        ("", 1000, 2000, 2e6),
+    ],
+)
+def test_positions_come_from_a_projection(unit, per_km, origin_km, false_origin):
     system = pyproj.CRS("+proj=lcc +lat_1=25 +lat_0=25 +lon_0=-95 +R=6371229")
+    mapping = system.to_cf() | dict.fromkeys(["false_easting", "false_northing"], false_origin)
     axes = {
-        "y": (
-            "y",
-            81.0 * np.arange(11),
-            {"standard_name": "projection_y_coordinate", "units": "km"},
-        ),
-        "x": (
-            "x",
-            81.0 * np.arange(14),
-            {"standard_name": "projection_x_coordinate", "units": "km"},
-        ),
+        axis: (
+            axis,
+            per_km * (origin_km + 81.0 * np.arange(size)),
+            {"standard_name": f"projection_{axis}_coordinate", "units": unit},
+        )
+        for axis, size in (("y", 11), ("x", 14))
     }
     air = sample().rename(latitude="y", longitude="x").assign_coords(axes)
-    result = predict_grid(air.assign(lambert=((), 0, system.to_cf())))
+    air["lambert"] = (), 0, mapping
+    assert "axis x has no known unit" in refusal(
+        air.assign_coords(x=air.x.assign_attrs(units="cells"))
+    )
+    result = predict_grid(air)
     assert (result.latitude[0, 0], result.longitude[0, 0]) == pytest.approx((25, -95))
     assert result.latitude[1, 0] == pytest.approx(25 + 81 / 111.2, abs=1e-3)
     assert result.mucape.grid_mapping == "lambert"
@@ -181,13 +262,6 @@ def test_variables_overrides_the_usual_names():
     air = sample().rename(t="warmth")
     air["t"] = air.warmth - 20
     assert_same(predict_grid(air, variables={"temperature": "warmth"}))
-
-
-def test_without_the_ground_its_fields_are_not_used():
-    result = predict_grid(sample().drop_vars(["sp", "orog"]))
-    assert "start at the lowest level" in result.comment
-    assert "2 m and 10 m fields were not used" in result.comment
-    assert_same(result, predict_grid(sample().drop_vars(SURFACE)))
 
 
 def test_a_wind_at_100_m_is_not_the_surface_wind():
@@ -228,6 +302,20 @@ FAULTS = {
     "t has values such as .* impossible in K": lambda air: air.assign(t=in_unit(air.t - 273, "K")),
     "gh, read in m, puts 500 hPa": lambda air: air.assign(gh=in_unit(air.gh / 10, "m")),
     "is it a fraction": lambda air: air.assign(r=in_unit(air.r / 100, "%")),
+    "r2, read in %, is nowhere above 1.5 %": lambda air: air.assign(r2=in_unit(air.r2 / 100, "%")),
+    "q, read in g/kg, is nowhere": lambda air: (moist := with_specific_humidity(air)).assign(
+        q=in_unit(moist.q, "g/kg")
+    ),
+    "sp has values .* in Pa": lambda air: air.assign(sp=in_unit(air.sp / 100, "Pa")),
+    "sp has values .* in hPa": lambda air: air.assign(sp=in_unit(0 * air.sp + 101_325, "hPa")),
+    "t2m has values .* in degC": lambda air: air.assign(t2m=in_unit(air.t2m, "degC")),
+    "orog, read in m, is up to": lambda air: air.assign(orog=in_unit(air.orog / 1000, "m")),
+    "where sp and gh put": lambda air: air.assign(sp=in_unit(0 * air.sp + 101_000, "Pa")),
+    "heights above sea level": lambda air: air.assign(gh=in_unit(air.gh - air.orog, "m")),
+    "pres, read in Pa, is nowhere": lambda air: (model := on_model_levels(air)).assign(
+        pres=in_unit(model.pres / 100, "Pa")
+    ),
+    r"u is in '9\*\*9": lambda air: air.assign(u=in_unit(air.u, "9**9**9 m/s")),
     "share 3 levels": lambda air: air.isel(level=[0, 5, 10]),
     "the same level twice": lambda air: air.isel(level=[0, *range(16)]),
     "t has no values": lambda air: air.isel(time=[]),

@@ -113,8 +113,10 @@ def test_a_stable_profile_has_no_figures():
     assert not telling(found)
 
 
-def test_a_profile_that_ends_inside_the_updraught_says_so():
-    assert "so mucape is too low" in forecast(profile()[:44])["warnings"][0]
+def test_a_profile_that_ends_inside_the_updraught_is_continued_and_says_so():
+    cut, whole = forecast(profile()[:44]), forecast(profile())
+    assert cut["predictors"] == pytest.approx(whole["predictors"], rel=0.1)
+    assert "the temperatures above it were estimated" in cut["warnings"][0]
 
 
 def test_arrays_must_be_complete_and_equally_long():

@@ -8,7 +8,9 @@ import polars as pl
 import pytest
 
 from hailodds.soundings.predictors import analyse
+from hailodds.soundings.profile import UPPER_WEIGHTS
 from scripts.sars_database import Database, download_wheel
+from scripts.upper_air import fitted
 from tests.grids.kernel_checks import assert_kernel_agrees
 from tests.soundings.samples import LIMITS, forecasts, telling
 
@@ -97,6 +99,11 @@ def test_ship_agrees_with_spcs_own_column(analyses, table):
     assert np.corrcoef(ours, theirs)[0, 1] > 0.995
     assert abs(np.mean(ours - theirs)) < 0.01
     assert np.median(abs(ours - theirs)) < 0.05  # SPC gives one decimal
+
+
+@pytest.mark.system
+def test_the_upward_rule_is_the_one_that_its_script_fits(database):
+    assert fitted(database) == pytest.approx(UPPER_WEIGHTS, abs=0.0015)
 
 
 @pytest.mark.system

@@ -18,22 +18,17 @@ from dask.system import CPU_COUNT
 
 from hailodds.arrays import Floats
 from hailodds.cluster import connected
-from hailodds.errors import InputError
+from hailodds.grids.air import columns_of
 from hailodds.grids.chunks import CACHE_TASK, CACHED_ARRAY, Singles
 from hailodds.grids.coordinates import LEVEL
 from hailodds.grids.grid import Grid, Reading
-from hailodds.grids.kernel import Air, Columns, column_predictors
-from hailodds.grids.variables import Quantity
+from hailodds.grids.kernel import Columns, column_predictors
 from hailodds.io.forecast_times import VALID_TIME
 from hailodds.models.priors import Places
-from hailodds.soundings.levels import EPSILON, MAGNUS_C, MAGNUS_HPA, MAGNUS_SLOPE
 
 Finish = Callable[[Columns, Places], Singles]  # returns a row per field
 
 _BATCH_COLUMNS = 4000  # stays in the processor's cache; a power of two would collide in it
-_DRIEST = 1e-10  # of saturation at 0 °C: a dew point near −138 °C
-_STRAY_SHARE = 0.1
-_SCALE_HEIGHT_M = 7600
 
 
 def over_columns(grid: Grid, finish: Finish, fields: int) -> da.Array:
@@ -91,85 +86,10 @@ class _Block:
         return result.reshape(self.fields, *shape)
 
     def _batch(self, stored: Mapping[str, Any]) -> Singles:
-        with np.errstate(all="ignore"):
-            values = {slot: _read(stored[slot], each) for slot, each in self.readings.items()}
-            if self.pressures_hpa is not None:
-                values["pressure"] = self.pressures_hpa.astype(np.float32)[:, np.newaxis]
-            _refuse_misread_heights(values, self.readings["height"])
-            levels, surface = self._air(values, ""), self._air(values, "surface_")
         places = Places(*(stored[name].astype(np.float64) for name in Places._fields))
-        columns = column_predictors(
-            Air(*(each.T for each in levels)), Air(*surface), places.latitude < 0
-        )
-        return self.finish(columns, places)
-
-    def _air(self, values: Mapping[str, Singles], prefix: str) -> list[Any]:
-        parts = ("pressure", "height", "temperature", "humidity", "u", "v")
-        pressure, height, temperature, humidity, u, v = (values.get(prefix + p) for p in parts)
-        if humidity is not None:
-            quantity = self.readings[f"{prefix}humidity"].quantity
-            humidity = dewpoint_c(quantity, humidity, temperature, pressure)
-        return [pressure, height, temperature, humidity, u, v]
-
-
-def _read(stored: Any, reading: Reading) -> Singles:
-    """The values on the grid's levels, in the kernel's unit, with NaN for the impossible."""
-    picks, measure = reading.levels, reading.quantity.measure
-    values: Singles = (stored if picks is None else stored[picks]).astype(
-        np.float32, copy=picks is None
-    )
-    if reading.conversion.scale != 1:
-        values *= reading.conversion.scale
-    if reading.conversion.offset:
-        values += reading.conversion.offset
-    if picks is not None:
-        values[picks < 0] = np.nan
-    if np.fmin.reduce(values, None) < measure.least or np.fmax.reduce(values, None) > measure.most:
-        impossible = (values < measure.least) | (values > measure.most)
-        # One number over and over marks missing values. Many different ones mean a wrong unit.
-        strays = values[impossible]
-        if len(strays) > _STRAY_SHARE * values.size and np.ptp(strays) > 0:
-            example = (strays[0] - reading.conversion.offset) / reading.conversion.scale
-            raise InputError(
-                f"{reading.name} has values such as {example:.6g}, which are impossible in "
-                f"{reading.unit}; is its unit right?",
-                reading.quantity.name,
-            )
-        values[impossible] = np.nan
-    if reading.quantity.name == "relative_humidity" and 0 < np.fmax.reduce(values, None) < 0.015:
-        raise InputError(
-            f"{reading.name} is nowhere above 1.5 %; is it a fraction, and its unit wrong?",
-            reading.quantity.name,
-        )
-    return values
-
-
-def _refuse_misread_heights(values: Mapping[str, Singles], reading: Reading) -> None:
-    """Geopotential, metres and decametres are all possible heights, but not at one pressure."""
-    pressure_hpa, height_m = values["pressure"][:, 0], values["height"][:, 0]
-    middle = (pressure_hpa > 200) & (pressure_hpa < 600) & np.isfinite(height_m)
-    ratios = height_m[middle] / (_SCALE_HEIGHT_M * np.log(1013 / pressure_hpa[middle]))
-    if len(ratios) > 2 and np.ptp(height_m[middle]) and not 0.3 < np.median(ratios) < 3:
-        raise InputError(
-            f"{reading.name}, read in {reading.unit}, puts {pressure_hpa[middle][0]:.0f} hPa at "
-            f"{height_m[middle][0]:,.0f} m; is its unit right?",
-            reading.quantity.name,
-        )
-
-
-def dewpoint_c(quantity: Quantity, humidity: Singles, temperature_c: Any, pressure_hpa: Any) -> Any:
-    """The dew point, over water, from any of the measures of humidity."""
-    kind = quantity.name.removeprefix("surface_")
-    if kind == "dewpoint":
-        return humidity
-    if kind == "relative_humidity":
-        exponent = np.log(np.maximum(humidity, _DRIEST))
-        exponent += MAGNUS_SLOPE * temperature_c / (temperature_c + MAGNUS_C)
-    else:
-        weight = 1 - EPSILON if kind == "specific_humidity" else 1
-        vapour = humidity * (pressure_hpa / MAGNUS_HPA) / (EPSILON + weight * humidity)
-        exponent = np.log(np.maximum(vapour, _DRIEST))
-    return MAGNUS_C * exponent / (MAGNUS_SLOPE - exponent)
+        with np.errstate(all="ignore"):
+            levels, surface = columns_of(stored, self.readings, self.pressures_hpa, places)
+        return self.finish(column_predictors(levels, surface, places.latitude < 0), places)
 
 
 Region = tuple[slice, ...]

@@ -8,10 +8,10 @@ import pyproj
 import xarray as xr
 
 from hailodds.arrays import Floats
-from hailodds.errors import InputError, listing
+from hailodds.errors import InputError, listing, quote
 from hailodds.geo import wrapped
+from hailodds.grids.cf_units import cf_conversion
 from hailodds.io.forecast_times import FORECAST, is_date
-from hailodds.units import Conversion, conversion
 
 LEVEL = "level"
 MEMBER_NAMES = ("number", "member", "realization", "ens", "ensemble")
@@ -20,6 +20,7 @@ POSITION_NAMES = {
     "longitude": ["longitude", "lon", "lons", "XLONG", "nav_lon", "gridlon_0"],
 }
 _VERTICAL_STEMS = ("lev", "plev", "isobaric", "pres", "hybrid", "bottom_top", "height", "sigma")
+_VERTICAL_MEANINGS = ("height", "altitude", "air_pressure", "model_level_number", "atmosphere_")
 _SAME_PLACE_DEGREES = 1e-3
 
 
@@ -89,18 +90,36 @@ def is_extra(dataset: xr.Dataset, dim: Hashable) -> bool:
 
 def pressures_hpa(coordinate: xr.DataArray) -> Floats | None:
     """The coordinate's values, if they are pressure levels."""
-    attributes = coordinate.attrs
-    nominal = "formula_terms" in attributes or "sigma" in str(attributes.get("standard_name"))
+    unit, meaning = coordinate.attrs.get("units"), _meaning(coordinate)
+    nominal = "formula_terms" in coordinate.attrs or meaning.startswith(_VERTICAL_MEANINGS[3:])
     if nominal or coordinate.dtype.kind not in "fiu" or not coordinate.size:
         return None
-    unit = attributes.get("units")
-    if unit is None and str(coordinate.name).lower().startswith(_VERTICAL_STEMS[:4]):
+    named = not meaning and str(coordinate.name).lower().startswith(_VERTICAL_STEMS[:4])
+    if not unit and (named or meaning == "air_pressure"):
         # Numbered model levels stop well short of 500.
         lowest = float(coordinate.max())
         unit = "hPa" if 500 <= lowest <= 1100 else "Pa" if 50_000 <= lowest <= 110_000 else None
-    if (to_hpa := conversion(str(unit), "hPa")) is None:
+    if (to_hpa := cf_conversion(str(unit or ""), "hPa")) is None:
         return None
     return np.round(to_hpa.apply(coordinate.to_numpy().astype(np.float64)), 3)
+
+
+def heights_m(coordinate: xr.DataArray) -> Floats | None:
+    """The coordinate's values, if they are heights. ICON's `height` only numbers its levels."""
+    downward = str(coordinate.attrs.get("positive")).lower() == "down"
+    if downward or coordinate.ndim > 1 or coordinate.dtype.kind not in "fiu" or not coordinate.size:
+        return None
+    values = coordinate.to_numpy().astype(np.float64)
+    several = values.size > 2  # more than 2 m and 10 m, which may come without a unit
+    to_metres = cf_conversion(str(coordinate.attrs.get("units", "" if several else "m")), "m")
+    if to_metres is None:
+        return None
+    metres = to_metres.apply(values)
+    return None if several and (np.abs(np.diff(metres)) == 1).all() else metres
+
+
+def _meaning(variable: xr.DataArray) -> str:
+    return str(variable.attrs.get("standard_name", ""))
 
 
 def vertical_dims(dataset: xr.Dataset, positions: Positions) -> dict[Hashable, Floats | None]:
@@ -113,16 +132,18 @@ def vertical_dims(dataset: xr.Dataset, positions: Positions) -> dict[Hashable, F
         along = [dataset[name] for name, each in dataset.coords.items() if each.dims == (dim,)]
         pressures = [hpa for hpa in map(pressures_hpa, along) if hpa is not None]
         marked = "positive" in dataset[dim].attrs or str(dataset[dim].attrs.get("axis")) == "Z"
+        marked |= any(_meaning(each).startswith(_VERTICAL_MEANINGS) for each in along)
         if pressures or marked or str(dim).lower().startswith(_VERTICAL_STEMS):
             found[dim] = pressures[0] if pressures else None
         else:
             unknown.append(dim)
     if not found:
         # Model levels under a name of the file's own: the dimension that pressure varies along.
-        for variable in dataset.data_vars.values():
+        for variable in (dataset[name] for name in dataset.variables):
             dims = [dim for dim in variable.dims if dim in unknown]
-            is_pressure = conversion(str(variable.attrs.get("units")), "hPa")
-            if len(dims) == 1 and is_pressure and str(variable.name).lower() not in ("sp", "ps"):
+            if len(dims) != 1 or str(variable.name).lower() in ("sp", "ps"):
+                continue
+            if cf_conversion(str(variable.attrs.get("units", "")), "hPa"):
                 found[dims[0]] = None
     return found
 
@@ -136,6 +157,8 @@ _DATUM_NAMES = (
     "geographic_crs_name",
     "projected_crs_name",
 )
+_FALSE_ORIGIN = {"x": "false_easting", "y": "false_northing"}
+_ROUND_THE_EARTH_M = 4e7
 _AXIS_NAMES = {
     "x": ("projection_x_coordinate", "grid_longitude"),
     "y": ("projection_y_coordinate", "grid_latitude"),
@@ -182,7 +205,7 @@ def _positions_from_projection(dataset: xr.Dataset) -> tuple[xr.DataArray, xr.Da
         axis: dataset[dim]
         for dim in dataset.indexes
         for axis, names in _AXIS_NAMES.items()
-        if str(dataset[dim].attrs.get("standard_name")) in names
+        if _meaning(dataset[dim]) in names
     }
     if mapping is None or len(axes) < 2:
         return None
@@ -192,13 +215,18 @@ def _positions_from_projection(dataset: xr.Dataset) -> tuple[xr.DataArray, xr.Da
         for key, value in mapping.attrs.items()
         if key == "grid_mapping_name" or not isinstance(value, str)
     }
+    scales = {axis: _metres_or_degrees_per_unit(each) for axis, each in axes.items()}
     try:
+        # CF gives the false origin in the axes' unit. Some files keep PROJ's metres all the same.
+        for axis, key in _FALSE_ORIGIN.items():
+            if key in parameters and abs(parameters[key]) * scales[axis] < _ROUND_THE_EARTH_M:
+                parameters[key] = float(parameters[key]) * scales[axis]
         system = pyproj.CRS.from_cf(parameters)
         plain = system.source_crs if system.is_geographic else system.geodetic_crs
         transformer = pyproj.Transformer.from_crs(system, plain, always_xy=True)
     except (pyproj.exceptions.ProjError, KeyError, TypeError, ValueError):
         return None
-    x, y = (_metres_or_degrees(axes[axis]) for axis in "xy")
+    x, y = (scales[axis] * axes[axis].to_numpy() for axis in "xy")
     longitude, latitude = transformer.transform(*np.meshgrid(x, y))
     dims = (*axes["y"].dims, *axes["x"].dims)
     return (
@@ -207,5 +235,12 @@ def _positions_from_projection(dataset: xr.Dataset) -> tuple[xr.DataArray, xr.Da
     )
 
 
-def _metres_or_degrees(axis: xr.DataArray) -> Floats:
-    return (conversion(str(axis.attrs.get("units")), "m") or Conversion()).apply(axis.to_numpy())
+def _metres_or_degrees_per_unit(axis: xr.DataArray) -> float:
+    unit, rotated = str(axis.attrs.get("units", "")), _meaning(axis).startswith("grid_")
+    if rotated and (not unit or unit.startswith("degree")):
+        return 1
+    if not unit and np.abs(axis).max() > _ROUND_THE_EARTH_M / 1000:  # too far for kilometres
+        return 1
+    if (found := cf_conversion(unit, "degree" if rotated else "m")) is None:
+        raise InputError(f"the projection's axis {axis.name} has no known unit: {quote(unit)}")
+    return found.scale

@@ -9,15 +9,23 @@ import xarray as xr
 
 from hailodds.arrays import Floats, Integers
 from hailodds.errors import InputError, count_of, listing, quote
+from hailodds.grids.cf_units import dequantified
 from hailodds.grids.coordinates import (
     LEVEL,
     grid_mapping_of,
 )
 from hailodds.grids.joining import at_times_of, joined
-from hailodds.grids.variables import Quantity, VariableMatch, check_keys, find_variables
+from hailodds.grids.variables import (
+    ABOVE_GROUND,
+    Quantity,
+    VariableMatch,
+    check_keys,
+    find_variables,
+)
 from hailodds.grids.wrf import from_wrf, is_wrf
 from hailodds.io.forecast_times import VALID_TIME, chosen_steps, is_date, valid_time_of, with_times
 from hailodds.limits import Limits
+from hailodds.soundings.profile import NEEDED_TOP_HPA, UPPER_HPA, WHOLE_AT_HPA
 from hailodds.units import Conversion
 
 _POSITION_UNITS = {"latitude": "degrees_north", "longitude": "degrees_east"}
@@ -64,7 +72,6 @@ MADE_UP = "made_up"  # the global attribute of a data set that is no model's
 _ISO = "%Y-%m-%dT%H:%M:%SZ"
 _LEAST_LEVELS = 5
 _USUAL_BOTTOM_HPA = 925
-_NEEDED_TOP_HPA = 250  # the 300 hPa surface is under 9 km wherever the ground is high or air cold
 _COARSE_BELOW_LEVELS = 13
 
 
@@ -153,9 +160,8 @@ def read_grid(
 ) -> Grid:
     """`names` are those of all the files' variables, for the message if one is missing."""
     check_keys(variables)
-    datasets = [
-        from_wrf(dataset) if is_wrf(dataset) else dataset for dataset in map(with_times, datasets)
-    ]
+    datasets = [with_times(dequantified(dataset)) for dataset in datasets]
+    datasets = [from_wrf(dataset) if is_wrf(dataset) else dataset for dataset in datasets]
     matches = find_variables(datasets, names, variables)
     limits.check("max_cells", sum(piece.array.size for piece in matches["temperature"]), "cells")
     notes = _start_at_the_ground(matches)
@@ -186,12 +192,14 @@ def read_grid(
 
 def _start_at_the_ground(matches: dict[str, list[VariableMatch]]) -> list[str]:
     """Drop the surface fields that cannot be used, and say how columns will start."""
+    notes, wanted = [], {"pressure": "surface pressure", "height": "terrain"}
     if not matches.keys() & {"surface_pressure", "surface_height"}:
-        unused = [matches.pop(slot) for slot in list(matches) if slot.startswith("surface_")]
-        note = "There is no surface pressure or terrain, so columns start at the lowest level"
-        if "pressure" not in matches:
-            note += ", even where that is under the ground"
-        return [note + (". The 2 m and 10 m fields were not used." if unused else ".")]
+        lack = "There is no surface pressure or terrain, so"
+        if "pressure" in matches and matches["height"][0].quantity.name != ABOVE_GROUND:
+            for slot in [slot for slot in matches if slot.startswith("surface_")]:
+                del matches[slot]
+            return [f"{lack} columns start at the lowest model level, without 2 m or 10 m fields."]
+        notes, wanted = [f"{lack} the ground is that of hailodds's own elevation grid."], {}
     if humidity := matches.get("surface_humidity"):
         needs = {"surface_dewpoint": None, "surface_relative_humidity": "surface_temperature"}
         if needs.get(humidity[0].quantity.name, "surface_pressure") not in (None, *matches):
@@ -199,15 +207,11 @@ def _start_at_the_ground(matches: dict[str, list[VariableMatch]]) -> list[str]:
     if not matches.keys() >= {"surface_u", "surface_v"}:
         matches.pop("surface_u", None)
         matches.pop("surface_v", None)
-    wanted = {
-        "pressure": "surface pressure",
-        "height": "terrain",
-        "temperature": "2 m temperature",
-        "humidity": "2 m humidity",
-        "u": "10 m wind",
-    }
+    wanted |= {"temperature": "2 m temperature", "humidity": "2 m humidity", "u": "10 m wind"}
     absent = [text for part, text in wanted.items() if f"surface_{part}" not in matches]
-    return [f"Taken from the levels nearest the ground: {', '.join(absent)}."] if absent else []
+    if absent:
+        notes.append(f"Taken from the levels nearest the ground: {', '.join(absent)}.")
+    return notes
 
 
 def _common_levels(arrays: Mapping[str, xr.DataArray], notes: list[str], *, isobaric: bool) -> Any:
@@ -227,11 +231,11 @@ def _common_levels(arrays: Mapping[str, xr.DataArray], notes: list[str], *, isob
         levels = np.sort(levels)[::-1]
         if levels[0] < _USUAL_BOTTOM_HPA:
             notes.append(f"There is no level below {levels[0]:g} hPa.")
-        if levels[-1] > _NEEDED_TOP_HPA:
-            notes.append(
-                f"The levels stop at {levels[-1]:g} hPa. A column must reach 300 hPa and 9 km "
-                "above the ground, and CAPE above the top level is not counted."
-            )
+        stop = f"The levels stop at {levels[-1]:g} hPa"
+        if levels[-1] > NEEDED_TOP_HPA:
+            notes.append(f"{stop}, and must reach {NEEDED_TOP_HPA} hPa.")
+        elif levels[-1] > WHOLE_AT_HPA:
+            notes.append(f"{stop}, so temperatures up to {UPPER_HPA[-1]:g} hPa were estimated.")
     if len(levels) < _COARSE_BELOW_LEVELS:
         notes.append(f"There are only {len(levels)} levels, so the predictors are rough.")
     return levels

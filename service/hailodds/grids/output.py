@@ -17,6 +17,7 @@ from hailodds.grids.blocks import Region, Sink
 from hailodds.grids.chunks import Singles
 from hailodds.grids.grid import MADE_UP, Grid
 from hailodds.grids.kernel import Columns
+from hailodds.grids.kernel.column import Cause
 from hailodds.models.graph import OCCURRENCE
 from hailodds.models.model import Model
 from hailodds.models.priors import Places, Priors
@@ -27,7 +28,8 @@ from hailodds.soundings.predictors import PREDICTORS
 from hailodds.units import SIGNIFICANT_SIZE_MM
 from hailodds.version import __version__
 
-STATUS = "status"
+STATUS, CAUSE = "status", "cause"
+_FLAGS = {STATUS: STATUS_NAMES, CAUSE: [cause.name.lower() for cause in Cause]}
 OUTSIDE_TRAINING = "outside_training"
 
 
@@ -93,6 +95,7 @@ class GridFields:
             Field(OUTSIDE_TRAINING, "Number of predictors outside the training range", ""),
             *(Field(name, each.label, each.unit) for name, each in PREDICTORS.items()),
             *_INDEX_FIELDS,
+            Field(CAUSE, "Why the column has no predictors", ""),
             Field(STATUS, "Whether the column has a forecast", ""),
         ]
 
@@ -121,7 +124,8 @@ class GridFields:
         status[ok[~answered]] = Status.MISSING
         forecast = np.full((len(outputs), len(status)), np.nan, np.float32)
         forecast[:, ok[answered]] = outputs[:, answered]
-        rows = [forecast, columns.predictors.T, columns.mucin, columns.ship, status]
+        cause = causes_of(columns, status)
+        rows: Any = [forecast, columns.predictors.T, columns.mucin, columns.ship, cause, status]
         return np.vstack(rows, dtype=np.float32)
 
     def _outputs(self, values: Floats, places: Places) -> Floats:
@@ -129,6 +133,11 @@ class GridFields:
         outside = model.screen.count_outside_training(values)
         outputs, _, shares = model.forecast(values, self.priors, places, self.exceed_mm)
         return np.vstack([outputs, *([] if shares is None else [shares]), outside])
+
+
+def causes_of(columns: Columns, status: Integers) -> Integers:
+    """The kernel's, except where it was the model that could not use the values."""
+    return np.where(status == columns.status, columns.cause, Cause.VALUES)
 
 
 _CF_UNITS = {"°C": "degC", "m²/s²": "m2 s-2", "": "1"}
@@ -141,7 +150,7 @@ def as_dataset(grid: Grid, forecast: GridFields, fields: Any) -> xr.Dataset:
     variables = {
         field.name: xr.Variable(
             list(grid.sizes),
-            fields[row].astype(np.int8) if field.name == STATUS else fields[row],
+            fields[row].astype(np.int8) if field.name in _FLAGS else fields[row],
             _attributes(field) | mapping,
         )
         for row, field in enumerate(forecast.fields)
@@ -152,12 +161,12 @@ def as_dataset(grid: Grid, forecast: GridFields, fields: Any) -> xr.Dataset:
 
 
 def _attributes(field: Field) -> dict[str, Any]:
-    if field.name == STATUS:
+    if meanings := _FLAGS.get(field.name):
         return {
             "long_name": field.description,
             "standard_name": "status_flag",
-            "flag_values": np.arange(len(STATUS_NAMES), dtype=np.int8),
-            "flag_meanings": " ".join(STATUS_NAMES),
+            "flag_values": np.arange(len(meanings), dtype=np.int8),
+            "flag_meanings": " ".join(meanings),
         }
     definition = PREDICTORS.get(field.name)
     return {

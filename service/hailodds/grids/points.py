@@ -17,7 +17,8 @@ from hailodds.grids.blocks import computed, over_columns
 from hailodds.grids.chunks import Singles
 from hailodds.grids.grid import Grid
 from hailodds.grids.kernel import Columns
-from hailodds.grids.output import GridFields
+from hailodds.grids.kernel.column import CAUSES, Cause
+from hailodds.grids.output import GridFields, causes_of
 from hailodds.io.forecast_times import VALID_TIME
 from hailodds.models.priors import Places
 from hailodds.models.screening import STABLE_BELOW_J_KG, Refusal, Status
@@ -30,10 +31,11 @@ _NEIGHBOURS = 8
 _ROWS = len(PREDICTORS) + len(Columns._fields) - 1
 _CASE = "sampled case"
 _DECIMALS = 3  # further digits are single-precision noise
+_STABLE = f"the column is stable, with under {STABLE_BELOW_J_KG:g} J/kg of CAPE"
 _REASONS = {
-    Status.STABLE: f"the column is stable, with under {STABLE_BELOW_J_KG:g} J/kg of CAPE",
-    Status.HIGH_GROUND: "the ground is above 700 hPa",
-    Status.MISSING: "the column has missing or impossible values, or does not reach 9 km",
+    (Status.STABLE, Cause.NONE): _STABLE,
+    (Status.HIGH_GROUND, Cause.HIGH_GROUND): CAUSES[Cause.HIGH_GROUND],
+    **{(Status.MISSING, cause): reason for cause, reason in CAUSES.items()},
 }
 
 
@@ -221,7 +223,9 @@ def forecasts_at(
     scheduler: str | None,
 ) -> Forecasts:
     """A forecast for each time and member of a grid of one column."""
-    values, statuses = fields.screen(_columns_of(column, scheduler))
+    found = _columns_of(column, scheduler)
+    values, statuses = fields.screen(found)
+    causes = causes_of(found, statuses)
     values, count = values.round(_DECIMALS), len(values)
     latitude, longitude = (float(each.item()) for each in column.positions())
     longitude = wrapped(longitude)
@@ -233,9 +237,9 @@ def forecasts_at(
         np.where((statuses == Status.OK)[:, np.newaxis], values, np.nan),
         Places(np.full(count, latitude), np.full(count, longitude), np.array(months)),
         refusals={
-            Refusal(status, reason): np.flatnonzero(statuses == status).tolist()
-            for status, reason in _REASONS.items()
-            if status in statuses
+            Refusal(status, reason): rows
+            for (status, cause), reason in _REASONS.items()
+            if (rows := np.flatnonzero((statuses == status) & (causes == cause)).tolist())
         },
     )
     names, unread = fields.model.predictor_names, np.flatnonzero(statuses > Status.STABLE).tolist()

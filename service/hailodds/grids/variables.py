@@ -3,23 +3,25 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import xarray as xr
 
 from hailodds.arrays import Floats
 from hailodds.errors import InputError, Problem, listing, quote
+from hailodds.grids.cf_units import cf_conversion
 from hailodds.grids.coordinates import (
     LEVEL,
     POSITION_NAMES,
     Positions,
+    heights_m,
     positions_of,
     pressures_hpa,
     vertical_dims,
 )
 from hailodds.options import suggestion
-from hailodds.units import Conversion, conversion
+from hailodds.units import Conversion
 
 GRAVITY_M_S2 = 9.80665
+ABOVE_GROUND = "height_above_ground"
 
 
 class Measure(NamedTuple):
@@ -31,19 +33,21 @@ class Measure(NamedTuple):
 
     def conversion(self, given: str) -> Conversion | None:
         """A height may come as geopotential, and a ratio of masses as a bare number."""
-        if self.unit == "m" and conversion(given, "J/kg"):
-            return Conversion(1 / GRAVITY_M_S2)
-        if self.unit == "kg/kg" and conversion(given, "1") == Conversion():
-            return Conversion()
-        return conversion(given, self.unit)
+        if found := cf_conversion(given, self.unit):
+            return found
+        if self.unit == "m" and (found := cf_conversion(given, "J/kg")):
+            return Conversion(found.scale / GRAVITY_M_S2)
+        return cf_conversion(given, "dimensionless") if self.unit == "kg/kg" else None
 
 
 _PRESSURE_HPA = Measure("hPa", 0, 1100)
 _HEIGHT_M = Measure("m", -1500, 150_000)
-_TEMPERATURE_C = Measure("°C", -150, 65)
+_GROUND_HPA = Measure("hPa", 250, 1100)
+_GROUND_M = Measure("m", -500, 9000)
+_TEMPERATURE_C = Measure("degC", -150, 65)
 _SPEED_M_S = Measure("m/s", -250, 250)
 # Models overshoot: humidity over ice passes 100 %, and spectral noise dips under zero.
-_SATURATION = Measure("fraction", -0.2, 2)
+_SATURATION = Measure("dimensionless", -0.2, 2)
 _VAPOUR_KG_KG = Measure("kg/kg", -0.001, 0.05)
 
 
@@ -78,11 +82,14 @@ def _quantity(
 _TABLE = [
     _quantity("temperature", "temperature", _TEMPERATURE_C, "K", "air_temperature",
               "t temperature ta temp tmp tk air Temperature_isobaric Temperature_hybrid"),
-    _quantity("height", "height", _HEIGHT_M, "m", "geopotential_height altitude",
+    _quantity("height", "height", _HEIGHT_M, "m",
+              "geopotential_height altitude height_above_mean_sea_level",
               "gh height hgt zg h geopotential_height Geopotential_height_isobaric "
               "Geopotential_height_hybrid"),
     _quantity("geopotential", "height", _HEIGHT_M, "m2 s-2", "geopotential",
               "z geopotential fi Geopotential_isobaric"),
+    _quantity(ABOVE_GROUND, "height", _HEIGHT_M, "m", "height",
+              "height_above_ground height_agl"),
     _quantity("specific_humidity", "humidity", _VAPOUR_KG_KG, "kg/kg", "specific_humidity",
               "q specific_humidity hus qv shum spfh Specific_humidity_isobaric "
               "Specific_humidity_hybrid"),
@@ -100,11 +107,11 @@ _TABLE = [
               "v-component_of_wind_hybrid"),
     _quantity("pressure", "pressure", _PRESSURE_HPA, "Pa", "air_pressure",
               "pres pressure p pfull Pressure_hybrid"),
-    _quantity("surface_pressure", "pressure", _PRESSURE_HPA, "Pa", "surface_air_pressure",
+    _quantity("surface_pressure", "pressure", _GROUND_HPA, "Pa", "surface_air_pressure",
               "sp surface_pressure ps PSFC pres_surface pressfc Pressure_surface"),
-    _quantity("surface_height", "height", _HEIGHT_M, "m", "surface_altitude",
+    _quantity("surface_height", "height", _GROUND_M, "m", "surface_altitude",
               "orog orography HGT hgt_surface hsurf terrain Geopotential_height_surface"),
-    _quantity("surface_geopotential", "height", _HEIGHT_M, "m2 s-2", "surface_geopotential",
+    _quantity("surface_geopotential", "height", _GROUND_M, "m2 s-2", "surface_geopotential",
               "z phis geopotential_at_surface"),
     _quantity("surface_temperature", "temperature", _TEMPERATURE_C, "K", "air_temperature",
               "t2m 2t T2 tas t_2m tmp2m 2m_temperature TMP_2maboveground "
@@ -207,7 +214,7 @@ def _matches_in(
 ) -> Iterator[VariableMatch]:
     verticals = vertical_dims(dataset, positions)
     named_slots = {QUANTITIES[key].slot for key in variables if key in QUANTITIES}
-    for array in dataset.data_vars.values():
+    for array in _fields(dataset, positions, verticals):
         if array.dtype.kind not in "fiu" or not set(positions.dims) <= set(array.dims):
             continue
         along = [dim for dim in array.dims if dim in verticals]
@@ -229,6 +236,22 @@ def _matches_in(
                 yield VariableMatch(quantity, array, dataset, positions, None, pressure_hpa, rank)
 
 
+def _fields(
+    dataset: xr.Dataset, positions: Positions, verticals: Mapping[Hashable, Floats | None]
+) -> Iterator[xr.DataArray]:
+    """The variables, and the coordinates that may give each level's pressure or height."""
+    yield from dataset.data_vars.values()
+    for name in dataset.coords:
+        coordinate = dataset[name]
+        if not verticals.keys() & set(coordinate.dims):
+            continue
+        if coordinate.ndim > 1:
+            yield coordinate.drop_vars([name])
+        elif "units" in coordinate.attrs and heights_m(coordinate) is not None:
+            plane = {dim: dataset.sizes[dim] for dim in positions.dims}
+            yield coordinate.expand_dims(plane)
+
+
 def _names_of(array: xr.DataArray) -> list[str]:
     given = (array.name, array.attrs.get("GRIB_shortName"), array.attrs.get("short_name"))
     return [str(name) for name in given if name is not None]
@@ -236,25 +259,29 @@ def _names_of(array: xr.DataArray) -> list[str]:
 
 def _rank(quantity: Quantity, array: xr.DataArray) -> int | None:
     names = {name.lower() for name in _names_of(array)}
+    standard_name = str(array.attrs.get("standard_name"))
+    if standard_name == "height" and quantity.part == "height":  # whatever it is called
+        return 0 if quantity.name == ABOVE_GROUND else None
     for rank, usual in enumerate(quantity.usual_names):
         if usual.lower() in names:
             return rank
-    standard_name = str(array.attrs.get("standard_name"))
     if standard_name not in quantity.standard_names:
         return None
     # The air temperature of a single level may be that of the tropopause.
     placed = standard_name.startswith("surface_") or any(
-        heights_m.min() <= _NEAR_GROUND_M for heights_m in _heights_above_ground(array)
+        metres.min() <= _NEAR_GROUND_M for metres in _heights_above_ground(array).values()
     )
     return len(quantity.usual_names) if placed or not quantity.at_surface else None
 
 
-def _heights_above_ground(array: xr.DataArray) -> list[xr.DataArray]:
-    return [
-        each
+def _heights_above_ground(array: xr.DataArray) -> dict[tuple[Hashable, ...], Floats]:
+    """In metres, by the dimensions of their coordinates."""
+    return {
+        each.dims: metres
         for name, each in array.coords.items()
-        if str(name).lower().startswith("height") and each.dtype.kind in "fiu"
-    ]
+        if str(each.attrs.get("standard_name", str(name).lower()[:6])) == "height"
+        and (metres := heights_m(each)) is not None
+    }
 
 
 def _near_ground(array: xr.DataArray, along: list[Hashable]) -> xr.DataArray | None:
@@ -263,9 +290,9 @@ def _near_ground(array: xr.DataArray, along: list[Hashable]) -> xr.DataArray | N
         if "GRIB_typeOfLevel" not in array.attrs and _single_level_hpa(array) is not None:
             return None
         return array if own_level in ("surface", "heightAboveGround") else None
-    for heights_m in _heights_above_ground(array):
-        if heights_m.dims == (along[0],) and heights_m.min() <= _NEAR_GROUND_M:
-            return array.isel({along[0]: int(np.argmin(heights_m.to_numpy()))}, drop=True)
+    metres = _heights_above_ground(array).get((along[0],))
+    if metres is not None and metres.min() <= _NEAR_GROUND_M:
+        return array.isel({along[0]: int(metres.argmin())}, drop=True)
     return None
 
 

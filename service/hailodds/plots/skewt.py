@@ -21,7 +21,7 @@ from hailodds.plots.style import COLOURS, FAINT, GUIDE, figure_bytes, plain
 from hailodds.soundings.api import forecast_soundings, read_request
 from hailodds.soundings.levels import DRY_DEWPOINT_C
 from hailodds.soundings.predictors import PREDICTORS, Analysis, analyse, indices_of
-from hailodds.soundings.profile import Profile
+from hailodds.soundings.profile import Profile, continued
 from hailodds.soundings.schemas import SoundingDiagramOptions
 from hailodds.units import INCH_MM, KNOT_M_S, ZERO_CELSIUS_K, Display
 
@@ -90,7 +90,7 @@ def _draw_background(skew: SkewT) -> None:
 
 def _draw_parcel(axes: Axes, analysis: Analysis) -> None:
     """CAPE is of virtual temperature, so the shading lies between the two virtual curves."""
-    air, pressure_hpa = analysis.air, analysis.profile.pressure_hpa
+    air, pressure_hpa = analysis.air, analysis.air.pressure / 100
     lifted, path_k, _ = air.most_unstable
     around_c = air.virtual_temperature - ZERO_CELSIUS_K
     parcel_c = np.where(air.pressure <= lifted.pres, path_k - ZERO_CELSIUS_K, np.nan)
@@ -144,6 +144,7 @@ def _draw_barbs(skew: SkewT, analysis: Analysis) -> None:
 
 
 def _pressure_at(above_ground_m: float, profile: Profile) -> float:
+    profile = continued(profile)
     depth_m = profile.height_m - profile.height_m[0]
     return float(np.exp(np.interp(above_ground_m, depth_m, np.log(profile.pressure_hpa))))
 

@@ -14,7 +14,7 @@ from hailodds.errors import InputError
 from hailodds.limits import Limits
 from hailodds.models.screening import STABLE_BELOW_J_KG
 from hailodds.soundings.levels import Sounding, dewpoint_of_vapour, vapour_hpa
-from hailodds.soundings.profile import SCALE_HEIGHT_M_PER_K, Profile, clean
+from hailodds.soundings.profile import SCALE_HEIGHT_M_PER_K, Profile, clean, continued
 from hailodds.units import ZERO_CELSIUS_K
 
 Singles = NDArray[np.float32]
@@ -34,10 +34,12 @@ class Environment:
     """A profile in sharplib's units: pascals, metres above ground, kelvin and m/s.
 
     A southern profile is mirrored across the equator, which makes its left mover a right mover.
+    One that stops low is continued upward.
     """
 
     def __init__(self, profile: Profile, *, southern: bool = False) -> None:
-        self.southern = southern
+        self.southern, self.measured_levels = southern, len(profile.pressure_hpa)
+        profile = continued(profile)
         self.pressure = (profile.pressure_hpa * 100).astype(np.float32)
         self.height = (profile.height_m - profile.height_m[0]).astype(np.float32)
         self.temperature = (profile.temperature_c + ZERO_CELSIUS_K).astype(np.float32)
@@ -414,9 +416,13 @@ def _doubts(air: Environment) -> Iterator[str]:
             f"the surface dewpoint is implausible: it is {spike_k:.0f} K above that of the air "
             "just over it, which inflates mucape; check it"
         )
-    ascent = air.most_unstable
-    if ascent.parcel.cape >= 1 and ascent.buoyancy_m_s2[-1] > 0:
+    ascent, top = air.most_unstable, air.measured_levels - 1
+    if ascent.parcel.cape < 1:
+        return
+    if top < len(air.pressure) - 1 and ascent.buoyancy_m_s2[top] > 0:
         yield (
-            f"the parcel is still buoyant at the top of the profile "
-            f"({air.pressure[-1] / 100:g} hPa), so mucape is too low"
+            f"the parcel is still buoyant at the top of the profile ({air.pressure[top] / 100:g} "
+            "hPa), so the temperatures above it were estimated for mucape"
         )
+    if ascent.buoyancy_m_s2[-1] > 0:
+        yield f"the parcel is still buoyant at {air.pressure[-1] / 100:g} hPa, where mucape ends"

@@ -4,6 +4,8 @@ Whatever is dropped or filled is said in the profile's remarks. Whatever cannot 
 guessing is refused.
 """
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,7 +26,6 @@ from hailodds.soundings.levels import (
 )
 from hailodds.units import ZERO_CELSIUS_K
 
-NEEDED_DEPTH_M = 9000
 MOISTURE_DEPTH_M = 1000
 NEEDED_TOP_HPA = 300
 HIGH_GROUND_HPA = 700
@@ -32,6 +33,24 @@ SCALE_HEIGHT_M_PER_K = 29.27  # the gas constant of dry air ÷ gravity
 LOWEST = np.array([0.01, -500, -130, -200, 0, 0])  # that is possible, for each of `COLUMNS`
 HIGHEST = np.array([1100, 100_000, 60, 45, 360, 200])
 
+# Above a profile's top, the temperature at each of these levels follows from the one before.
+# A row has a constant, and the weights of 500 hPa, 300 hPa and that level, for °C.
+# `scripts/upper_air.py` fits them to the SARS soundings.
+UPPER_HPA = (300.0, 250.0, 200.0, 175.0, 150.0, 125.0, 100.0)
+UPPER_WEIGHTS = np.array(
+    [
+        [-10.436, -0.256, 0.519, 0.519],
+        [-21.919, -0.102, -0.882, 1.452],
+        [-25.445, -0.092, -0.403, 0.89],
+        [-41.419, -0.123, -0.449, 0.646],
+        [-41.378, -0.14, -0.339, 0.591],
+        [-21.581, 0.017, -0.06, 0.71],
+    ]
+)
+_SAME_LEVEL_HPA = 1
+WHOLE_AT_HPA = UPPER_HPA[-1] + _SAME_LEVEL_HPA
+
+_WIND_DEPTH_M = 9000
 _SURFACE_LAYER_M = 300
 _AS_GOOD_AS_THE_SURFACE_M = 60
 _WIDE_GAP_M = 3000
@@ -58,6 +77,50 @@ class Profile:
     v_m_s: Floats
     remarks: Remarks
 
+    def temperatures_at(self, pressures_hpa: Sequence[float]) -> Floats:
+        return np.interp(-np.log(pressures_hpa), -np.log(self.pressure_hpa), self.temperature_c)
+
+
+def level_above(hpa: float, celsius: float, t500: float, t300: float) -> tuple[float, float, float]:
+    """The pressure and temperature of the next of `UPPER_HPA`, and the metres up to it.
+
+    The grids' kernel compiles this function, so that both continue a profile by one rule.
+    """
+    row = 0
+    while UPPER_HPA[row + 1] >= hpa - _SAME_LEVEL_HPA:
+        row += 1
+    bottom_hpa, top_hpa, weights = UPPER_HPA[row], UPPER_HPA[row + 1], UPPER_WEIGHTS[row]
+    rest, weight = weights[0] + weights[1] * t500 + weights[2] * t300, weights[3]
+    # The profile may end inside the layer. Take the layer whose temperatures pass through that end.
+    share = math.log(bottom_hpa / hpa) / math.log(bottom_hpa / top_hpa)
+    top_c = rest + weight * (celsius - share * rest) / (1 - share + share * weight)
+    mean_k = (celsius + top_c) / 2 + ZERO_CELSIUS_K
+    return top_hpa, top_c, SCALE_HEIGHT_M_PER_K * mean_k * math.log(hpa / top_hpa)
+
+
+def continued(profile: Profile) -> Profile:
+    """The profile up to the last of `UPPER_HPA`. Added air is dry, and has the top level's wind."""
+    if profile.pressure_hpa[-1] <= WHOLE_AT_HPA:
+        return profile
+    t500, t300 = profile.temperatures_at([500, 300])
+    hpa, metres = list(profile.pressure_hpa), list(profile.height_m)
+    celsius = list(profile.temperature_c)
+    while hpa[-1] > WHOLE_AT_HPA:
+        top_hpa, top_c, rise_m = level_above(hpa[-1], celsius[-1], t500, t300)
+        hpa.append(top_hpa)
+        metres.append(metres[-1] + rise_m)
+        celsius.append(top_c)
+    added = 0, len(hpa) - len(profile.pressure_hpa)
+    return Profile(
+        np.array(hpa),
+        np.array(metres),
+        np.array(celsius),
+        np.pad(profile.dewpoint_c, added, constant_values=DRY_DEWPOINT_C),
+        np.pad(profile.u_m_s, added, "edge"),
+        np.pad(profile.v_m_s, added, "edge"),
+        profile.remarks,
+    )
+
 
 def clean(levels: Levels) -> Profile:
     _refuse_impossible(levels)
@@ -67,10 +130,10 @@ def clean(levels: Levels) -> Profile:
     values = _with_sound_heights(values, remarks)
     pressure_hpa, height_m = values[:, PRESSURE], values[:, HEIGHT]
     depth_m = height_m - height_m[0]
-    if pressure_hpa[-1] > NEEDED_TOP_HPA or depth_m[-1] < NEEDED_DEPTH_M:
+    if pressure_hpa[-1] > NEEDED_TOP_HPA:
         raise InputError(
             f"the profile stops at {pressure_hpa[-1]:g} hPa, {depth_m[-1]:.0f} m above ground; "
-            f"it must reach {NEEDED_TOP_HPA} hPa and {NEEDED_DEPTH_M // 1000} km"
+            f"it must reach {NEEDED_TOP_HPA} hPa"
         )
     if pressure_hpa[0] <= HIGH_GROUND_HPA:
         raise HighGroundError(
@@ -216,7 +279,7 @@ def _known(series: Floats, depth_m: Floats, name: str, remarks: Remarks) -> Inte
         remarks.add(f"{lowest}; used it for the surface", matters=matters)
     if between := int(known[-1] - known[0]) + 1 - len(known):
         remarks.note(f"interpolated the {name} at {count_of(between, 'level')}")
-    gaps_m = np.diff(np.minimum(depth_m[known], NEEDED_DEPTH_M))
+    gaps_m = np.diff(np.minimum(depth_m[known], _WIND_DEPTH_M))
     if len(gaps_m) and gaps_m.max() > _WIDE_GAP_M:
         below, above = depth_m[known[gaps_m.argmax() :][:2]]
         remarks.warnings.append(
@@ -264,10 +327,10 @@ def _filled_winds(values: Floats, depth_m: Floats, remarks: Remarks) -> tuple[Fl
     known = _known(u_m_s, depth_m, "wind", remarks)
     if not speed_m_s[known].any():
         raise InputError("the profile has no winds: every speed is zero")
-    if depth_m[known[-1]] < NEEDED_DEPTH_M:
+    if depth_m[known[-1]] < _WIND_DEPTH_M and values[known[-1], PRESSURE] > NEEDED_TOP_HPA:
         raise InputError(
             f"winds stop {depth_m[known[-1]]:.0f} m above ground; "
-            f"they must reach {NEEDED_DEPTH_M // 1000} km"
+            f"they must reach {_WIND_DEPTH_M // 1000} km or {NEEDED_TOP_HPA} hPa"
         )
     return (
         np.interp(depth_m, depth_m[known], u_m_s[known]),

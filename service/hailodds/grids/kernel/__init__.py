@@ -19,11 +19,20 @@ from numba import types
 from numpy.typing import ArrayLike, NDArray
 
 from hailodds import soundings
-from hailodds.grids.kernel.column import LEVEL, Cause, Fields, complete, place_ground, read_levels
+from hailodds.grids.kernel.column import (
+    LEVEL,
+    Cause,
+    Fields,
+    complete,
+    continue_upward,
+    place_ground,
+    read_levels,
+)
 from hailodds.grids.kernel.predictors import OUTPUTS, outputs_of
 from hailodds.grids.kernel.thermodynamics import NUMBA_OPTIONS
 from hailodds.models.screening import STABLE_BELOW_J_KG, Status
 from hailodds.soundings.predictors import PREDICTORS, significant_hail_parameter
+from hailodds.soundings.profile import UPPER_HPA
 
 NAMES = list(PREDICTORS)
 
@@ -114,13 +123,14 @@ def _loop() -> Callable[..., None]:
 
     def loop(levels: Fields, surface: Fields, southern: Any, figures: Any, cause: Any) -> None:
         sources  # noqa: B018  (numba's cache sees this file and this closure, and nothing else)
-        scratch = np.zeros(levels[0].shape[1] + 1, LEVEL)
+        scratch = np.zeros(levels[0].shape[1] + 1 + len(UPPER_HPA), LEVEL)
         for index in range(len(cause)):
             end = read_levels(levels, index, scratch)
-            column = scratch[place_ground(surface, index, scratch, end) : end]
-            found = complete(column)
+            start = place_ground(surface, index, scratch, end)
+            found = complete(scratch[start:end])
             if found == Cause.NONE:
-                values = outputs_of(column, southern[index])
+                end = start + continue_upward(scratch[start:], end - start)
+                values = outputs_of(scratch[start:end], southern[index])
                 for row in range(len(values)):
                     figures[row, index] = values[row]
             else:

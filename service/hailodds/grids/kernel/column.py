@@ -8,14 +8,16 @@ import numpy as np
 
 from hailodds.grids.kernel.thermodynamics import TOP_HPA, compiled, step_of, virtual_k
 from hailodds.soundings.levels import DRY_DEWPOINT_C, HEIGHT, PRESSURE, SPEED, TEMPERATURE
+from hailodds.soundings.predictors import PARCEL_DEPTH_PA
 from hailodds.soundings.profile import (
     HIGH_GROUND_HPA,
     HIGHEST,
     LOWEST,
     MOISTURE_DEPTH_M,
-    NEEDED_DEPTH_M,
     NEEDED_TOP_HPA,
     SCALE_HEIGHT_M_PER_K,
+    WHOLE_AT_HPA,
+    level_above,
 )
 from hailodds.units import ZERO_CELSIUS_K
 
@@ -23,9 +25,10 @@ Column = Any  # an array of `LEVEL`
 Fields = Any  # the six arrays of an `Air`
 
 # In hPa, metres, kelvin and m/s. `ascent` is ln(1000 hPa ÷ pressure), and `step` and `past_step`
-# are the level's place in the table of moist adiabats.
+# are the level's place in the table of moist adiabats. `absent_hpa` is the pressure of a level
+# that is lacking just under this one: infinite if none is, and 0 if it is not known.
 _FIELDS = (
-    *("pressure", "ascent", "wet_bulb_theta", "lcl_ascent"),
+    *("pressure", "ascent", "absent_hpa", "wet_bulb_theta", "lcl_ascent"),
     *("height", "temperature", "dewpoint", "virtual", "u", "v"),
 )
 LEVEL = np.dtype(
@@ -47,19 +50,25 @@ class Cause(IntEnum):
 
 
 _FARTHEST_GUESS_M = 1000  # from the ground to the level that stands in for it
-_WIDEST_GAP_M = 3000
+_WIDEST_HOLE_HPA = 100.5  # where levels are lacking
+_WIDEST_LAYER_HPA = 250.5  # where a file simply has few
+_WIDEST_DRY_LAYER_HPA = 150.5  # without humidity, among the parcels: 850 to 700 hPa
+_LEAP = 2.1  # of pressure, as from 200 to 50 hPa: aloft, the upward rule does better than a line
 CAUSES = {
     Cause.HIGH_GROUND: f"the ground is above {HIGH_GROUND_HPA} hPa",
     Cause.VALUES: "the values are missing, impossible or out of order",
-    Cause.LOW_LEVELS: f"there is no level within {_FARTHEST_GUESS_M:,} m of the ground",
-    Cause.GAP: f"a layer over {_WIDEST_GAP_M:,} m deep has no level",
-    Cause.TOP: f"the levels stop short of {NEEDED_TOP_HPA} hPa or of {NEEDED_DEPTH_M:,} m",
-    Cause.HUMIDITY: "the humidity near the ground is missing",
+    Cause.LOW_LEVELS: f"the levels within {int(_WIDEST_HOLE_HPA)} hPa of the ground are missing",
+    Cause.GAP: "the levels of a deep layer are missing",
+    Cause.TOP: f"the levels do not reach {NEEDED_TOP_HPA} hPa",
+    Cause.HUMIDITY: "the humidity of the low levels is missing",
 }
 
 _DRY_K = DRY_DEWPOINT_C + ZERO_CELSIUS_K
 _STANDARD_LAPSE_K_M = 0.0065
+_DEWPOINT_LAPSE_K_M = 0.0045  # the median in the lowest 400 m of the SARS supercell analyses
 _AT_THE_GROUND_HPA, _AT_THE_GROUND_M = 0.01, 0.01
+
+_level_above = compiled(level_above)
 
 
 @compiled
@@ -77,7 +86,7 @@ def read_levels(levels: Fields, index: int, column: Column) -> int:
     while first < last and not _possible(pressure[index, last], PRESSURE):
         last -= 1
     top_first = first < last and pressure[index, first] < pressure[index, last]
-    end = 1
+    end, absent_hpa = 1, 0.0
     for count in range(last - first + 1):
         at = index, last - count if top_first else first + count
         if not (
@@ -86,8 +95,12 @@ def read_levels(levels: Fields, index: int, column: Column) -> int:
             & _possible(temperature[at], TEMPERATURE)
             & (u[at] ** 2 + v[at] ** 2 <= HIGHEST[SPEED] ** 2)
         ):
+            absent_hpa = pressure[at] if _possible(pressure[at], PRESSURE) else 0.0
             continue
+        if end > 1 and _LEAP * pressure[at] < column[end - 1].pressure <= NEEDED_TOP_HPA:
+            break
         level = column[end]
+        level.absent_hpa, absent_hpa = absent_hpa, math.inf
         _set_pressure(level, pressure[at])
         level.height, level.u, level.v = height[at], u[at], v[at]
         level.temperature = temperature[at] + ZERO_CELSIUS_K
@@ -136,7 +149,8 @@ def place_ground(surface: Fields, index: int, column: Column, end: int) -> int:
         guess = 0.0 if below_m < _FARTHEST_GUESS_M else math.nan
         ground.height, ground.ascent = over.height - below_m, over.ascent - below_m / scale_m
         ground.temperature = over.temperature + _STANDARD_LAPSE_K_M * below_m + guess
-        ground.dewpoint, ground.u, ground.v = over.dewpoint + guess, over.u + guess, over.v + guess
+        ground.dewpoint = over.dewpoint + _DEWPOINT_LAPSE_K_M * below_m + guess
+        ground.u, ground.v = over.u + guess, over.v + guess
     ground.pressure = math.nan  # what was derived from it no longer holds
     _set_pressure(ground, pressure if has_pressure else 1000 * math.exp(-ground.ascent))
     if has_height:
@@ -181,18 +195,24 @@ def complete(column: Column) -> Cause:
     ground, top = column[0], column[len(column) - 1]
     if ground.pressure <= HIGH_GROUND_HPA:
         return Cause.HIGH_GROUND
-    ground_m, sound, gaps = ground.height, True, False
+    ground_m, sound, gaps, lacking = ground.height, True, False, 0
     for k in range(len(column)):
         level = column[k]
         level.height -= ground_m
         gaps |= math.isnan(level.dewpoint)
         if k:
-            sound &= (level.height > column[k - 1].height) & (level.ascent > column[k - 1].ascent)
-    if math.isnan(ground.temperature + ground.u + ground.v):
+            below = column[k - 1]
+            sound &= (level.height > below.height) & (level.ascent > below.ascent)
+            widest = _WIDEST_HOLE_HPA if level.absent_hpa < below.pressure else _WIDEST_LAYER_HPA
+            if below.pressure - level.pressure > widest and not lacking:
+                lacking = k
+    if lacking == 1 or math.isnan(ground.temperature + ground.u + ground.v):
         return Cause.LOW_LEVELS
     if not sound:
         return Cause.VALUES
-    if top.pressure > NEEDED_TOP_HPA or top.height < NEEDED_DEPTH_M:
+    if lacking:
+        return Cause.GAP
+    if top.pressure > NEEDED_TOP_HPA:
         return Cause.TOP
     if gaps and not _fill_dewpoints(column):
         return Cause.HUMIDITY
@@ -201,6 +221,40 @@ def complete(column: Column) -> Cause:
         level.dewpoint = _moist(level)
         level.virtual = virtual_k(level.pressure, level.temperature, level.dewpoint)
     return Cause.NONE
+
+
+@compiled
+def at_pressure(column: Column, pressure_hpa: float) -> tuple[float, float, float]:
+    """Height, temperature and virtual temperature."""
+    k = 1
+    while k < len(column) - 1 and column[k].pressure > pressure_hpa:
+        k += 1
+    below, above = column[k - 1], column[k]
+    share = (math.log(1000 / pressure_hpa) - below.ascent) / (above.ascent - below.ascent)
+    return (
+        below.height + share * (above.height - below.height),
+        below.temperature + share * (above.temperature - below.temperature),
+        below.virtual + share * (above.virtual - below.virtual),
+    )
+
+
+@compiled
+def continue_upward(column: Column, end: int) -> int:
+    """Add levels from `end` on, as `soundings.profile.continued` does. Give the new end."""
+    if column[end - 1].pressure <= WHOLE_AT_HPA:
+        return end
+    t500 = at_pressure(column[:end], 500.0)[1] - ZERO_CELSIUS_K
+    t300 = at_pressure(column[:end], 300.0)[1] - ZERO_CELSIUS_K
+    while column[end - 1].pressure > WHOLE_AT_HPA:
+        top, level = column[end - 1], column[end]
+        hpa, celsius, rise_m = _level_above(
+            top.pressure, top.temperature - ZERO_CELSIUS_K, t500, t300
+        )
+        _set_pressure(level, hpa)
+        level.height, level.u, level.v = top.height + rise_m, top.u, top.v
+        level.temperature = level.virtual = celsius + ZERO_CELSIUS_K
+        end += 1
+    return end
 
 
 @compiled
@@ -214,6 +268,10 @@ def _fill_dewpoints(column: Column) -> bool:
         if known < 0 and level.height > _FARTHEST_GUESS_M:
             return False
         below = column[known if known >= 0 else k]
+        among_parcels = column[0].pressure - below.pressure < PARCEL_DEPTH_PA / 100
+        wide = below.pressure - level.pressure > _WIDEST_DRY_LAYER_HPA
+        if among_parcels and wide and k > known + 1:
+            return False
         slope = (
             0.0 if known < 0 else (level.dewpoint - below.dewpoint) / (level.height - below.height)
         )

@@ -2,7 +2,7 @@
 
 import math
 
-from hailodds.grids.kernel.column import Column
+from hailodds.grids.kernel.column import Column, at_pressure
 from hailodds.grids.kernel.thermodynamics import (
     GRAVITY,
     KAPPA,
@@ -141,21 +141,6 @@ def _lift(column: Column, source: int, ceiling: int, warmer_lcl: float) -> tuple
         negative += min(under_lcl + (below + excess) * thickness_m, 0.0)
         below, below_m, under_lcl = excess, level.height, 0.0
     return GRAVITY * best_area / 2, GRAVITY * best_inhibition / 2, reach
-
-
-@compiled
-def at_pressure(column: Column, pressure_hpa: float) -> tuple[float, float, float]:
-    """Height, temperature and virtual temperature."""
-    k = 1
-    while k < len(column) - 1 and column[k].pressure > pressure_hpa:
-        k += 1
-    below, above = column[k - 1], column[k]
-    share = (math.log(1000 / pressure_hpa) - below.ascent) / (above.ascent - below.ascent)
-    return (
-        below.height + share * (above.height - below.height),
-        below.temperature + share * (above.temperature - below.temperature),
-        below.virtual + share * (above.virtual - below.virtual),
-    )
 
 
 @compiled
