@@ -90,7 +90,7 @@ def test_wyoming_csv_from_a_european_spreadsheet():
     found = forecast(saved)
     assert found["predictors"] == forecast(text)["predictors"]
     assert found["time"] is None
-    assert "'03.05.1999 23:00:00' is not year-month-day" in found["warnings"][0]
+    assert "'03.05.1999 23:00:00' is not a time, or its day and month" in found["warnings"][0]
 
 
 def test_wyoming_text_that_lost_its_spacing_is_refused_where_a_value_is_blank():

@@ -57,6 +57,12 @@ def _candidates(top: list[str], wanted: Sequence[str], limits: Limits) -> Iterat
     def widths(separator: str) -> list[int]:
         return [len(_split_line(line, separator)) for line in lowest]
 
+    def is_title(row: Candidate) -> bool:
+        """Decimal commas can make rows as wide as a title, but the header below has none."""
+        marks = [mark for mark in ";\t" if row.separator == "," and min(widths(mark)[-2:]) > 1]
+        later = (line for line in top[row.line :] if "," not in line)
+        return any(mark in line for line in later for mark in marks)
+
     for number, line in enumerate(top, 1):
         if not any(map(plain_heading(line).__contains__, names)):
             continue
@@ -67,7 +73,7 @@ def _candidates(top: list[str], wanted: Sequence[str], limits: Limits) -> Iterat
             if not 0 < row.filled <= limits.max_columns:
                 continue
             width, below = len(row.cells), widths(separator)
-            if width > 1 and 2 * below.count(width) > len(below):
+            if width > 1 and 2 * below.count(width) > len(below) and not is_title(row):
                 row = row._replace(fits=True)
             elif not wanted and _has_row_names(row, top[number:]):
                 row = row._replace(cells=["", *row.cells], fits=True)

@@ -31,6 +31,12 @@ _POSITION = re.compile(r"SLAT\s*=\s*(\S{1,20})\s+SLON\s*=\s*(\S{1,20})", re.IGNO
 _NEEDED = ("PRES", "HGHT", "TMPC", "DWPC", "DRCT")
 
 
+def lacks_its_end(text: str) -> bool:
+    """GEMPAK's own listings have no forecast hour, STIM, and no table of surface values."""
+    upper = text.upper()
+    return "STIM" in upper and upper.rfind("YYMMDD") < upper.rfind("STID")
+
+
 def soundings(text: str) -> Iterator[Sounding]:
     declared = SIGNATURE.search(text)
     names = declared[1].upper().strip(";").split(";") if declared else []

@@ -35,6 +35,11 @@ _WIDTHS = (6, 7, 8)  # model soundings add vertical motion
 _TITLE_CHARACTERS = 2000
 
 
+def lacks_its_end(text: str) -> bool:
+    upper = text.upper()
+    return upper.rfind("%END%") < max(upper.rfind("%RAW%"), upper.rfind("%TITLE%"))
+
+
 def soundings(text: str) -> Iterator[Sounding]:
     title = ""
     for marker, line, section in sections(_MARKER, text):

@@ -17,7 +17,8 @@ from hailodds.errors import InputError, Problem, quote
 from hailodds.io.csv import read_below
 from hailodds.io.read import joined
 from hailodds.io.rows import Candidate, separator_of, split_rows
-from hailodds.io.table import Table
+from hailodds.io.table import Table, plain_heading
+from hailodds.io.table_times import zone_heading
 from hailodds.limits import Limits
 from hailodds.soundings.levels import (
     BLANKS,
@@ -37,7 +38,7 @@ from hailodds.soundings.levels import (
     parse_position,
     unreadable,
 )
-from hailodds.times import utc_time
+from hailodds.times import TIME_ADVICE, is_clock, parse_time, utc_time
 from hailodds.units import KNOT_M_S, Conversion, conversion, spellings
 
 _NOT_SPELLING = re.compile(r"[^a-z0-9%]")
@@ -289,7 +290,7 @@ def _labelled(section: str, first_line: int) -> Sounding:
         return Sounding(read)  # if it matters, reading the levels will say what is wrong
     cells = zip(map(heading_of, table.headings), table.frame.row(0), strict=True)
     first = {heading.quantity: cell.strip() for heading, cell in cells if heading and cell}
-    time, warnings = _launch(first.get("time", ""))
+    time, warnings = _launch(table, first.get("time", ""))
     written = {name: first.get(name, "") for name in ("latitude", "longitude")}
     position = parse_position(*(each.replace(",", ".") for each in written.values()))
     warnings += [
@@ -301,13 +302,21 @@ def _labelled(section: str, first_line: int) -> Sounding:
     return Sounding(read, station, time, *position, warnings)
 
 
-def _launch(written: str) -> tuple[datetime | None, list[str]]:
-    """A spreadsheet's 05/06/2023 could be either month. A short entry is only the time elapsed."""
-    if time := utc_time(written.strip("[]")):
+def _launch(table: Table, written: str) -> tuple[datetime | None, list[str]]:
+    """A short entry with no date beside it is only the time elapsed."""
+    row = dict(zip(map(plain_heading, table.headings), table.frame.row(0), strict=True))
+    written, day, zone = written.strip("[]"), row.get("date"), row.get(zone_heading(table) or "")
+    if day and len(written) > 2 and is_clock(written):
+        written = f"{day} {written}"
+    elif day and not written and isinstance(parse_time(day), datetime):
+        written = day
+    if zone and isinstance(time := parse_time(written), datetime) and not time.tzinfo:
+        written += f" {zone}"
+    if time := utc_time(written):
         return time.replace(microsecond=0), []
     if len(written) < len("1/1/23"):
         return None, []
-    return None, [f"left out the time, because {quote(written)} is not year-month-day"]
+    return None, [f"left out the time: {quote(written)} {TIME_ADVICE}"]
 
 
 def _levels(section: str, first_line: int, limits: Limits) -> Levels:

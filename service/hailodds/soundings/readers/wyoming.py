@@ -43,6 +43,11 @@ _STATED_UNIT = re.compile(r"^\s*(?:hPa|mb)\s.*?\b(?:(m/s)|knots?|kts?)\b", re.I 
 _NEEDED = ("PRES", "HGHT", "TEMP", "DWPT", "DRCT")
 
 
+def lacks_its_end(text: str) -> bool:
+    upper = text.upper()
+    return upper.rfind("</PRE") < upper.rfind("<PRE")
+
+
 def soundings(text: str) -> Iterator[Sounding]:
     line, previous = 1, 0
     position_follows = True

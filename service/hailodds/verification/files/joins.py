@@ -6,12 +6,11 @@ file, and memory does not grow with their number. Each part is then joined, pivo
 
 import math
 import pickle
-import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,7 +21,7 @@ from hailodds.arrays import Floats, Labels, as_number, loose_spelling
 from hailodds.errors import MAX_PROBLEMS, InputError, Problem, count_of, listing, quote, shorten
 from hailodds.io.table import Table
 from hailodds.limits import Limits
-from hailodds.times import utc_time
+from hailodds.times import Orders
 from hailodds.verification.engine import accumulate
 from hailodds.verification.files.columns import (
     GROUPINGS,
@@ -35,6 +34,7 @@ from hailodds.verification.files.columns import (
     shape_of,
     with_classes_from_headings,
 )
+from hailodds.verification.files.keys import keys_of, readable, settle_dates
 from hailodds.verification.files.sources import Chunk, Input, Job, Task
 from hailodds.verification.kinds import KINDS
 from hailodds.verification.schemas import TableVerifyOptions
@@ -43,32 +43,6 @@ Row = dict[str, Any]
 Places = dict[str, list[int]]  # in a row of members, levels or classes: its labels' numbers
 
 PART_BYTES = 2**23
-_JOINER = "\x1f"
-_TIME = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d|(19|20)\d{6}(T\d+|(\d\d){0,3})Z?$")
-_NUMBER = re.compile(r"(-?)\+?0*(\d+)(?:\.(\d*?)0*)?")
-
-
-def keys_of(table: Table, names: Sequence[str], *, gaps_count: bool) -> pl.Series:
-    """A key for each row. An empty cell makes it null, unless `gaps_count` as a value."""
-    parts = []
-    for name in names:
-        codes, labels = table.labels([name], literal=True)
-        spelled = pl.Series([*map(_canonical, labels), "" if gaps_count else None], dtype=pl.String)
-        parts.append(spelled.gather(codes))
-    return pl.select(pl.concat_str(parts, separator=_JOINER)).to_series()
-
-
-@lru_cache(maxsize=2**16)  # each file of a season repeats its stations
-def _canonical(label: str) -> str:
-    if _TIME.match(label) and (time := utc_time(label)):
-        return time.replace(tzinfo=None).isoformat(" ").removesuffix(" 00:00:00")
-    if number := _NUMBER.fullmatch(label):  # station 03772 is 3772, and lead 6.0 is 6
-        return f"{number[1]}{number[2]}.{number[3] or ''}".removesuffix(".")
-    return label.casefold()
-
-
-def readable(key: str) -> str:
-    return key.replace(_JOINER, " ")
 
 
 def default_key(
@@ -103,6 +77,7 @@ class Side:
     on: list[str]
     spread: dict[str, str] = field(default_factory=dict)  # "system" or "place": its column
     vocabularies: dict[str, Vocabulary] = field(default_factory=dict)
+    date_orders: dict[str, Orders] = field(default_factory=dict)
 
     def heading(self, column: Column) -> str:
         return str(self.columns.index(column))
@@ -160,6 +135,8 @@ class Parts:
 def joined_tasks(job: Job) -> Iterator[Task]:
     options, sides = _sides(job)
     job, files = replace(job, options=options), [*job.inputs, *job.observed]
+    for side, orders in zip(sides, settle_dates(job, sides[0].on), strict=True):
+        side.date_orders = orders
     size_bytes = sum(each.size_bytes for each in files) if len(files) > 1 else 0
     count = math.ceil(size_bytes / PART_BYTES) or 1
     with tempfile.TemporaryDirectory(prefix="hailodds-") as folder:
@@ -235,7 +212,7 @@ def _keyed(table: Table, side: Side, options: TableVerifyOptions) -> tuple[pl.Da
             for heading, values in read.items()
         }
     ).with_columns(
-        key=keys_of(table, side.on, gaps_count=not options.on),
+        key=keys_of(table, side.on, side.date_orders, gaps_count=not options.on),
         row=pl.int_range(pl.len()) + table.first_row,
         line=pl.lit(table.lines, pl.Int64),
     )

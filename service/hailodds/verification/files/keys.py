@@ -1,0 +1,121 @@
+"""The keys on which rows are joined, spelled alike however each file writes them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, date, timedelta
+from functools import lru_cache
+
+import numpy as np
+import polars as pl
+
+from hailodds.io.table import Table, plain_heading
+from hailodds.io.table_times import (
+    date_orders,
+    first_cell,
+    holds_dates,
+    parse_times,
+    read_times,
+    refuse_ambiguous,
+    zone_heading,
+)
+from hailodds.times import Orders, is_clock, parse_clock
+from hailodds.verification.files.columns import has
+from hailodds.verification.files.sources import Input, Job
+
+_JOINER = "\x1f"
+_NUMBER = re.compile(r"(-?)\+?0*(\d+)(?:\.(\d*?)0*)?")
+
+
+def keys_of(
+    table: Table, names: Sequence[str], orders: Mapping[str, Orders], *, gaps_count: bool
+) -> pl.Series:
+    """A key for each row. An empty cell makes it null, unless `gaps_count` as a value."""
+    own = _open_orders(table, list(orders))
+    settled = {table.columns([n])[0].name: each & orders[n] or each for n, each in own.items()}
+    table = _in_utc(replace(table, date_orders=settled), names)
+    parts = []
+    for name in names:
+        cells, times = parse_times(table, name)
+        refuse_ambiguous(table, name, cells, times)
+        known = {cell: _time_key(t) for cell, t in zip(cells.names, times, strict=True) if t}
+        codes, labels = table.labels([name], literal=True)
+        spelled = [known.get(label) or _canonical(label, name) for label in labels]
+        parts.append(pl.Series([*spelled, "" if gaps_count else None], dtype=str).gather(codes))
+    return pl.select(pl.concat_str(parts, separator=_JOINER)).to_series()
+
+
+def readable(key: str) -> str:
+    return key.replace(_JOINER, " ")
+
+
+def _time_key(time: date) -> str:
+    return str(time).removesuffix("+00:00").removesuffix(" 00:00:00")
+
+
+@lru_cache(maxsize=2**16)  # each file of a season repeats its stations
+def _canonical(label: str, heading: str) -> str:
+    if number := _NUMBER.fullmatch(label):  # station 03772 is 3772, and lead 6.0 is 6
+        return f"{number[1]}{number[2]}.{number[3] or ''}".removesuffix(".")
+    if is_clock(label) and (clock := parse_clock(label)) and clock[1] in (None, UTC):
+        hour, minute = divmod(clock[0] / timedelta(minutes=1), 60)  # 3:00 is 0300, or hour 3
+        number_ = hour + minute / 60 if plain_heading(heading) == "hour" else 100 * hour + minute
+        return f"{number_:.7g}"
+    return label.casefold()
+
+
+def _in_utc(table: Table, names: Sequence[str]) -> Table:
+    """Apply a column of zones to the times in the key, unless it is a part of the key itself."""
+    if not (zone := zone_heading(table)) or has(names, zone):
+        return table
+    dates = [name for name in names if holds_dates(table, name)]
+    clock = next((n for n in names if has(["time", "hour"], n) and n not in dates), None)
+    texts = {}
+    if clock and len(dates) == 1:
+        time = clock if has(["time"], clock) else None
+        utc = np.datetime_as_string(read_times(table, date=dates[0], time=time).utc)
+        whole = pl.Series(utc).replace("NaT", None)
+        texts = {dates.pop(): whole.str.head(10), clock: whole.str.slice(11)}
+    for name in dates:
+        times = read_times(table, time=name)
+        is_daily = has(["date", "day"], name) and (times.written == times.written.astype("M8[D]"))
+        if not np.all(is_daily | np.isnat(times.written)):  # or else dates, written as midnights
+            texts[name] = pl.Series(np.datetime_as_string(times.utc)).replace("NaT", None)
+    columns = (text.alias(table.columns([name])[0].name) for name, text in texts.items())
+    return replace(table, frame=table.frame.with_columns(columns))
+
+
+def settle_dates(job: Job, on: Sequence[str]) -> list[dict[str, Orders]]:
+    """For each side, the order of day and month in its key's dates, such as 01/02/2024.
+
+    Sides that write dates alike are taken to agree, and then any order joins the same rows.
+    """
+    sides = [_side_orders(files, on, job) for files in (job.inputs, job.observed) if files]
+    for name in on:
+        if all(name in orders for orders, _ in sides) and len({m[name] for _, m in sides}) == 1:
+            shared = frozenset.intersection(*(orders[name] for orders, _ in sides))
+            for orders, _ in sides if shared else ():
+                orders[name] = frozenset({min(shared)})
+    return [orders for orders, _ in sides]
+
+
+def _side_orders(
+    files: Sequence[Input], on: Sequence[str], job: Job
+) -> tuple[dict[str, Orders], dict[str, str]]:
+    """The orders that all these files leave open, and the mark between day and month."""
+    first = files[0].first_batch(job.options, job.limits)
+    orders = _open_orders(first, on)
+    marks = {
+        name: re.sub(r"[^-/.]", "", first_cell(first.columns([name])[0]))[:1] for name in orders
+    }
+    for source in files[1:]:
+        if any(len(each) > 1 for each in orders.values()):
+            later = _open_orders(source.first_batch(job.options, job.limits), on)
+            orders = {name: each & later.get(name, each) or each for name, each in orders.items()}
+    return orders, marks
+
+
+def _open_orders(table: Table, names: Sequence[str]) -> dict[str, Orders]:
+    found = date_orders(table) if names else {}
+    columns = {name: table.columns([name])[0].name for name in filter(table.has, names)}
+    return {name: found[column] for name, column in columns.items() if column in found}
