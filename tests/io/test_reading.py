@@ -1,5 +1,6 @@
 """One table, as people save it, gives one result; an ambiguous one gets its cause named."""
 
+import gzip
 import io
 from datetime import timedelta
 
@@ -13,7 +14,7 @@ from hailodds.errors import InputError
 from hailodds.io.detect import TableFormat
 from hailodds.io.read import from_frame, read_batches
 from hailodds.io.table_times import read_times
-from hailodds.limits import local_limits
+from hailodds.limits import Limits, local_limits
 from hailodds.verification.api import verify_table
 from hailodds.verification.schemas import TableVerifyOptions
 from tests.io.samples import LIMITS, PACKED, packed, read, workbook, written
@@ -277,3 +278,25 @@ def test_a_pandas_frame_keeps_its_types_and_gaps():
 
 def test_a_letter_is_one_label_however_it_is_composed():
     assert read("size,hail\n1,K\xf6ln\n2,Ko\u0308ln\n").labels(["hail"]).names == ["Köln"]
+
+
+@pytest.mark.parametrize("title", ["Hail, 2024", "Forecast p, obs\nNorman, OK\n"])
+@pytest.mark.parametrize("separator", ";\t")
+def test_a_title_with_a_comma_above_decimal_commas(title, separator):
+    table = read(f"{title}\n" + "p;obs\n0,1;0\n0,2;1\n0,5;1\n".replace(";", separator), [])
+    assert table.numbers(["p", "obs"]).tolist() == [[0.1, 0], [0.2, 1], [0.5, 1]]
+
+
+def test_a_long_tables_last_row_is_a_summary_only_if_its_numbers_say_so(monkeypatch):
+    monkeypatch.setattr("hailodds.io.csv._BLOCK_CHARACTERS", 10_000)
+    text = "id,size\n" + "".join(f"c{row},{5000 - row}\n" for row in range(4000))
+    assert len(read(text + "Max,7\n")) == 4001
+    with pytest.raises(InputError, match="line 4002: is a row of totals"):
+        read(text + "MAX,5000\n")
+
+
+def test_a_gzipped_table_is_read_within_the_limit():
+    content = gzip.compress(b"id,size\n" + b"a,1\n" * 1000)
+    assert len(read(content)) == 1000
+    with pytest.raises(InputError, match="too many bytes once unpacked"):
+        read(content, limits=Limits(max_body_bytes=1000))

@@ -213,7 +213,7 @@ def test_bufkit_gives_a_forecast_for_each_valid_time():
         ("a,b\n1,2\n", "not a sounding in a known format"),
         ("SNPARM = PRES;TMPC\n", "SNPARM lacks HGHT, DWPC, DRCT, SKNT"),
         (bufkit(), "holds no profile"),
-        ("%RAW%\n" + "1," * 200_000, "line 2: is longer than the limit"),
+        ("%RAW%\n" + "1," * 200_000 + "\n%END%", "line 2: is longer than the limit"),
         (wyoming_csv(profile()).replace("speed_m/s", "speed"), "could be in knots or m/s"),
     ],
     ids=lambda value: value[:20],
@@ -242,3 +242,23 @@ def test_the_limit_on_profiles():
     assert len(forecasts(page, local_limits())) == 3
     with pytest.raises(TooLargeError, match="HAILODDS_MAX_PROFILES"):
         forecasts(page, Limits(max_profiles=2))
+
+
+def test_a_bufkit_file_that_is_cut_short_says_so():
+    text = bufkit(*[profile()] * 3).replace("SELV = 0", "SELV = 0\nSTIM = 0")
+    assert "cut short" not in str(forecasts(text))
+    first, second = forecasts(text[: len(text) * 2 // 5])
+    assert "the file is cut short" in first["warnings"][0]
+    assert "cut short, and this profile ends below 300 hPa" in second["warnings"][0]
+
+
+def test_a_number_that_was_cut_in_two_is_not_used():
+    whole = spc(profile())
+    cut = forecast(whole[: whole.index("%END%") - 4])
+    assert "the file is cut short" in cut["warnings"][0]
+    assert cut["predictors"] == forecast(whole)["predictors"]
+
+
+def test_a_table_of_levels_that_stops_within_a_line_may_be_cut_short():
+    with pytest.raises(InputError, match=r"line 3: .* is the file cut short"):
+        forecast("PRES,HGHT,TMPC,DWPC,DRCT,SKNT\n1000,0,25,20,180,10\n900,90")

@@ -188,3 +188,30 @@ def test_what_cannot_be_read_is_named(read, text, name, message):
     with pytest.raises(InputError) as refusal:
         read(text, name)
     assert message in str(refusal.value)
+
+
+MIXED = {
+    "local storm reports": "VALID,VALID2,LAT,LON,MAG,TYPECODE,TYPETEXT\n"
+    "202405062305,2024/05/06 23:05,35.2,-97.4,1.0,H,HAIL\n"
+    "202405062330,2024/05/06 23:30,35.2,-97.5,3.4,R,RAIN\n"
+    "202405062335,2024/05/06 23:35,35.2,-97.5,None,T,TORNADO\n",
+    "search results": "BEGIN_DATE,BEGIN_TIME,EVENT_TYPE,MAGNITUDE,CZ_TIMEZONE,BEGIN_LAT,BEGIN_LON\n"
+    "05/06/2024,1705,Hail,1.00,CST-6,35.2,-97.4\n05/06/2024,5,Thunderstorm Wind,61,CST-6,35,-97\n",
+    "Alaska": "BEGIN_DATE_TIME,EVENT_TYPE,MAGNITUDE,CZ_TIMEZONE,BEGIN_LAT,BEGIN_LON\n"
+    "06-MAY-24 14:05:00,Hail,1.0,AST,64.8,-147.7\n",
+    "own": "Time (CDT),type,lat,lon,size_in\n"
+    "5/6/2024 6:05 PM,hail,35.2,-97.4,1\n5/13/2024 6:05 PM,tornado,35.2,-97.4,EF2\n",
+    "no kinds of event": "time,type,lat,lon,size_in\n2024-05-06 23:05,measured,35.2,-97.4,1\n",
+    "zone code": "date,time,tz,lat,lon,mag_in\n2024-05-06,17:05:00,3,35.2,-97.4,1\n",
+    "daily": WIND
+    + DAILY_HEADER
+    + "2305,100,A,B,OK,35.2,-97.4,Size and time by county. Location from lat/lon.\n",
+}
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("text", MIXED.values(), ids=MIXED)
+def test_each_kind_of_file_gives_its_one_stone_and_no_other_event(read, text, pack):
+    reports = read(pack(text.encode()), "240506_rpts.csv")
+    assert reports.size_mm.tolist() == [25.4]
+    assert reports.first[0] == np.datetime64("2024-05-06T23:05")

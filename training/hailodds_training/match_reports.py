@@ -31,7 +31,6 @@ from hailodds.io.hail_reports import (
     local_offset_h,
     reports_in,
     reports_in_spc_text,
-    split_unit,
 )
 from hailodds.io.read import read_table
 from hailodds.io.table import Times
@@ -44,7 +43,6 @@ from hailodds.soundings.levels import Sounding
 from hailodds.soundings.predictors import PREDICTORS, analyse
 from hailodds.soundings.schemas import SoundingOptions
 from hailodds.times import hours
-from hailodds.units import convert
 from hailodds_training.options import CasesOptions
 
 if TYPE_CHECKING:
@@ -54,9 +52,6 @@ if TYPE_CHECKING:
 _MEASURES = ("latitude", "longitude", *PREDICTORS, "ship", "size_mm")
 _EXAMPLES = 3
 _DAY_BEGINS_H = 6
-_LARGEST_SIZE_MM = 250  # the largest stone ever measured had 203 mm
-# A median below the first is inches or centimetres; one above the second is in smaller units.
-_PLAUSIBLE_MEDIAN_MM = (4, 150)
 
 
 def files_in(
@@ -96,14 +91,11 @@ def read_reports(paths: Sequence[Path], options: CasesOptions, notes: list[str])
     for path in files_in(paths):
         with about(path), suppress(NoRowsError):  # a quiet day
             raw = _raw_reports(path, options)
-            size_mm = _sizes_mm(raw, options)
             kept, lacking = raw.usable()
-            too_large = kept & (size_mm > _LARGEST_SIZE_MM)
-            lacking[f"a size over {_LARGEST_SIZE_MM} mm"] = too_large
             left_out += Counter({reason: int(rows.sum()) for reason, rows in lacking.items()})
             spans = raw.spans(whole_days=options.whole_days)
-            columns: tuple[Any, ...] = (raw.latitude, raw.longitude, size_mm.round(2), *spans)
-            parts.append(HailReports(*(column[kept & ~too_large] for column in columns)))
+            columns: tuple[Any, ...] = (raw.latitude, raw.longitude, raw.size_mm.round(2), *spans)
+            parts.append(HailReports(*(column[kept] for column in columns)))
             if raw.assumed_utc:
                 notes.append("times without a zone were taken as UTC; see --utc-offset")
             notes += (f"{path.name}: {note}" for note in raw.table.notes)
@@ -117,7 +109,7 @@ def read_reports(paths: Sequence[Path], options: CasesOptions, notes: list[str])
 
 def _raw_reports(path: Path, options: CasesOptions) -> RawReports:
     content, limits = path.read_bytes(), local_limits()
-    if path.suffix.lower() in (".gz", ".zip"):
+    if path.suffix.lower() == ".zip":
         if len(members := list(unpacked(content, limits))) != 1:
             count = count_of(len(members), "file")
             raise InputError(f"holds {count}; unpack it, and name the folder")
@@ -140,20 +132,9 @@ def _raw_reports(path: Path, options: CasesOptions) -> RawReports:
                 f"its columns are {listing(table.headings)}. Name yours with --columns "
                 f"{lacking[0]}:HEADING"
             )
-    return reports_in(table, path.name, OwnTable(named, options.utc_offset))
-
-
-def _sizes_mm(raw: RawReports, options: CasesOptions) -> Floats:
-    if (heading := raw.size_heading) is None:
-        return raw.size
-    unit = split_unit(heading)[1] or options.size_unit
-    if unit is None:
-        raise InputError("has no unit in its heading; give --size-unit mm, cm or in", heading)
-    size_mm = convert(raw.size, given=unit, wanted="mm", field=heading)
-    least, most = _PLAUSIBLE_MEDIAN_MM
-    if (size_mm > 0).any() and not least <= (median := np.median(size_mm[size_mm > 0])) <= most:
-        raise InputError(f"in {unit}, the median stone would be {median:g} mm; check that", heading)
-    return size_mm
+    return reports_in(
+        table, path.name, OwnTable(named, options.utc_offset, size_unit=options.size_unit)
+    )
 
 
 def storm_days(times: Times, longitude: Floats) -> Times:

@@ -59,9 +59,11 @@ def _candidates(top: list[str], wanted: Sequence[str], limits: Limits) -> Iterat
 
     def is_title(row: Candidate) -> bool:
         """Decimal commas can make rows as wide as a title, but the header below has none."""
-        marks = [mark for mark in ";\t" if row.separator == "," and min(widths(mark)[-2:]) > 1]
-        later = (line for line in top[row.line :] if "," not in line)
-        return any(mark in line for line in later for mark in marks)
+        if row.separator not in ", ":
+            return False
+        marks = [mark for mark in ";\t" if min(widths(mark)[-2:]) > 1]
+        later = [line for line in top[row.line :] if row.separator not in line and "," not in line]
+        return "," in top[row.line - 1] and any(mark in line for line in later for mark in marks)
 
     for number, line in enumerate(top, 1):
         if not any(map(plain_heading(line).__contains__, names)):

@@ -18,10 +18,11 @@ from hailodds.arrays import Flags, Floats, without_sentinels
 from hailodds.errors import InputError, refuse_rows
 from hailodds.geo import wrapped
 from hailodds.io.detect import TableFormat, recognise
-from hailodds.io.files import first_bytes, gunzipped, open_text
+from hailodds.io.files import gunzipped, open_text
 from hailodds.io.read import read_table
-from hailodds.io.table import Table, Times, plain_heading
+from hailodds.io.table import Table, Times, as_text, plain_heading
 from hailodds.io.table_times import (
+    LONGITUDE_HEADINGS,
     TableTimes,
     date_orders,
     dates_from,
@@ -34,12 +35,14 @@ from hailodds.io.table_times import (
     zone_offsets_h,
 )
 from hailodds.limits import Limits
+from hailodds.plausibility import sentinels_in
 from hailodds.times import FIRST_YEAR, ZONES_H, hours
-from hailodds.units import INCH_MM
+from hailodds.units import INCH_MM, convert
 
 Role = Literal["time", "date", "latitude", "longitude", "size"]
 
 _CENTRAL_LONGITUDES = (-130, -60)
+_LARGEST_MM = 250  # the largest stone ever measured had 203 mm
 
 
 def local_offset_h(longitude: Floats) -> Floats:
@@ -56,10 +59,10 @@ class RawReports:
     table: Table
     latitude: Floats
     longitude: Floats
-    size: Floats  # in mm, unless there is a `size_heading`
+    size_mm: Floats
     times: TableTimes | None  # None if the user's own table has none
     is_hail: Flags | bool = True
-    size_heading: str | None = None  # in the user's own table, whose sizes are left as written
+    size_unit: str = "inches"  # as the file has them
     assumed_utc: bool = False
 
     def __post_init__(self) -> None:
@@ -71,7 +74,8 @@ class RawReports:
         lacking = {
             "no position": np.isnan(north + east) | ((north == 0) & (east == 0)),
             "no date": np.isnat(self.times.written) if self.times else np.zeros(len(north), bool),
-            "no size": ~(self.size > 0),
+            "no size": ~(self.size_mm > 0),
+            f"a size over {_LARGEST_MM} mm": self.size_mm > _LARGEST_MM,
         }
         kept = np.full(len(north), self.is_hail)
         for reason, rows in lacking.items():
@@ -116,13 +120,43 @@ class OwnTable:
     columns: Mapping[Role, str] = field(default_factory=dict)
     utc_offset: float | None = None  # by default times are in UTC, and dates alone are local
     missing: Sequence[float] | None = None
+    size_unit: str | None = None  # if the heading has none
+    assumes_mm: bool = False  # failing both, and if the sizes allow
+    unit_advice: str = "give --size-unit mm, cm or in"
 
 
 def reports_in(table: Table, file_name: str, own: OwnTable) -> RawReports:
+    """Rows of other events are blanked first, since their magnitudes need not even be numbers."""
+    is_hail = _hail_rows(table)
+    hail = table.frame.select(pl.when(pl.Series(is_hail)).then(pl.all()).name.keep())
+    table = replace(table, frame=hail, date_orders=date_orders(table))
     for columns, read in _PUBLISHED.items():
         if all(map(table.has, columns)):
-            return read(table, file_name)
-    return _own_reports(table, own)
+            return replace(read(table, file_name), is_hail=is_hail)
+    return replace(_own_reports(table, own), is_hail=is_hail)
+
+
+_EVENT_HEADINGS = ("event_type", "typetext", "typecode", "evtype")
+_VAGUER_HEADINGS = ("type", "report_type", "event", "type_event", "hazard", "phenomenon")
+_HAIL = re.compile(r"h$|(?!no\b).*\bhail", re.IGNORECASE)
+_EVENT = re.compile(r"hail|wi?nd|torn|rain|snow|flood|gust", re.IGNORECASE)
+
+
+def _hail_rows(table: Table) -> Flags:
+    """A `type` may as well be "measured" or "estimated", so there the cells decide."""
+    for name in filter(table.has, (*_EVENT_HEADINGS, *_VAGUER_HEADINGS)):
+        if name in _EVENT_HEADINGS or any(map(_EVENT.search, table.labels([name]).names)):
+            is_hail: Flags = parsed(table, name, lambda kind: bool(_HAIL.match(kind))) == 1
+            return is_hail
+    return np.ones(len(table), dtype=bool)
+
+
+def _sizes(table: Table, name: str) -> Floats:
+    """Publishers have their own words for a size that is not known."""
+    (column,) = table.columns([name])
+    words = as_text(column).str.strip_chars().str.to_uppercase()
+    known = pl.when(~words.is_in(["UNK", "NONE"])).then(column).alias(column.name)
+    return replace(table, frame=table.frame.with_columns(known)).numbers([name])[:, 0]
 
 
 def is_published(table: Table) -> bool:
@@ -137,14 +171,18 @@ HEADINGS: dict[Role, tuple[str, ...]] = {
         *("date_time", "timestamp", "time_event", "valid"),
     ),
     "date": ("date", "day"),
-    "latitude": ("latitude", "lat"),
-    "longitude": ("longitude", "lon", "long", "lng"),
+    "latitude": ("latitude", "lat", "slat", "begin_lat"),
+    "longitude": LONGITUDE_HEADINGS,
     "size": (
         *("size", "hail_size", "max_size", "largest", "hail"),
         *("diameter", "hail_diameter", "max_hail_diameter", "magnitude", "mag"),
     ),
 }
-_UNIT = re.compile(r"(.*?)_?[_(\[](mm|cm|in|inch|inches|utc|deg)[)\]]?")
+_ZONES = "|".join(ZONES_H).lower()
+_UNIT = re.compile(rf"(.*?)_?[_(\[](mm|cm|in|inch|inches|deg|{_ZONES})[)\]]?")
+# A median below the first is inches or centimetres; one above the second is in smaller units.
+_PLAUSIBLE_MEDIAN_MM = (4, 150)
+_FEWEST_HUNDREDTHS = 75
 
 
 def split_unit(heading: str) -> tuple[str, str | None]:
@@ -165,7 +203,11 @@ def _own_reports(table: Table, own: OwnTable) -> RawReports:
     found = headings_in(table, own.columns)
     roles: list[Role] = ["latitude", "longitude", "size"]
     names = [found.get(role, role) for role in roles]  # the table names any that it lacks
-    latitude, longitude, size = without_sentinels(table.numbers(names), own.missing).T
+    values = table.numbers(names)
+    usual = [each for column in values.T for each in sentinels_in(column) if abs(each) > 360]
+    latitude, longitude, size = without_sentinels(
+        values, usual if own.missing is None else own.missing
+    ).T
     times, assumed_utc = None, False
     if found.keys() & {"time", "date"}:
         times = read_times(table, time=found.get("time"), date=found.get("date"))
@@ -177,9 +219,21 @@ def _own_reports(table: Table, own: OwnTable) -> RawReports:
         else:
             default_h[:] = own.utc_offset
         times = times._replace(offset_h=np.where(unzoned, default_h, times.offset_h))
-    return RawReports(
-        table, latitude, longitude, size, times, size_heading=names[2], assumed_utc=assumed_utc
-    )
+    size_mm, unit = _in_mm(size, names[2], own)
+    return RawReports(table, latitude, longitude, size_mm, times, True, unit, assumed_utc)
+
+
+def _in_mm(size: Floats, heading: str, own: OwnTable) -> tuple[Floats, str]:
+    unit, stones = split_unit(heading)[1] or own.size_unit, size > 0
+    may_be_hundredths = stones.sum() > 1 and size[stones].min() >= _FEWEST_HUNDREDTHS
+    if unit is None and (may_be_hundredths or not own.assumes_mm):
+        raise InputError(f"has no unit in its heading; {own.unit_advice}", heading)
+    size_mm = convert(size, given=unit or "mm", wanted="mm", field=heading)
+    least, most = _PLAUSIBLE_MEDIAN_MM
+    if stones.any() and not least <= (median := np.median(size_mm[stones])) <= most:
+        fault = f"in {unit or 'mm'}, the median stone would be {median:g} mm"
+        raise InputError(f"{fault}; {'check that' if unit else own.unit_advice}", heading)
+    return size_mm, unit or "mm"
 
 
 # SPC's daily files. One runs from 12 UTC on the date in its name to 12 UTC on the next. Sizes are
@@ -201,12 +255,16 @@ def reports_in_spc_text(stream: BinaryIO, file_name: str, limits: Limits) -> Raw
 
     None if this is another kind of file. A day with no hail raises `NoRowsError`.
     """
-    start_bytes = first_bytes(stream, 8)
-    if stream.read(2) == b"PK" or recognise(start_bytes) is not TableFormat.CSV:
-        stream.seek(0)
-        return None
+    with gunzipped(stream, limits) as plain:
+        is_text = recognise(plain.read(8)) is TableFormat.CSV
+        plain.seek(0)
+        reports = _spc_text_reports(plain, file_name, limits) if is_text else None
     stream.seek(0)
-    with gunzipped(stream, limits) as plain, open_text(plain) as text:
+    return reports
+
+
+def _spc_text_reports(stream: BinaryIO, file_name: str, limits: Limits) -> RawReports | None:
+    with open_text(stream) as text:
         start = text.read(_START_CHARACTERS)
         if _HEADER.search(start):
             section, lines_above = _hail_lines(start + text.read())
@@ -215,7 +273,6 @@ def reports_in_spc_text(stream: BinaryIO, file_name: str, limits: Limits) -> Raw
         if header := _missing_yearly_header(start):
             table = _table(header + start + text.read(), _YEARLY_COLUMNS, -1, limits)
             return _yearly_reports(table, file_name)
-    stream.seek(0)
     return None
 
 
@@ -232,6 +289,7 @@ def _hail_lines(text: str) -> tuple[str, int]:
     for header, following in zip(headers, [*headers[1:], None], strict=True):
         if header[1].lower() == "size":
             rows = text[header.end() : following.start() if following else None]
+            rows = re.sub(r"(?m)^Raw .* LSR .*", "", rows)  # the title of the next section
             heading = re.sub(r"\(.*?\)", "", header[0])
             if heading.lower().rstrip().endswith((",comments", ",remarks")):
                 # Drop the comments, unless they are in quotes: SPC leaves their commas bare.
@@ -245,12 +303,12 @@ def _daily_reports(table: Table, file_name: str) -> RawReports:
     noon = _date_in(file_name) + hours(12)
     written, _, has_clock = with_clocks(table, np.full(len(table), noon), "time")
     written = np.where(has_clock, written + hours(24.0 * (written < noon)), np.datetime64("NaT"))
-    (size,) = table.columns(["size"])
-    known = pl.when(size.str.strip_chars().str.to_uppercase() != "UNK").then(size)
-    table = replace(table, frame=table.frame.with_columns(known.alias(size.name)))
-    latitude, longitude, hundredths = table.numbers(["lat", "lon", "size"]).T
+    latitude, longitude = table.numbers(["lat", "lon"]).T
+    hundredths = _sizes(table, "size")
     fault = "is not in hundredths of an inch, as SPC writes sizes"
-    refuse_cells(table, size.name, (hundredths > 0) & (hundredths < 10), fault)
+    refuse_cells(
+        table, table.columns(["size"])[0].name, (hundredths > 0) & (hundredths < 10), fault
+    )
     times = TableTimes(written, np.zeros(len(table)), ~np.isnat(written))
     return RawReports(table, latitude, longitude, hundredths / 100 * INCH_MM, times)
 
@@ -296,17 +354,16 @@ def _yearly_reports(table: Table, file_name: str) -> RawReports:
     return RawReports(table, latitude, longitude, inches * INCH_MM, times)
 
 
-# NCEI's Storm Events details: every kind of event, sizes in inches, and local standard time.
+# NCEI's Storm Events, as details or as search results: sizes in inches, and local standard time.
 
 _STORM_EVENTS_COLUMNS = ("event_type", "cz_timezone", "magnitude", "begin_lat", "begin_lon")
 
 
 def _storm_events_reports(table: Table, file_name: str) -> RawReports:
     latitude, longitude, inches = table.numbers(["begin_lat", "begin_lon", "magnitude"]).T
-    is_hail = parsed(table, "event_type", lambda kind: kind.lower() in ("hail", "marine hail")) == 1
     times = _beginnings(table)
     times = times._replace(offset_h=zone_offsets_h(table, "cz_timezone", times.written))
-    return RawReports(table, latitude, longitude, inches * INCH_MM, times, is_hail)
+    return RawReports(table, latitude, longitude, inches * INCH_MM, times)
 
 
 def _beginnings(table: Table) -> TableTimes:
@@ -322,8 +379,22 @@ def _beginnings(table: Table) -> TableTimes:
     return with_clocks(table, dates, "begin_time")
 
 
+# Local storm reports from the Iowa Environmental Mesonet: sizes in inches, and times in UTC.
+
+_STORM_REPORT_COLUMNS = ("valid", "lat", "lon", "mag", "typetext")
+
+
+def _local_storm_reports(table: Table, file_name: str) -> RawReports:
+    latitude, longitude = table.numbers(["lat", "lon"]).T
+    # A spreadsheet rounds the first, 202405202305, to 2.02405E+11.
+    times = whole_times(table, "valid2" if table.has("valid2") else "valid")
+    times = times._replace(offset_h=np.zeros(len(table)))
+    return RawReports(table, latitude, longitude, _sizes(table, "mag") * INCH_MM, times)
+
+
 _PUBLISHED: dict[tuple[str, ...], Callable[[Table, str], RawReports]] = {
     _STORM_EVENTS_COLUMNS: _storm_events_reports,
+    _STORM_REPORT_COLUMNS: _local_storm_reports,
     _YEARLY_COLUMNS: _yearly_reports,
 }
 PUBLISHED_HEADINGS = tuple(chain(*_PUBLISHED))

@@ -129,8 +129,12 @@ def test_guidance_against_hail_reports(guidance):
     assert [each.scores["fss"].value for each in report.neighbourhoods] == pytest.approx([0, 6 / 9])
     assert report.scores["mae"].value == pytest.approx((30 + 50.8) / 47)
     assert "2 of 4 reports: left 1 of other times and 1 outside the grid" in str(report.warnings)
-    unstated = verify(guidance, against=reports, observations="size", **HAIL)
-    assert "look like inches" in str(unstated.warnings)
+    with pytest.raises(InputError, match=r"would be 2\.5 mm; .* units=observations:in"):
+        verify(guidance, against=reports, observations="size", **HAIL)
+    headed = verify(
+        guidance, against=reports.rename({"size": "size_in"}), observations="size_in", **HAIL
+    )
+    assert headed.scores["mae"].value == pytest.approx((30 + 50.8) / 47)
 
 
 def test_an_spc_daily_file_takes_its_date_from_its_name(guidance, tmp_path):
@@ -143,8 +147,9 @@ def test_an_spc_daily_file_takes_its_date_from_its_name(guidance, tmp_path):
     report = verify(guidance, against=path, observations="Size", **HAIL)
     assert report.scores["mae"].value == pytest.approx((44.45 - 30) / 47)
     assert "used 1 of 2 reports" in str(report.warnings)
-    with pytest.raises(InputError, match="SPC's sizes are converted to mm"):
-        verify(guidance, against=path, observations="Size", units={"observations": "in"}, **HAIL)
+    units = {"observations": "in", "forecasts": "mm"}  # must not convert them a second time
+    again = verify(guidance, against=path, observations="Size", units=units, **HAIL)
+    assert again.scores["mae"].value == pytest.approx((44.45 - 30) / 47)
 
 
 @pytest.mark.parametrize(
@@ -164,16 +169,16 @@ def test_reports_are_matched_in_utc_however_their_times_are_written(guidance, tm
     assert "used 1 of 2 reports" in str(report.warnings)
 
 
-def test_a_lone_report_with_a_date_counts_for_its_whole_day(guidance):
+def test_a_lone_report_with_a_date_counts_for_its_local_day(guidance):
     report = pl.DataFrame({"lat": [42], "lon": [-91], "size": [30], "date": ["2018-06-16"]})
-    evening = guidance.assign_coords(valid_time=np.datetime64("2018-06-16T21", "ns"))
+    evening = guidance.assign_coords(valid_time=np.datetime64("2018-06-17T02", "ns"))  # 20 CST
     assert verify(evening, against=report, observations="size", **HAIL).scores["mae"].value == 0
 
 
-def test_sizes_in_hundredths_of_an_inch_are_noticed(guidance):
+def test_sizes_in_hundredths_of_an_inch_are_refused(guidance):
     reports = pl.DataFrame({"lat": [42, 43], "lon": [-91, -91], "size": [100, 175]})
-    report = verify(guidance, against=reports, observations="size", **HAIL)
-    assert "look like hundredths of an inch" in str(report.warnings)
+    with pytest.raises(InputError, match="size: has no unit in its heading"):
+        verify(guidance, against=reports, observations="size", **HAIL)
 
 
 def test_a_station_file(tmp_path):

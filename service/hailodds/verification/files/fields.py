@@ -32,11 +32,10 @@ from hailodds.io.hail_reports import (
     reports_in_spc_text,
 )
 from hailodds.io.netcdf import names_in, reading_netcdf, unit_notes, variable
-from hailodds.io.table_times import refuse_cells
 from hailodds.limits import Limits
 from hailodds.models.screening import Status
 from hailodds.times import utc_time
-from hailodds.units import base_unit
+from hailodds.units import base_unit, convert
 from hailodds.verification.engine import accumulate
 from hailodds.verification.files import labelled
 from hailodds.verification.files.columns import GROUPINGS, Column, find_columns, has, sources_of
@@ -132,8 +131,6 @@ def _field(array: xr.DataArray, place: int) -> xr.DataArray:
     return array.isel(dict(zip(times, indices, strict=True)))
 
 
-_LARGEST_SIZE = 1000
-_MOST_INCHES, _FEWEST_HUNDREDTHS = 9, 75
 _WITHIN_HOURS = 3
 _HOUR_S, _DAY_S = 3600, 86_400
 
@@ -150,10 +147,8 @@ class HailReports:
                 reports, found = _read(source, options, job.limits)
                 files.append(reports)
                 notes.add(map(source.about, found))
-        self._size, latitude, longitude, self._from_s, self._to_s = np.concatenate(files).T
+        self._size_mm, latitude, longitude, self._from_s, self._to_s = np.concatenate(files).T
         self._points = directions(latitude, longitude)
-        if 0 < self._size.max(initial=0) < _MOST_INCHES and not options.unit_of("observations"):
-            notes.add(["the reports' sizes look like inches; if so, pass units=observations:in"])
         notes.add(["a cell with no report counts as no hail, though hail goes unreported"])
 
     def fields_for(self, forecast: xr.DataArray) -> tuple[Any, list[str]]:
@@ -163,12 +158,16 @@ class HailReports:
         unit = str(forecast.attrs.get("units", "mm"))
         if base_unit(unit) == "fraction":
             raise InputError("must be a size, to which the thresholds apply too", "forecasts")
+        # Stated units are converted later; without them the forecast's own unit stands.
+        if self._options.units or base_unit(unit) != "mm":
+            unit = self._options.unit_of("observations") or "mm"
+        sizes = convert(self._size_mm, given="mm", wanted=unit, field="observations")
         cells, is_inside = self._nearest(place[0].to_numpy(), place[1].to_numpy())
         count = forecast.size // place[0].size
         fields, used = np.zeros((count, place[0].size)), np.zeros(len(cells), dtype=bool)
         for field, in_time in zip(fields, self._in_time(forecast, count), strict=True):
             chosen = in_time & is_inside
-            np.maximum.at(field, cells[chosen], self._size[chosen])
+            np.maximum.at(field, cells[chosen], sizes[chosen])
             used |= in_time
         notes = [
             f"used {np.count_nonzero(used & is_inside):,} of {count_of(len(cells), 'report')}: "
@@ -208,23 +207,15 @@ def _read(source: Input, options: TableVerifyOptions, limits: Limits) -> tuple[F
     """Rows of size, latitude, longitude, and the first and last valid time that each counts for."""
     raw = _raw_reports(source, options, limits)
     notes = list(raw.table.notes)
-    if raw.size_heading is None:
-        if options.unit_of("observations") not in (None, "mm"):
-            message = "NCEI's and SPC's sizes are converted to mm, so need no other unit"
-            raise InputError(message, "units")
-        notes.append("the reports' sizes were converted to mm")
-    else:
-        impossible = (raw.size < 0) | (raw.size > _LARGEST_SIZE)
-        refuse_cells(raw.table, raw.size_heading, impossible, f"is not from 0 to {_LARGEST_SIZE}")
-        if len(raw.size) > 1 and np.all(raw.size >= _FEWEST_HUNDREDTHS):
-            notes.append("the reports' sizes look like hundredths of an inch; if so, convert them")
+    if raw.size_unit != "mm":
+        notes.append(f"the reports' sizes were converted to mm from {raw.size_unit}")
     kept, lacking = raw.usable()
     for reason, flags in lacking.items():
         if len(rows := np.flatnonzero(flags)):
             count = count_of(len(rows), "report")
             notes.append(f"left out {count} with {reason}: {raw.table.places(rows)}")
     spans_s = _spans_s(raw, kept, options.within_hours, notes)
-    reports = np.column_stack([raw.size, raw.latitude, raw.longitude])[kept]
+    reports = np.column_stack([raw.size_mm, raw.latitude, raw.longitude])[kept]
     return np.hstack([reports, spans_s]), notes
 
 
@@ -236,7 +227,15 @@ def _raw_reports(source: Input, options: TableVerifyOptions, limits: Limits) -> 
                 return raw
     named: dict[Role, str] = {"size": size, "time": options.on[0]} if options.on else {"size": size}
     table = source.table([size, *PUBLISHED_HEADINGS], options, limits)
-    return reports_in(table, name, OwnTable(named, utc_offset=0, missing=options.missing))
+    own = OwnTable(
+        named,
+        utc_offset=0 if options.within_hours else None,  # then a date alone is midnight UTC
+        missing=options.missing,
+        size_unit=options.unit_of("observations"),
+        assumes_mm=True,
+        unit_advice="say which unit it has, as in units=observations:in",
+    )
+    return reports_in(table, name, own)
 
 
 def _spans_s(raw: RawReports, kept: Flags, within_hours: float | None, notes: list[str]) -> Floats:
@@ -249,7 +248,7 @@ def _spans_s(raw: RawReports, kept: Flags, within_hours: float | None, notes: li
     is_day = last_s > first_s
     if is_day.any():
         notes.append(
-            "a report with a date alone, or an unknown zone, counts for its whole day; if "
+            "a report with a date alone, or an unknown zone, counts for its local day; if "
             "midnight UTC is meant, give within_hours"
         )
     within_s = _HOUR_S * (within_hours or _WITHIN_HOURS)

@@ -105,9 +105,8 @@ def _side_orders(
     """The orders that all these files leave open, and the mark between day and month."""
     first = files[0].first_batch(job.options, job.limits)
     orders = _open_orders(first, on)
-    marks = {
-        name: re.sub(r"[^-/.]", "", first_cell(first.columns([name])[0]))[:1] for name in orders
-    }
+    samples = map(first_cell, first.columns(list(orders)))
+    marks = {n: re.sub(r"[^-/.]", "", cell)[:1] for n, cell in zip(orders, samples, strict=True)}
     for source in files[1:]:
         if any(len(each) > 1 for each in orders.values()):
             later = _open_orders(source.first_batch(job.options, job.limits), on)
