@@ -20,7 +20,11 @@ def joined(folder, on, forecast, observed, *, days=15, zone="", shift_h=0):
     rows = (f"{time:{observed}},{at},{zone}\n" for at, time in enumerate(local))
     (folder / "obs.csv").write_text(f"{on},obs,{'tz' if zone else 'note'}\n" + "".join(rows))
     report = verify(
-        sorted(folder.iterdir()), kind="continuous", forecasts="t", observations="obs", on=on
+        sorted(folder.iterdir()),
+        kind="continuous",
+        forecasts="t",
+        observations="obs",
+        on=on.split(","),
     )
     return report.n, report.scores["rmse"].value
 
