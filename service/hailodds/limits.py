@@ -51,6 +51,7 @@ class Limits(BaseSettings):
 def local_limits() -> Limits:
     """The limits for a user's own machine, where only memory bounds the size of a file."""
     sizes = [
-        f"max_{n}" for n in ("body_bytes", "cases", "values", "profiles", "cells", "explained")
+        f"max_{n}"
+        for n in ("body_bytes", "grid_bytes", "cases", "values", "profiles", "cells", "explained")
     ]
     return Limits.from_environment().model_copy(update=dict.fromkeys(sizes, sys.maxsize))

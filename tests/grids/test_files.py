@@ -1,6 +1,7 @@
 """Each format, and several files as one data set."""
 
 import shutil
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pytest
@@ -123,6 +124,28 @@ SPLITS = {
 @pytest.mark.parametrize("split", SPLITS)
 def test_several_files(tmp_path, split):
     assert_same(predict_grid(saved(tmp_path, *SPLITS[split](sample()))))
+
+
+def zipped(path, *files):
+    with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+        for number, file in enumerate(files):
+            archive.write(file, f"{number}/data{file.suffix}")
+    return path
+
+
+def test_a_zip_from_the_climate_data_store(tmp_path):
+    files = saved(tmp_path, *SPLITS["as the Climate Data Store does"](sample()))
+    licence = written(tmp_path / "licence.txt", b"CC BY")
+    assert_same(predict_grid(zipped(tmp_path / "download", licence, *files)))
+    assert recognise_grid(zipped(tmp_path / "text", licence)) is None
+    broken = written(tmp_path / "broken.nc", bytes(99))
+    assert "holds 'data.nc', which is not" in refusal(zipped(tmp_path / "a", *files, broken))
+
+
+def test_a_zip_of_grib(tmp_path):
+    halves = (coarse()[["t", "gh"]], coarse().drop_vars(["t", "gh"]))
+    files = [written(tmp_path / str(n), as_grib(half)) for n, half in enumerate(halves)]
+    assert_same(predict_grid(zipped(tmp_path / "both", *files)), predict_grid(coarse()))
 
 
 MISFITS = {

@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import h5py
 import pytest
@@ -119,6 +120,21 @@ def test_no_other_file_is_followed(upload, tmp_path, point, place):
         point(file.require_group(place), other)
     with pytest.raises(InputError, match="x' is a link, or keeps its values in another file"):
         answer(upload)
+
+
+def test_a_zip_is_measured_and_vetted(upload, tmp_path):
+    def zipped():
+        with ZipFile(tmp_path / "download", "w", ZIP_DEFLATED) as archive:
+            archive.write(upload, "data.nc")
+        return tmp_path / "download"
+
+    assert json.loads(answer(zipped(), "json"))["times"]
+    with pytest.raises(TooLargeError, match="bytes once unpacked"):
+        answer(zipped(), limits=Limits(max_grid_bytes=upload.stat().st_size - 1))
+    with h5py.File(upload, "r+") as file:
+        external_link(file, str(tmp_path / "other.nc"))
+    with pytest.raises(InputError, match="is a link"):
+        answer(zipped())
 
 
 def test_zarr_and_other_files_are_refused(upload, tmp_path):

@@ -11,6 +11,7 @@ from zarr.storage import LocalStore, ZipStore
 from hailodds.grids.grib import open_grib
 from hailodds.io.detect import Format, decoding, format_of
 from hailodds.io.netcdf import check_whole
+from hailodds.io.zipped_grids import unzipped
 from hailodds.limits import Limits
 
 # Each open NetCDF file keeps a cache of decoded chunks for each of its variables.
@@ -22,11 +23,15 @@ def opened(
     paths: Sequence[Path], asked_names: Iterable[str], limits: Limits
 ) -> Iterator[tuple[list[xr.Dataset], list[str]]]:
     """The files' data sets, and the names of all their variables."""
-    formats = {path.resolve(): format_of(path) for path in paths}
     datasets: list[xr.Dataset] = []
     names: list[str] = []
     with ExitStack() as stack:
         stack.enter_context(xr.set_options(file_cache_maxsize=_OPEN_FILES))
+        files: list[Path] = []
+        for path in dict.fromkeys(path.resolve() for path in paths):
+            is_zip = format_of(path) == "zip"
+            files += stack.enter_context(unzipped(path, limits)) if is_zip else [path]
+        formats = {path: format_of(path) for path in files}
         if gribs := [path for path, found in formats.items() if found == "grib"]:
             datasets, names = open_grib(gribs, asked_names, limits)
         for path, found in formats.items():

@@ -10,7 +10,7 @@ from typing import Literal
 from zipfile import ZipFile, is_zipfile
 
 from hailodds.errors import InputError
-from hailodds.io.files import first_bytes, is_gzip
+from hailodds.io.files import first_bytes, is_gzip, zip_entries
 
 
 class NoRowsError(InputError):
@@ -99,7 +99,7 @@ def is_netcdf(start: bytes) -> bool:
     return start.startswith((*_CLASSIC_NETCDF, b"\x89HDF\r\n"))
 
 
-Format = Literal["grib", "netcdf3", "netcdf4", "zarr", "zipped zarr"]
+Format = Literal["grib", "netcdf3", "netcdf4", "zarr", "zipped zarr", "zip"]
 
 _ZARR_MARKS = {"zarr.json", ".zgroup"}
 _HEAD_BYTES = 1024  # a bulletin's heading may come before the first GRIB message
@@ -111,11 +111,18 @@ def recognise_grid(path: Path) -> Format | None:
         return "zarr" if any((path / mark).exists() for mark in _ZARR_MARKS) else None
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
+    if not (head.startswith(b"PK") and is_zipfile(path)):
+        return _format_by(head)
+    with decoding(path), ZipFile(path) as archive:
+        if _ZARR_MARKS & set(archive.namelist()):
+            return "zipped zarr"
+        heads = (archive.open(entry).read(_HEAD_BYTES) for entry in zip_entries(archive))
+        return "zip" if any(map(_format_by, heads)) else None
+
+
+def _format_by(head: bytes) -> Format | None:
     if is_netcdf(head):
         return "netcdf3" if head.startswith(_CLASSIC_NETCDF) else "netcdf4"
-    if head.startswith(b"PK") and is_zipfile(path):
-        with decoding(path), ZipFile(path) as archive:
-            return "zipped zarr" if _ZARR_MARKS & set(archive.namelist()) else None
     _, _, message = head.partition(b"GRIB")
     return "grib" if message[3:4] in (b"\x01", b"\x02") else None
 

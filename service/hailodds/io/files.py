@@ -113,15 +113,21 @@ def _members(stream: BinaryIO) -> Iterator[BinaryIO | io.BufferedIOBase]:
         archive = zipfile.ZipFile(stream)
         if "[Content_Types].xml" in archive.namelist():
             raise InputError("this is a workbook or a document; save it as CSV")
-        for entry in archive.infolist():
-            if entry.is_dir() or entry.filename.rpartition("/")[2].startswith("."):
-                continue
-            # Only these two unpack piece by piece, so that the limit can stop them.
-            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise InputError("the archive has an unusual compression; unpack it first")
+        for entry in zip_entries(archive):
             yield cast(BinaryIO, archive.open(entry))
     else:
         yield stream
+
+
+def zip_entries(archive: zipfile.ZipFile) -> Iterator[zipfile.ZipInfo]:
+    """The files in it, but for hidden ones."""
+    for entry in archive.infolist():
+        if entry.is_dir() or entry.filename.rpartition("/")[2].startswith("."):
+            continue
+        # Only these two unpack piece by piece, so that the limit can stop them.
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError("the archive has an unusual compression; unpack it first")
+        yield entry
 
 
 def check_writable(path: Path | None, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:

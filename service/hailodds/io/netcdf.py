@@ -13,6 +13,7 @@ from hailodds.io.detect import decoding, recognise_grid
 from hailodds.io.read import from_frame
 from hailodds.io.rows import expand
 from hailodds.io.table import Table, check_shape, plain_heading
+from hailodds.io.zipped_grids import unzipped
 from hailodds.limits import Limits
 
 if TYPE_CHECKING:
@@ -40,6 +41,10 @@ def vet(path: Path, limits: Limits) -> None:
     if found in ("zarr", "zipped zarr"):
         # A Zarr store names the code that decodes it, and pickle is among the choices.
         raise InputError("Zarr cannot be uploaded; send GRIB or NetCDF, or use `hailodds grid`")
+    if found == "zip":
+        with unzipped(path, limits) as grids:
+            for each in grids:
+                vet(each, limits)
     with decoding(path):
         if found == "netcdf4":
             _vet_hdf5(path, limits)
