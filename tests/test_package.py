@@ -29,7 +29,7 @@ for function in (predict_grid, draw_sounding):
     [
         ("predict", PredictOptions, set()),
         ("predict_sounding", SoundingOptions, set()),
-        ("predict_grid", GridOptions, {"explain", "field"}),
+        ("predict_grid", GridOptions, {"explain"}),
         ("draw_sounding", SoundingDiagramOptions, {"explain", "exceed_mm"}),
     ],
 )

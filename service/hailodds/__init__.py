@@ -65,22 +65,42 @@ def predict_grid(
     variables: Mapping[str, str] | None = None,
     time: datetime | str | None = None,
     at: Sequence[float] | str | None = None,
+    daily: int | None = None,
+    members: Literal["mean", "max"] | int | None = None,
+    region: Sequence[float] | str | None = None,
+    sites: Any = None,
+    output: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
+    field: str | None = None,
+    display: Display | None = None,
+    overwrite: bool = False,
     scheduler: str | None = None,
     **unknown: Never,
-) -> "xr.Dataset":
-    """Forecast every column of a weather model's grid.
+) -> Any:
+    """Forecast every column of a weather model's grid, or make an outlook of a run.
 
     Args:
-        dataset_or_path: An xarray Dataset, or GRIB, NetCDF or Zarr files that together make one.
+        dataset_or_path: An xarray Dataset, or GRIB, NetCDF or Zarr files or folders that together
+            make one. A forecast that hailodds made is cut, reduced or sampled as it is.
         model, priors, exceed_mm: As for `predict`.
         variables: The file's names for what is not recognised, such as {"temperature": "T"}.
-        time: The one valid time to forecast. By default all are.
+        time: The one valid time to forecast, or with `daily` the day that holds it.
         at: Degrees north and east: forecast only the nearest column.
+        daily: An hour, UTC. Keep each column's most dangerous hour in days that start then.
+        members: "mean", "max" or one member's number. Maps and days default to "mean"; other
+            output keeps the members.
+        region: South, west, north and east, in degrees: forecast this box alone.
+        sites: A table of names, latitudes and longitudes, as a file or a pandas or polars frame.
+        output: Files to write: every field as .nc or .zarr, a map as .png or .svg, contours as
+            .geojson, and the sites as a table, such as .csv.
+        field: The field to map or contour. By default the size, where severe hail is likely.
+        display: "metric", the default, maps mm and m/s; "us" maps inches and knots.
+        overwrite: Replace an `output` that exists.
         scheduler: The address of a Dask cluster to compute on.
 
     Returns:
         A Dataset with the input's coordinates and a variable for each field. It is lazy if the
-        input is backed by Dask and there is no `scheduler`.
+        input is backed by Dask, and there is no `daily`, `members` or `scheduler`. With `sites`,
+        a frame instead, with a row for each site and time or day. With `output`, None.
 
     Raises:
         InputError: An option is unknown or out of range, the grid lacks something that is needed,
@@ -91,14 +111,22 @@ def predict_grid(
         print(forecast.p_exceed_40_mm.max())
     """
     require_extra("grid", "hailodds.predict_grid")
-    from hailodds.grids.api import forecast_dataset
     from hailodds.grids.schemas import GridOptions
+    from hailodds.plots.grid_outputs import forecast_grid
 
     common = {"model": model, "priors": priors, "exceed_mm": exceed_mm}
+    cuts = {"time": time, "at": at, "daily": daily, "members": members, "region": region}
     options = GridOptions.from_values(
-        {**common, "variables": variables, "time": time, "at": at, **unknown}
+        {**common, **cuts, "variables": variables, "field": field, "display": display, **unknown}
     )
-    return forecast_dataset(dataset_or_path, options, scheduler)
+    return forecast_grid(
+        dataset_or_path,
+        options,
+        sites=sites,
+        output=output,
+        overwrite=overwrite,
+        scheduler=scheduler,
+    )
 
 
 def draw_sounding(

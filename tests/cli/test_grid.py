@@ -93,7 +93,8 @@ def test_the_map_says_what_it_shows(tmp_path):
     ("flags", "message"),
     [
         ((), "say what to make"),
-        (("--output", "out.csv"), "output: must end in .nc"),
+        (("--output", "out.gif"), "output: must end in .nc"),
+        (("--output", "out.csv"), "a table needs `sites` or `at`"),
         (("--example", "--at", "36,-96"), "or pass --example"),
     ],
 )

@@ -14,6 +14,7 @@ from hailodds.grids.api import GridJob, open_grid
 from hailodds.grids.schemas import GridOptions
 from hailodds.limits import Limits
 from hailodds.models.registry import local_model
+from hailodds.plots.grid_outputs import write_outputs
 from tests.grids.samples import assert_same, reference, refusal, sample, saved
 
 distributed = pytest.importorskip("distributed")
@@ -45,8 +46,10 @@ def test_a_run_outlives_a_worker(tmp_path, monkeypatch):
             delivered.append(fields[0].size)
 
         address = cluster.scheduler_address
-        job = GridJob(grid, local_model(None), GridOptions(), Limits(), scheduler=address)
-        job.run(tmp_path / "out.nc", sinks=[kill_the_worker_with_most_at_stake])
+        job = GridJob(grid, local_model, GridOptions(), Limits(), scheduler=address)
+        write_outputs(
+            job, {tmp_path / "out.nc": ".nc"}, progress=[kill_the_worker_with_most_at_stake]
+        )
     assert lost
     assert np.sum(delivered) == expected.status.size
     assert_same(xr.load_dataset(tmp_path / "out.nc"), expected)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hailodds.grids.points import Locator
-from hailodds.plots.maps import extent_of
+from hailodds.grids.regions import extent_of
 from tests.grids.samples import mesh
 
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from hailodds.plots.maps import extent_of, outlines
+from hailodds.grids.regions import extent_of
+from hailodds.plots.maps import outlines
 from tests.grids.samples import mesh
 
 

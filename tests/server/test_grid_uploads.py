@@ -11,18 +11,20 @@ import xarray as xr
 
 from hailodds import InputError
 from hailodds.errors import TooLargeError
-from hailodds.grids.schemas import GridOptions
 from hailodds.limits import Limits
-from hailodds.models.registry import local_model
-from hailodds.server.routes.grid import answer_upload
+from hailodds.models.registry import Catalogue
+from hailodds.server.calls import Call
+from hailodds.server.routes.grid import _predict_grid
 from tests.grids.samples import assert_same, reference, sample, saved
 from tests.grids.writing_grib import as_grib
 
 
 def answer(path, reply_format="netcdf", limits=None, **options):
-    sink = io.BytesIO()
-    chosen, model = GridOptions(**options), local_model(None)
-    answer_upload(path, reply_format, sink, options=chosen, model=model, limits=limits or Limits())
+    sink, accept = io.BytesIO(), f"application/{reply_format}"
+    call = Call(
+        b"", False, accept, options.items(), Catalogue.load(), limits or Limits(), file=path
+    )
+    _predict_grid(call, sink)
     return sink.getvalue()
 
 

@@ -1,152 +1,415 @@
 """Forecasting from model grids, for HTTP, the command line and Python."""
 
-import copy
+import json
 import math
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
+import dask.array as da
 import numpy as np
+import polars as pl
 import xarray as xr
 
 from hailodds.arrays import Floats
-from hailodds.errors import InputError, listing
+from hailodds.errors import InputError, NotFoundError, Problem, listing, quote
 from hailodds.forecasting.forecasts import Forecaster
-from hailodds.grids.blocks import Sink, computed, over_columns, run
+from hailodds.forecasting.schemas import ForecastOptions
+from hailodds.grids import outlooks
+from hailodds.grids.blocks import Sink, computed, over_columns
 from hailodds.grids.example import made_up_grid
 from hailodds.grids.grid import Grid, read_grid
 from hailodds.grids.open import opened
-from hailodds.grids.output import GridFields, Summary, as_dataset, writing
-from hailodds.grids.points import Sampled, forecasts_at, nearest_column, sample
-from hailodds.grids.schemas import ColumnForecast, GridOptions, GridReply, MapFrame
-from hailodds.io.detect import decoding
+from hailodds.grids.outlooks import COMBINED, DAY_H, Fields, Mean, Member, Peak, Period, Receiver
+from hailodds.grids.output import (
+    CAUSE,
+    DAY_FIELD,
+    PEAK_HOUR,
+    STATUS,
+    Field,
+    GridFields,
+    as_dataset,
+    attributes_of,
+)
+from hailodds.grids.points import Sampled, columns_of, sample
+from hailodds.grids.regions import Extent, within
+from hailodds.grids.schemas import ColumnForecast, GridOptions
+from hailodds.grids.sites import SiteForecasts, Sites
+from hailodds.grids.stored import StoredForecast, is_forecast, read_forecast
+from hailodds.io.detect import decoding, recognise_grid
 from hailodds.limits import Limits, local_limits
-from hailodds.models.model import Model
-from hailodds.models.registry import local_model
+from hailodds.models.graph import OCCURRENCE
+from hailodds.models.registry import FindModel
+from hailodds.options import suggestion
 from hailodds.soundings.api import beyond_a_sounding
+
+_BATCH_COLUMNS = 2**18  # small grids are computed several steps at a time
+_FORECASTING_OPTIONS = ("model", "priors", "exceed_mm", "variables")
+# What lies beside a run's files in their folder: indexes, notes, lists of sites and our outputs.
+_COMPANIONS = {".idx", ".index", ".inv", ".md5", ".sha256", ".log", ".md", ".txt", ".json"}
+_COMPANIONS |= {".csv", ".tsv", ".xlsx", ".parquet", ".geojson", ".png", ".svg"}
+
+
+def files_in(paths: Sequence[Path]) -> Iterator[Path]:
+    """Each path, or for a folder that is no Zarr store, the model files in it at any depth."""
+    for path in paths:
+        if not path.is_dir() or recognise_grid(path):
+            yield path
+            continue
+        yield from files_in(
+            [
+                each
+                for each in sorted(path.iterdir())
+                if not each.name.startswith((".", "README")) and each.suffix not in _COMPANIONS
+            ]
+        )
 
 
 @contextmanager
 def open_grid(
-    source: xr.Dataset | Sequence[Path], variables: Mapping[str, str] | None, limits: Limits
+    source: object, variables: Mapping[str, str] | None, limits: Limits
 ) -> Iterator[Grid]:
-    variables = variables or {}
-    if isinstance(source, Sequence):
-        if not source:
-            raise InputError("name at least one file")
-        with opened(source, variables.values(), limits) as (datasets, names):
-            with decoding(source[0] if len(source) == 1 else Path("input")):
-                grid = read_grid(datasets, names, variables, limits)
-            yield grid
-    else:
+    """A model's state or a forecast of ours, from a Dataset, or from files and folders."""
+    if isinstance(source, xr.Dataset):
         # Columns that were stacked keep their latitude and longitude, as plain coordinates.
         indexed = [dim for dim in source.dims if dim in source.xindexes]
         flat = source.reset_index([dim for dim in indexed if source.xindexes.is_multi(dim)])
-        yield read_grid([flat], list(map(str, source.data_vars)), variables, limits)
+        yield _read([flat], list(map(str, source.data_vars)), variables or {}, limits)
+        return
+    named = [source] if isinstance(source, str | PathLike) else source
+    if not (isinstance(named, Sequence) and all(isinstance(n, str | PathLike) for n in named)):
+        raise InputError(f"give a Dataset or the names of files, not a {type(source).__name__}")
+    if not (paths := list(files_in(list(map(Path, named))))):
+        raise InputError("name at least one file, or a folder that has one")
+    with opened(paths, (variables or {}).values(), limits) as (datasets, names):
+        with decoding(paths[0] if len(paths) == 1 else Path("input")):
+            grid = _read(datasets, names, variables or {}, limits)
+        yield grid
+
+
+def _read(
+    datasets: list[xr.Dataset], names: list[str], variables: Mapping[str, str], limits: Limits
+) -> Grid:
+    states = [each for each in datasets if not is_forecast(each)]  # ours may lie in a run's folder
+    if states or not datasets:
+        return read_grid(states, names, variables, limits)
+    if len(datasets) > 1:
+        raise InputError("give one forecast file at a time, or all the model's files")
+    return read_forecast(datasets[0], limits)
 
 
 class GridJob:
-    """An open grid and a model, under one request's options."""
+    """A forecast, stored or yet to be computed, as one request's options cut and reduce it."""
+
+    fields: list[Field]
+    attributes: dict[str, str]
 
     def __init__(
         self,
         grid: Grid,
-        model: Model,
+        find_model: FindModel,
         options: GridOptions,
         limits: Limits,
         *,
+        sites: Sites | None = None,
         scheduler: str | None = None,
         threads: int | None = None,
     ) -> None:
+        """`sites` is what the option of that name has been read as."""
+        self.options, self._limits, self.whole = options, limits, grid
+        self._running: dict[str, Any] = {"scheduler": scheduler, "threads": threads}
+        self.is_stored = isinstance(grid, StoredForecast)
+        if isinstance(grid, StoredForecast):
+            self._take_stored(grid, find_model)
+        else:
+            self._take_model(grid, find_model)
+        self.daily = self._daily_hour()
+        self._makes_days = self.daily is not None and "daily" not in self.attributes
+        self.fields = [DAY_FIELD, *self.fields] if self._makes_days else self.fields
+        self.names = [field.name for field in self.fields]
+        self.field = self._field_named(options.field)
+        self.danger = OCCURRENCE if OCCURRENCE in self.names else self._field_named(None).name
+        self.region = Extent.of(*options.region) if options.region else None
+        self._uncut = self._one_member(self._one_time(grid))
+        self.grid = within(self._uncut, self.region) if self.region else self._uncut
+        self.members = outlooks.members_of(self.grid)
+        self._keeps_members = not self._makes_days and options.members is None
+        self.sites = self._sites(sites)
+
+    def _take_model(self, grid: Grid, find_model: FindModel) -> None:
+        model, options = find_model(self.options.model), self.options
         if lacking := beyond_a_sounding(model):
             raise InputError(f"{model.name} needs {listing(lacking)}, which no grid gives", "model")
-        if options.explain and options.at is None:
+        forecaster = Forecaster(model, options, self._limits)
+        self._compute = GridFields(model, forecaster.priors, options.exceed_mm or ())
+        self.forecaster: Forecaster | None = forecaster
+        self.fields, self.provenance = self._compute.fields, forecaster.provenance()
+        self.attributes = attributes_of(grid, forecaster)
+
+    def _take_stored(self, stored: StoredForecast, find_model: FindModel) -> None:
+        """Its model, if that is at hand, only words the warnings and explains."""
+        if given := [name for name in _FORECASTING_OPTIONS if getattr(self.options, name)]:
+            cause = "would need forecasting again; give the model's file, not this forecast"
+            raise InputError(Problem(cause, name) for name in given)
+        self.fields, self.provenance = stored.fields, stored.provenance()
+        self.attributes, self.forecaster = stored.attributes, None
+        with suppress(NotFoundError):
+            name, asked = self.provenance["model"], self.attributes.get("asked_priors")
+            model = find_model(name) if asked and Path(name).name == name else None
+            if asked and model and model.sha256 == self.provenance["bundle_sha256"]:
+                options = {"priors": json.loads(asked), "explain": self.options.explain}
+                self.forecaster = Forecaster(
+                    model, ForecastOptions.from_json(options), self._limits
+                )
+
+    def _daily_hour(self) -> int | None:
+        asked = self.options.daily
+        made = int(self.attributes["daily"]) if "daily" in self.attributes else None
+        if asked not in (None, made) and self.attributes.keys() & {"daily", "members"}:
+            cause = "needs every hour of every member, and this forecast file is reduced already"
+            raise InputError(cause, "daily")
+        return made if asked is None else asked
+
+    def _field_named(self, name: str | None) -> Field:
+        """By default the expected size, or else the chance of the last class."""
+        last = self.provenance["classes"][-1:]
+        usual = ["expected_size_mm", *(f"p_{each}" for each in last), STATUS]
+        name = name or next(each for each in usual if each in self.names)
+        if name not in self.names:
+            raise InputError(f"there is no {quote(name)}; {suggestion(name, self.names)}", "field")
+        return self.fields[self.names.index(name)]
+
+    def _one_time(self, grid: Grid) -> Grid:
+        time = self.options.time
+        if time is None or self._makes_days:
+            return grid
+        return grid.at_time(time if self.daily is None else outlooks.day_of(time, self.daily))
+
+    def _one_member(self, grid: Grid) -> Grid:
+        number, made = self.options.members, self.attributes.get("members")
+        if number is not None and made and str(number) not in made.split()[:2]:
+            raise InputError(f"this forecast file is reduced already, to the {made}", "members")
+        if not isinstance(number, int) or made:
+            return grid
+        indices = {each.number: each.place for each in outlooks.members_of(grid)}
+        if number not in indices:
+            known = "no members" if None in indices else listing(indices)
+            raise InputError(f"there is no member {number}; the grid has {known}", "members")
+        extra = tuple(dim for dim in grid.extra if dim not in indices[number])
+        return replace(grid.select(indices[number]), extra=extra)
+
+    def _sites(self, given: Sites | None) -> SiteForecasts | None:
+        at = self.options.at
+        if self.options.explain and at is None:
             raise InputError("is for one column; give `at` too", "explain")
-        self.forecaster = Forecaster(model, options, limits)
-        self._fields = GridFields(model, self.forecaster.priors, options.exceed_mm or ())
-        self._row = self._fields.row_of(options.field)
-        self.mapped_field = self._fields.fields[self._row]
-        self._whole, self._at, self._limits = grid, options.at, limits
-        self.grid = grid.at_time(options.time) if options.time else grid
-        self._running: dict[str, Any] = {"scheduler": scheduler, "threads": threads}
+        if at is None:
+            return None if given is None else SiteForecasts(given, self.grid)
+        if given is not None:
+            raise InputError("cannot be given together with `at`", "sites")
+        name = f"{at[0]:g},{at[1]:g}"
+        found = SiteForecasts(Sites([name], np.array(at[:1]), np.array(at[1:])), self.grid)
+        if not found.nearest.inside[0]:
+            area = "region" if self.region else "grid"
+            raise InputError(f"{name} is outside the {area}; write LAT,LON", "at")
+        return found
 
-    def narrowed(self) -> Self:
-        """The same job for the column nearest to `at`, if that was given."""
-        job = copy.copy(self)
-        if self._at:
-            job.grid, _ = nearest_column(self.grid, *self._at)
-        return job
+    @cached_property
+    def periods(self) -> list[Period]:
+        if self.daily is None or not self._makes_days:
+            return outlooks.times_of(self._uncut)
+        days = outlooks.days_of(self._uncut, self.daily)
+        if self.options.time is None:
+            return days
+        start = outlooks.day_of(self.options.time, self.daily)
+        if not (asked := [day for day in days if day.time == start]):
+            known = listing(day.time for day in days)
+            raise InputError(f"is in no day of the run; they start at {known}", "time")
+        return [asked[0]._replace(place=dict.fromkeys(asked[0].place, 0))]
 
-    def _graph(self) -> Any:
-        return over_columns(self.grid, self._fields, len(self._fields.fields))
+    @property
+    def columns(self) -> int:
+        """How many a run computes, over all its times and members."""
+        steps = sum(len(period.steps) for period in self.periods) * len(self.members)
+        return steps * self.grid.positions()[0].size
 
-    def dataset(self, *, lazy: bool) -> xr.Dataset:
-        values = self._graph()
-        if not lazy:
-            values = computed(values, extra_dims=len(self.grid.extra), **self._running)
-        return as_dataset(self.grid, self._fields, values)
+    @property
+    def ensemble(self) -> str | None:
+        """What the members are reduced to, such as "mean of 3 members"."""
+        asked = self.options.members or "mean"
+        if len(self.members) > 1:
+            return f"{asked} of {len(self.members)} members"
+        is_one = isinstance(self.options.members, int)
+        return self.attributes.get("members", f"member {self.options.members}" if is_one else None)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed, and what is not covered."""
+        days = self.periods if self._makes_days else []
+        partial = [
+            f"The run covers only {day.hours_covered:g} h of the day from {day.time}."
+            for day in days
+            if day.hours_covered != DAY_H
+        ]
+        return [*self.grid.notes, *partial]
+
+    def _graph(self, grid: Grid, names: Sequence[str]) -> Any:
+        if isinstance(grid, StoredForecast):
+            return grid.stacked(names)
+        every = [field.name for field in self._compute.fields]
+        graph = over_columns(grid, self._compute, len(every))
+        rows = [every.index(name) for name in names]
+        return graph if list(names) == every else graph[rows].rechunk({0: -1})
+
+    def _steps(
+        self, grid: Grid, names: Sequence[str], periods: list[Period], progress: Sequence[Sink]
+    ) -> Iterator[Fields]:
+        """The fields of each period's members, and of each member's times, one after another."""
+        names = [name for name in names if not (self._makes_days and name == PEAK_HOUR)]
+        graph = self._graph(grid, names)
+        steps = [
+            tuple({**index, **member.place}[dim] for dim in grid.extra)
+            for period in periods
+            for member in self.members
+            for index, _ in period.steps
+        ]
+        # By the uncut grid, whose levels may have to be decoded whole.
+        size = math.ceil(_BATCH_COLUMNS / self.whole.positions()[0].size)
+        for start in range(0, len(steps), size):
+            batch = da.stack([graph[:, *step] for step in steps[start : start + size]], axis=1)
+            for values in computed(batch, progress, extra_dims=1, **self._running).swapaxes(0, 1):
+                yield dict(zip(names, values, strict=True))
+            del values
 
     def run(
-        self, output: Path | None = None, *, zarr: bool = False, sinks: Sequence[Sink] = ()
-    ) -> Summary:
-        """Compute block by block, into a NetCDF file or a Zarr store if there is an `output`."""
-        values, summary = self._graph(), Summary(self.grid, self._row)
-        with ExitStack() as stack:
-            if output is not None:
-                dataset = as_dataset(self.grid, self._fields, values)
-                sinks = [stack.enter_context(writing(dataset, output, zarr=zarr)), *sinks]
-            run(values, [summary, *sinks], extra_dims=len(self.grid.extra), **self._running)
-        return summary
+        self,
+        receivers: Sequence[Receiver] = (),
+        *,
+        maps: Sequence[Receiver] = (),
+        grid: Grid | None = None,
+        names: Sequence[str] | None = None,
+        progress: Sequence[Sink] = (),
+    ) -> None:
+        """Give each time or day to `receivers`, and to `maps` with its members always reduced.
+
+        `grid` may be some of the job's columns, and `names` the only fields that are wanted.
+        """
+        needed = {*(names or self.names), STATUS, CAUSE, "mucape", self.danger, self.field.name}
+        names = [name for name in self.names if name in needed]
+        periods = [period for period in self.periods if period.chosen or receivers]
+        steps = self._steps(grid or self.grid, names, periods, progress)
+        of_each, of_all = (receivers, ()) if self._keeps_members else ((), receivers)
+        reduces = self._makes_days or len(self.members) > 1
+        for period in periods:
+            wanting = [*of_all, *(maps if period.chosen else ())]
+            is_max = self.options.members == "max"
+            combined = Peak(self.options.field or self.danger) if is_max else Mean()
+            for member in self.members:
+                fields = self._peak_hour(period, steps) if self._makes_days else next(steps)
+                for receive in of_each:
+                    receive(period, member, fields)
+                if reduces and wanting:
+                    combined.add(fields)
+                    fields = {}
+            if reduces and wanting:
+                fields = outlooks.stable_as_no_chance(combined.result())
+            if self._makes_days and self.daily is not None:
+                fields[PEAK_HOUR] = (fields[PEAK_HOUR] + self.daily) % DAY_H
+            for receive in wanting:
+                receive(period, COMBINED, fields)
+            del fields
+
+    def _peak_hour(self, day: Period, steps: Iterator[Fields]) -> Fields:
+        peak = Peak(self.danger)
+        for _, hours in day.steps:
+            peak.add(outlooks.at_hour(next(steps), hours))
+        return peak.result()
+
+    def narrowed(self) -> Grid:
+        """The job's grid, or with `at` its one column."""
+        if self.sites is None or self.options.at is None:
+            return self.grid
+        shape = self.grid.positions()[0].shape
+        place = np.unravel_index(int(self.sites.nearest.column[0]), shape)
+        cut = {dim: slice(at, at + 1) for dim, at in zip(self.grid.horizontal, place, strict=True)}
+        return self.grid.select(cut)
+
+    def laid_out(self, grid: Grid, values: Any = None) -> xr.Dataset:
+        """The output's data set for those columns. Without `values` it is empty, and lazy."""
+        frame, sizes, attributes = grid.frame, grid.sizes, dict(self.attributes)
+        plane = {dim: sizes[dim] for dim in grid.horizontal}
+        if self._makes_days:
+            frame = outlooks.frame_of_days(grid, self.periods)
+            sizes = dict.fromkeys(self.periods[0].place, len(self.periods)) | plane
+            attributes |= {"daily": str(self.daily), "comment": "\n".join(self.notes)}
+        elif not self._keeps_members:
+            frame = frame.drop_dims(list(self.members[0].place), errors="ignore")
+            sizes = {dim: size for dim, size in sizes.items() if dim not in self.members[0].place}
+        if not self._keeps_members and self.ensemble:
+            attributes["members"] = self.ensemble
+        if values is None:
+            values = da.zeros((len(self.fields), *sizes.values()), dtype=np.float32, chunks=-1)
+        return as_dataset(frame, list(sizes), self.fields, values, attributes)
+
+    def dataset(self, *, lazy: bool) -> xr.Dataset:
+        grid = self.narrowed()
+        if self._keeps_members:
+            values = self._graph(grid, self.names)
+            if not lazy:
+                values = computed(values, extra_dims=len(grid.extra), **self._running)
+            return self.laid_out(grid, values)
+        dataset = self.laid_out(grid).compute()
+
+        def keep(period: Period, _: Member, fields: Fields) -> None:
+            for name, values in fields.items():
+                dataset[name].variable[period.place] = values
+
+        self.run([keep], grid=grid)
+        return dataset
+
+    def sampled(self) -> SiteForecasts:
+        """The sites, with their forecasts. No other column is computed."""
+        assert self.sites
+        if not self.sites.has_rows:
+            self.run([self.sites], grid=columns_of(self.grid, self.sites.nearest.column))
+        return self.sites
+
+    def check_rows(self, limit: str) -> None:
+        """Refuse, before the work, a reply with too many forecasts for sites."""
+        sites = len(self.sites.sites.names) if self.sites else 0
+        members = len(self.members) if self._keeps_members else 1
+        self._limits.check(limit, sites * len(self.periods) * members, "sites × times × members")
+
+    def table(self) -> pl.DataFrame:
+        self.check_rows("max_cases")
+        return self.sampled().table()
 
     def forecasts(self) -> list[ColumnForecast]:
-        """A forecast for each time and member of the column nearest to `at`."""
-        if self._at is None:
+        """A record for each time or day, and member, at `at` or at each site."""
+        if self.sites is None:
             return []
-        column, distance_km = nearest_column(self.grid, *self._at)
-        self._limits.check("max_profiles", math.prod(column.sizes.values()), "times and members")
-        scheduler = self._running["scheduler"]
-        return forecasts_at(
-            column, distance_km, self._fields, self.forecaster, scheduler
-        ).to_dicts()
+        self.check_rows("max_profiles")
+        is_reduced = not self._keeps_members or "members" in self.attributes
+        is_mean = is_reduced and (self.ensemble or "").startswith("mean")
+        if self.options.explain and is_mean:
+            raise InputError("is for one member, not for their mean; see `members`", "explain")
+        if self.options.explain and self.forecaster is None:
+            cause = f"needs the bundle of {quote(self.provenance['model'])} that made this forecast"
+            raise InputError(cause, "explain")
+        forecaster = None if is_mean else self.forecaster
+        return self.sampled().records(self.provenance, forecaster, named=self.options.at is None)
 
-    def reply(self, map_frame: MapFrame) -> GridReply:
-        return {
-            **self.forecaster.provenance(),
-            "made_up": self.grid.made_up,
-            "notes": self.grid.notes,
-            "fields": [
-                {"name": name, "description": description, "unit": unit}
-                for name, description, unit in self._fields.fields
-            ],
-            "times": distinct_times(self._whole),
-            "map": map_frame,
-            "forecasts": self.forecasts(),
-        }
-
-
-def distinct_times(grid: Grid) -> list[str]:
-    times = grid.times()
-    return [] if times is None else np.unique(times).tolist()
-
-
-def forecast_dataset(source: object, options: GridOptions, scheduler: str | None) -> xr.Dataset:
-    """The work of `hailodds.predict_grid`."""
-    lazy = False
-    if isinstance(source, xr.Dataset):
-        lazy = scheduler is None and any(each.chunks for each in source.data_vars.values())
-    elif isinstance(source, str | PathLike):
-        source = [Path(source)]
-    elif isinstance(source, Sequence) and all(isinstance(n, str | PathLike) for n in source):
-        source = list(map(Path, source))
-    else:
-        raise InputError(f"give a Dataset or the names of files, not a {type(source).__name__}")
-    limits = local_limits()
-    with open_grid(source, options.variables, limits) as grid:
-        job = GridJob(grid, local_model(options.model), options, limits, scheduler=scheduler)
-        return job.narrowed().dataset(lazy=lazy)
+    def times(self) -> list[str]:
+        """What `time` can be: the file's valid times, or the starts of its days."""
+        if self._makes_days and self.daily is not None:
+            periods = outlooks.days_of(self.whole, self.daily)
+        else:
+            periods = outlooks.times_of(self.whole)
+        return list(dict.fromkeys(each.time for each in periods if each.time and each.chosen))
 
 
 def example_file() -> bytes:
@@ -168,4 +431,6 @@ def predictors_at(
 ) -> Sampled:
     """The predictors of the nearest column to each place, at the nearest time (datetime64, UTC)."""
     with open_grid(paths, variables, local_limits()) as grid:
+        if isinstance(grid, StoredForecast):
+            raise InputError("this is a forecast file; give the model's own")
         return sample(grid, latitude, longitude, time, within_hours)

@@ -1,36 +1,42 @@
 """The fields of a forecast grid, as a CF data set and on disk."""
 
+import errno
 import json
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import netCDF4
 import numpy as np
 import xarray as xr
+from zarr import open_group
 
 from hailodds.arrays import Floats, Integers
-from hailodds.errors import InputError, listing, quote
-from hailodds.grids.blocks import Region, Sink
-from hailodds.grids.chunks import Singles
+from hailodds.errors import InputError, count_of, listing
+from hailodds.forecasting.forecasts import Forecaster
+from hailodds.grids.chunks import BLOCK_COLUMNS, Singles
 from hailodds.grids.grid import MADE_UP, Grid
 from hailodds.grids.kernel import Columns
-from hailodds.grids.kernel.column import Cause
+from hailodds.grids.kernel.column import CAUSES, Cause
 from hailodds.models.graph import OCCURRENCE
 from hailodds.models.model import Model
 from hailodds.models.priors import Places, Priors
-from hailodds.models.screening import STATUS_NAMES, Status
+from hailodds.models.screening import STABLE_BELOW_J_KG, STATUS_NAMES, Status
 from hailodds.models.sizes import exceedance_name
-from hailodds.options import suggestion
 from hailodds.soundings.predictors import PREDICTORS
 from hailodds.units import SIGNIFICANT_SIZE_MM
 from hailodds.version import __version__
 
-STATUS, CAUSE = "status", "cause"
-_FLAGS = {STATUS: STATUS_NAMES, CAUSE: [cause.name.lower() for cause in Cause]}
+STATUS = "status"
+CAUSE = "cause"
 OUTSIDE_TRAINING = "outside_training"
+PEAK_HOUR = "peak_hour"
+HOURS_COVERED = "hours_covered"
+FLAGS = {STATUS: STATUS_NAMES, CAUSE: [cause.name.lower() for cause in Cause]}
 
 
 class Field(NamedTuple):
@@ -39,6 +45,7 @@ class Field(NamedTuple):
     unit: str  # "1" for a probability, and "" for a count or a flag
 
 
+DAY_FIELD = Field(PEAK_HOUR, "The most dangerous hour of the day, UTC", "h")
 _SIZE_FIELDS = [
     Field("expected_size_mm", "Expected size of the largest hail", "mm"),
     Field("size_low_mm", "Size of the largest hail, 10th percentile", "mm"),
@@ -99,16 +106,7 @@ class GridFields:
             Field(STATUS, "Whether the column has a forecast", ""),
         ]
 
-    def row_of(self, name: str | None) -> int:
-        """The index of a field. By default, of the expected size or else the last class."""
-        names = [field.name for field in self.fields]
-        if name is None:
-            return len(self.model.classes) - (not self.model.size_fields)
-        if name not in names:
-            raise InputError(f"there is no {quote(name)}; {suggestion(name, names)}", "field")
-        return names.index(name)
-
-    def screen(self, columns: Columns) -> tuple[Floats, Integers]:
+    def _screen(self, columns: Columns) -> tuple[Floats, Integers]:
         """The model's predictors, and each status. An impossible value counts as missing."""
         model = self.model
         own = [list(PREDICTORS).index(name) for name in model.predictor_names]
@@ -117,15 +115,15 @@ class GridFields:
         return values, np.where(possible | (columns.status > 0), columns.status, Status.MISSING)
 
     def __call__(self, columns: Columns, places: Places) -> Singles:
-        values, status = self.screen(columns)
+        values, status = self._screen(columns)
         ok = np.flatnonzero(status == Status.OK)
         outputs = self._outputs(values[ok], Places(*(each[ok] for each in places)))
         answered = np.isfinite(outputs).all(axis=0)
         status[ok[~answered]] = Status.MISSING
         forecast = np.full((len(outputs), len(status)), np.nan, np.float32)
         forecast[:, ok[answered]] = outputs[:, answered]
-        cause = causes_of(columns, status)
-        rows: Any = [forecast, columns.predictors.T, columns.mucin, columns.ship, cause, status]
+        cause = np.where(status == columns.status, columns.cause, Cause.VALUES)
+        rows = [forecast, columns.predictors.T, columns.mucin, columns.ship, cause, status]
         return np.vstack(rows, dtype=np.float32)
 
     def _outputs(self, values: Floats, places: Places) -> Floats:
@@ -135,33 +133,35 @@ class GridFields:
         return np.vstack([outputs, *([] if shares is None else [shares]), outside])
 
 
-def causes_of(columns: Columns, status: Integers) -> Integers:
-    """The kernel's, except where it was the model that could not use the values."""
-    return np.where(status == columns.status, columns.cause, Cause.VALUES)
-
-
 _CF_UNITS = {"°C": "degC", "m²/s²": "m2 s-2", "": "1"}
 _COMPRESSION = {"zlib": True, "complevel": 1, "shuffle": True}
 
 
-def as_dataset(grid: Grid, forecast: GridFields, fields: Any) -> xr.Dataset:
-    """`fields` is a numpy or Dask array with a row per field."""
-    mapping = {"grid_mapping": next(iter(grid.frame))} if grid.frame.data_vars else {}
+def as_dataset(
+    frame: xr.Dataset,
+    dims: Sequence[Hashable],
+    fields: Sequence[Field],
+    values: Any,
+    attributes: Mapping[str, str],
+) -> xr.Dataset:
+    """`values` is a numpy or Dask array with a row per field."""
+    projections = [name for name, each in frame.items() if "grid_mapping_name" in each.attrs]
+    mapping = {"grid_mapping": projections[0]} if projections else {}
     variables = {
         field.name: xr.Variable(
-            list(grid.sizes),
-            fields[row].astype(np.int8) if field.name in _FLAGS else fields[row],
+            dims,
+            values[row].astype(np.int8) if field.name in FLAGS else values[row],
             _attributes(field) | mapping,
         )
-        for row, field in enumerate(forecast.fields)
+        for row, field in enumerate(fields)
     }
-    if taken := next((name for name in variables if name in grid.frame.variables), None):
+    if taken := next((name for name in variables if name in frame.variables), None):
         raise InputError(f"the coordinate {taken} has the name of a forecast field")
-    return grid.frame.assign(variables).assign_attrs(_provenance(grid, forecast))
+    return frame.assign(variables).assign_attrs({key: v for key, v in attributes.items() if v})
 
 
 def _attributes(field: Field) -> dict[str, Any]:
-    if meanings := _FLAGS.get(field.name):
+    if meanings := FLAGS.get(field.name):
         return {
             "long_name": field.description,
             "standard_name": "status_flag",
@@ -176,8 +176,9 @@ def _attributes(field: Field) -> dict[str, Any]:
     }
 
 
-def _provenance(grid: Grid, forecast: GridFields) -> dict[str, str]:
-    model, priors = forecast.model, forecast.priors
+def attributes_of(grid: Grid, forecaster: Forecaster) -> dict[str, str]:
+    """How a forecast was made. `stored.py` reads these back."""
+    model, priors = forecaster.model, forecaster.priors
     used = (f"{each.quantity.name}:{each.name}" for each in grid.readings.values())
     attributes = {
         "Conventions": "CF-1.12",
@@ -186,78 +187,113 @@ def _provenance(grid: Grid, forecast: GridFields) -> dict[str, str]:
         "history": f"Computed by hailodds {__version__} with the model {model.name}",
         "model": model.name,
         "bundle_sha256": model.sha256,
+        "predictors": ",".join(model.predictor_names),
+        "class_edges_mm": " ".join(map(str, model.manifest.edges or ())),
+        "asked_priors": json.dumps(forecaster.options.priors),
         "priors": json.dumps(priors.shares),
         "priors_source": priors.source,
         "conditional_on": model.manifest.conditional_on,
         "input_variables": ",".join(used),
-        "comment": " ".join(grid.notes),
+        "comment": "\n".join(grid.notes),
         MADE_UP: "true" if grid.made_up else "",
     }
-    return {key: text for key, text in attributes.items() if text}
+    if occurrence := model.manifest.occurrence:
+        attributes["occurrence_event"] = occurrence.event
+        attributes["occurrence_conditional_on"] = occurrence.conditional_on
+    return attributes
+
+
+class Tally:
+    """How many columns have each status, and each cause of having no predictors."""
+
+    def __init__(self) -> None:
+        self._counts = {name: np.zeros(len(meanings), np.intp) for name, meanings in FLAGS.items()}
+
+    def add(self, fields: Mapping[str, Singles]) -> None:
+        for name in self._counts.keys() & fields.keys():
+            counts = self._counts[name]
+            counts += np.bincount(np.ravel(fields[name]).astype(np.intp), minlength=len(counts))
+
+    @property
+    def columns(self) -> int:
+        return int(self._counts[STATUS].sum())
+
+    @property
+    def all_missing(self) -> bool:
+        return 0 < self.columns == int(self._counts[STATUS][Status.MISSING])
+
+    def why_none(self) -> str:
+        """The commonest reason for having no forecast."""
+        commonest = self._counts[STATUS].argmax()
+        if commonest == Status.STABLE:
+            return f"the air is stable, with under {STABLE_BELOW_J_KG:g} J/kg of CAPE"
+        if commonest == Status.HIGH_GROUND:
+            return CAUSES[Cause.HIGH_GROUND]
+        return CAUSES[Cause(Cause.VALUES + int(self._counts[CAUSE][Cause.VALUES :].argmax()))]
+
+    def __str__(self) -> str:
+        counts = zip(STATUS_NAMES, self._counts[STATUS].tolist(), strict=True)
+        words = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts if count)
+        return f"{count_of(self.columns, 'column')}: {words}"
+
+
+Store = Callable[[Mapping[Hashable, int], Mapping[str, Singles]], None]
 
 
 @contextmanager
-def writing(dataset: xr.Dataset, path: Path, *, zarr: bool) -> Iterator[Sink]:
-    """Lay out the file of a Dask-backed forecast, and yield the sink that fills it in."""
+def writing(
+    dataset: xr.Dataset, horizontal: Sequence[Hashable], path: Path, *, zarr: bool
+) -> Iterator[Store]:
+    """Lay out the file of a lazy data set, and yield what stores one step's fields in it."""
+    sizes = dataset[STATUS].sizes
+    # Stored in the blocks that are computed, so that reading it back needs no scratch file.
+    block = {dim: size if dim in horizontal[1:] else 1 for dim, size in sizes.items()}
+    for dim in horizontal[:1]:
+        block[dim] = min(max(BLOCK_COLUMNS // math.prod(block.values()), 1), sizes[dim])
     names = [name for name, each in dataset.data_vars.items() if each.chunks is not None]
-    block = tuple(max(sizes) for sizes in dataset[STATUS].chunks or ())
-    with (_zarr_store if zarr else _netcdf_file)(dataset, path, names, block) as store:
+    opening = _zarr_store if zarr else _netcdf_file
+    with opening(dataset, path, names, tuple(block.values())) as arrays:
 
-        def write(region: Region, fields: Singles) -> None:
-            for name, values in zip(names, fields, strict=True):
-                store(name, region, values.astype(dataset[name].dtype))
+        def store(index: Mapping[Hashable, int], fields: Mapping[str, Singles]) -> None:
+            place = tuple(index.get(dim, slice(None)) for dim in sizes)
+            with _as_os_error():
+                for name, values in fields.items():
+                    arrays[name][place] = values.astype(dataset[name].dtype, copy=False)
 
-        yield write
+        yield store
+
+
+@contextmanager
+def _as_os_error() -> Iterator[None]:
+    """All that netCDF4 says of a failed write is "HDF error"."""
+    try:
+        yield
+    except RuntimeError:
+        raise OSError(errno.EIO, "the NetCDF output cannot be written; is the disk full?") from None
 
 
 @contextmanager
 def _netcdf_file(
     dataset: xr.Dataset, path: Path, names: list[Any], block: tuple[int, ...]
 ) -> Iterator[Any]:
-    import netCDF4
-    from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
-
     encoding = {name: {"chunksizes": block, **_COMPRESSION} for name in names if block}
-    dataset.to_netcdf(path, engine="netcdf4", compute=False, encoding=encoding)
-    with netCDF4.Dataset(path, "r+") as file:
+    with _as_os_error():
+        dataset.to_netcdf(path, engine="netcdf4", compute=False, encoding=encoding)
+        file = netCDF4.Dataset(path, "r+")
+    try:
         file.set_auto_maskandscale(False)
         for name in encoding:
             file[name].set_var_chunk_cache(size=0)  # or memory would grow with the file
-
-        def store(name: str, region: Region, values: Any) -> None:
-            with NETCDF4_PYTHON_LOCK:  # other threads are reading, and the library is not safe
-                file[name][region] = values
-
-        yield store
+        yield file
+    finally:
+        with _as_os_error():
+            file.close()
 
 
 @contextmanager
 def _zarr_store(
     dataset: xr.Dataset, path: Path, names: list[Any], block: tuple[int, ...]
 ) -> Iterator[Any]:
-    import zarr
-
     encoding = {name: {"chunks": block} for name in names}
     dataset.to_zarr(path, compute=False, encoding=encoding, safe_chunks=False, zarr_format=2)
-    group: Any = zarr.open_group(path, mode="r+")
-    arrays = {name: group[name] for name in names}
-    yield lambda name, region, values: arrays[name].set_basic_selection(region, values)
-
-
-class Summary:
-    """A sink. For each column, `largest` is over all times and members, and `status` the best."""
-
-    def __init__(self, grid: Grid, row: int) -> None:
-        shape = [grid.sizes[dim] for dim in grid.horizontal]
-        self.largest = np.full(shape, np.nan, np.float32)
-        self.status = np.full(shape, Status.MISSING, np.int8)
-        self.counts = np.zeros(len(Status), np.intp)
-        self._row, self._steps = row, tuple(range(len(grid.extra)))
-
-    def __call__(self, region: Region, fields: Singles) -> None:
-        plane = region[len(self._steps) :]
-        status = fields[-1].astype(np.int8)
-        largest = np.fmax.reduce(fields[self._row], self._steps)
-        self.largest[plane] = np.fmax(self.largest[plane], largest)
-        self.status[plane] = np.minimum(self.status[plane], status.min(self._steps))
-        self.counts += np.bincount(status.ravel(), minlength=len(Status))
+    yield open_group(path, mode="r+")

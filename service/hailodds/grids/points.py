@@ -1,4 +1,4 @@
-"""Finding the column that a place falls in, and forecasting chosen columns alone."""
+"""Finding the column that a place falls in, and the predictors of chosen columns alone."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -10,18 +10,14 @@ from scipy.spatial import KDTree
 
 from hailodds.arrays import Flags, Floats, Integers
 from hailodds.errors import InputError
-from hailodds.forecasting.forecasts import Forecaster, Forecasts, Group, Texts
-from hailodds.forecasting.inputs import Cases
 from hailodds.geo import EARTH_RADIUS_KM, directions, wrapped
 from hailodds.grids.blocks import computed, over_columns
 from hailodds.grids.chunks import Singles
 from hailodds.grids.grid import Grid
 from hailodds.grids.kernel import Columns
-from hailodds.grids.kernel.column import CAUSES, Cause
-from hailodds.grids.output import GridFields, causes_of
 from hailodds.io.forecast_times import VALID_TIME
 from hailodds.models.priors import Places
-from hailodds.models.screening import STABLE_BELOW_J_KG, Refusal, Status
+from hailodds.models.screening import Status
 from hailodds.soundings.predictors import PREDICTORS
 
 _LONE_REACH = 25 / EARTH_RADIUS_KM  # of a column that has no neighbours
@@ -30,13 +26,6 @@ _POLAR_SINE = np.sin(np.radians(80))
 _NEIGHBOURS = 8
 _ROWS = len(PREDICTORS) + len(Columns._fields) - 1
 _CASE = "sampled case"
-_DECIMALS = 3  # further digits are single-precision noise
-_STABLE = f"the column is stable, with under {STABLE_BELOW_J_KG:g} J/kg of CAPE"
-_REASONS = {
-    (Status.STABLE, Cause.NONE): _STABLE,
-    (Status.HIGH_GROUND, Cause.HIGH_GROUND): CAUSES[Cause.HIGH_GROUND],
-    **{(Status.MISSING, cause): reason for cause, reason in CAUSES.items()},
-}
 
 
 class Nearest(NamedTuple):
@@ -93,7 +82,7 @@ class Locator:
         """Whether each place is no more than half a cell past the edges."""
         offset = targets - self._points[column]
         inside = np.ones(len(column), dtype=bool)
-        closed = [self._is_closed(axis) for axis in range(2)]
+        closed = [self.is_closed(axis) for axis in range(2)]
         for (index, step), size, ring in zip(self._steps(column), self._shape, closed, strict=True):
             if ring:
                 continue
@@ -104,8 +93,10 @@ class Locator:
         inside |= any(closed) & (np.abs(self._points[column, 2]) > _POLAR_SINE)
         return inside
 
-    def _is_closed(self, axis: int) -> bool:
+    def is_closed(self, axis: int) -> bool:
         """Whether the axis goes round the Earth, so that its ends are neighbours."""
+        if not self._meshed:
+            return False
         mesh = np.moveaxis(self._points.reshape(*self._shape, 3), axis, 0)
         ring = mesh[:, mesh.shape[1] // 2]
         gap, step = np.linalg.norm(ring[[-1, 1]] - ring[0], axis=1)
@@ -142,24 +133,11 @@ def _stacked(columns: Columns, places: Places) -> Singles:
     return np.vstack([columns.predictors.T, *columns[1:]])
 
 
-def _columns_of(grid: Grid, scheduler: str | None = None) -> Columns:
-    """Every column of a small grid, in the order of its dimensions."""
-    graph = over_columns(grid, _stacked, _ROWS)
-    rows = computed(graph, extra_dims=len(grid.extra), scheduler=scheduler).reshape(len(graph), -1)
-    mucin, cause, ship, status = rows[len(PREDICTORS) :]
-    predictors = rows[: len(PREDICTORS)].T
-    return Columns(predictors, mucin, cause.astype(np.uint8), ship, status.astype(np.uint8))
-
-
-def nearest_column(grid: Grid, latitude: float, longitude: float) -> tuple[Grid, float]:
-    """The grid cut down to one column, and that column's distance in km."""
-    latitudes, longitudes = grid.positions()
-    found = Locator(latitudes, longitudes).nearest(np.array([latitude]), np.array([longitude]))
-    if not found.inside[0]:
-        raise InputError(f"{latitude:g},{longitude:g} is outside the grid; write LAT,LON", "at")
-    indices = np.unravel_index(int(found.column[0]), latitudes.shape)
-    cut = {dim: slice(at, at + 1) for dim, at in zip(grid.horizontal, indices, strict=True)}
-    return grid.select(cut), float(found.distance_km[0])
+def columns_of(grid: Grid, columns: Integers) -> Grid:
+    """The grid cut down to those of its flattened columns."""
+    indices = np.unravel_index(columns, grid.positions()[0].shape) if grid.horizontal else ()
+    cut = {dim: xr.Variable(_CASE, at) for dim, at in zip(grid.horizontal, indices, strict=True)}
+    return replace(grid.select(cut), horizontal=(_CASE,)) if cut else grid
 
 
 def sample(
@@ -213,62 +191,3 @@ def _stacked_cells(grid: Grid, cells: Integers) -> Singles:
     }
     cases = replace(grid.select(indexers), extra=(), horizontal=(_CASE,))
     return computed(over_columns(cases, _stacked, _ROWS), extra_dims=0)
-
-
-def forecasts_at(
-    column: Grid,
-    distance_km: float,
-    fields: GridFields,
-    forecaster: Forecaster,
-    scheduler: str | None,
-) -> Forecasts:
-    """A forecast for each time and member of a grid of one column."""
-    found = _columns_of(column, scheduler)
-    values, statuses = fields.screen(found)
-    causes = causes_of(found, statuses)
-    values, count = values.round(_DECIMALS), len(values)
-    latitude, longitude = (float(each.item()) for each in column.positions())
-    longitude = wrapped(longitude)
-    dated = column.times()
-    times = [None] * count if dated is None else dated.ravel().tolist()
-    months = [np.nan if time is None else int(time[5:7]) for time in times]
-    cases = Cases(
-        _labels(column, times),
-        np.where((statuses == Status.OK)[:, np.newaxis], values, np.nan),
-        Places(np.full(count, latitude), np.full(count, longitude), np.array(months)),
-        refusals={
-            Refusal(status, reason): rows
-            for (status, cause), reason in _REASONS.items()
-            if (rows := np.flatnonzero((statuses == status) & (causes == cause)).tolist())
-        },
-    )
-    names, unread = fields.model.predictor_names, np.flatnonzero(statuses > Status.STABLE).tolist()
-    forecasts = forecaster.forecast(cases)
-    forecasts.update(
-        predictors=Group(values.T, names, names, unread),
-        time=Texts.of(times),
-        latitude=np.full(count, round(latitude, 4)),
-        longitude=np.full(count, round(longitude, 4)),
-        distance_km=np.full(count, round(distance_km, 1)),
-    )
-    return forecasts
-
-
-def _labels(column: Grid, times: list[Any]) -> list[Any]:
-    """The valid time, and whatever else it takes to tell the steps apart."""
-    if None not in times and len(set(times)) == len(times):
-        return times
-    words = []
-    for dim in column.extra:
-        known = dim in column.frame.coords
-        values: Any = column.frame[dim].to_numpy() if known else np.arange(column.sizes[dim])
-        if values.dtype.kind == "m":
-            words.append([f"+{hours:g} h" for hours in values / np.timedelta64(1, "h")])
-        else:
-            words.append(["" if values.dtype.kind in "MO" else f"{dim} {n}" for n in values])
-    steps = np.ndindex(*map(len, words))
-    return [
-        " ".join(filter(None, [time, *(each[at] for each, at in zip(words, step, strict=True))]))
-        or None
-        for time, step in zip(times, steps, strict=True)
-    ]

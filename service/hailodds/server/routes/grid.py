@@ -3,31 +3,38 @@
 import shutil
 import tempfile
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 import msgspec
 from fastapi import APIRouter, Request, Response
 
 from hailodds.errors import require_extra
 from hailodds.grids.schemas import GridOptions, GridReply
-from hailodds.io.detect import MEDIA_TYPES
-from hailodds.limits import Limits
-from hailodds.models.model import Model
-from hailodds.server.calls import ANY_FILE, JSON, NOTHING_RUNS, Call, Reply, Usage, preferred
+from hailodds.io.detect import MEDIA_TYPES, SUFFIXES
+from hailodds.server.calls import (
+    ANY_FILE,
+    JSON,
+    NOTHING_RUNS,
+    TABLES,
+    Call,
+    Reply,
+    Usage,
+    preferred,
+)
 from hailodds.server.dispatch import dispatch
 from hailodds.server.openapi import described
 from hailodds.server.state import AppState
 
 _NETCDF = "application/x-netcdf"
 _THREADS = 2  # each takes memory, and a worker process has a fixed allowance
-_ReplyFormat = Literal["netcdf", "png", "svg", "json"]
-_REPLIES: dict[str, _ReplyFormat] = {
-    _NETCDF: "netcdf",
-    "application/netcdf": "netcdf",
-    ANY_FILE: "netcdf",
-    MEDIA_TYPES["png"]: "png",
-    MEDIA_TYPES["svg"]: "svg",
-    JSON: "json",
+_SUFFIXES = {
+    _NETCDF: ".nc",
+    "application/netcdf": ".nc",
+    ANY_FILE: ".nc",
+    MEDIA_TYPES["png"]: ".png",
+    MEDIA_TYPES["svg"]: ".svg",
+    "application/geo+json": ".geojson",
+    **{format_.value: suffix for suffix, format_ in SUFFIXES.items()},
 }
 
 router = APIRouter(tags=["forecast"])
@@ -37,13 +44,14 @@ router = APIRouter(tags=["forecast"])
     "/predict/grid",
     summary="Forecast every column of a model grid",
     response_model=GridReply,
-    **described(query=[GridOptions], files=[each for each in _REPLIES if each != JSON]),
+    **described(query=[GridOptions], files=list(_SUFFIXES)),
 )
 async def predict_grid(request: Request) -> Response:
-    """Send a GRIB or NetCDF file as the whole body.
+    """Send a GRIB or NetCDF file as the whole body, or a NetCDF reply to use it again.
 
-    The reply is NetCDF, or a map if Accept prefers PNG or SVG. As JSON it lists the file's fields
-    and times, and the forecasts for the column nearest `at`; with `at`, JSON is the default.
+    The reply is NetCDF, or by Accept a map, GeoJSON contours or a table of the sites. As JSON it
+    lists the fields, times and members, and the forecasts for `at` or `sites`; with either of
+    those, JSON is the default.
     """
     require_extra("grid", "forecasting from a grid")
     return await dispatch(request, _predict_grid, always_in_worker=True, is_grid=True)
@@ -67,47 +75,32 @@ def _example_file() -> bytes:
 
 
 def _predict_grid(call: Call, sink: BinaryIO) -> Reply:
-    assert call.file
-    options = call.options(GridOptions)
-    media_type = preferred(call.accept, (JSON if options.at else _NETCDF, *_REPLIES))
-    model = call.catalogue.get(options.model)
-    columns = answer_upload(
-        call.file, _REPLIES[media_type], sink, options=options, model=model, limits=call.limits
-    )
-    return Reply(media_type, Usage(columns, model.name), NOTHING_RUNS)
-
-
-def answer_upload(
-    path: Path,
-    reply_format: _ReplyFormat,
-    sink: BinaryIO,
-    *,
-    options: GridOptions,
-    model: Model,
-    limits: Limits,
-) -> int:
-    """Write the reply to a stranger's file, and count the columns that were computed.
-
-    Decoders are written in C: call this in a process that may die, under a limit of memory.
-    """
+    """Decoders are written in C: call this in a process that may die, under a limit of memory."""
     from hailodds.grids.api import GridJob, open_grid
+    from hailodds.grids.sites import read_sites
     from hailodds.io.netcdf import vet
+    from hailodds.plots.grid_outputs import reply_of, write_outputs
 
-    vet(path, limits)
-    with open_grid([path], options.variables, limits) as grid:
-        job = GridJob(grid, model, options, limits, threads=_THREADS)
-        if reply_format == "netcdf":
-            with tempfile.TemporaryDirectory() as folder:
-                summary = job.narrowed().run(output := Path(folder) / "reply.nc")
-                with output.open("rb") as file:
-                    shutil.copyfileobj(file, sink)
-            return int(summary.counts.sum())
-        from hailodds.plots.maps import draw_map, map_frame
-
-        if reply_format == "json":
-            reply = job.reply(map_frame(job.grid))
+    assert call.file
+    options, limits = call.options(GridOptions), call.limits
+    has_places = bool(options.at or options.sites)
+    offered = [each for each in _SUFFIXES if has_places or each not in TABLES]
+    media_type = preferred(call.accept, (JSON if has_places else _NETCDF, *offered, JSON))
+    sites = read_sites(options.sites, limits) if options.sites else None
+    vet(call.file, limits)
+    with open_grid([call.file], options.variables, limits) as grid:
+        job = GridJob(grid, call.catalogue.get, options, limits, sites=sites, threads=_THREADS)
+        if media_type == JSON:
+            reply = reply_of(job)
             sink.write(msgspec.json.encode(reply))
-            return len(reply["forecasts"])
-        summary = job.run()
-        sink.write(draw_map(job, summary, reply_format))
-        return int(summary.counts.sum())
+            columns = len(reply["forecasts"])
+        else:
+            with tempfile.TemporaryDirectory() as folder:
+                path, suffix = Path(folder) / "reply", _SUFFIXES[media_type]
+                cut = job.narrowed() if suffix == ".nc" else None
+                columns = write_outputs(job, {path: suffix}, grid=cut).columns
+                with path.open("rb") as file:
+                    shutil.copyfileobj(file, sink)
+    # A stored forecast's model is a stranger's text, and nothing was forecast.
+    usage = None if job.is_stored else Usage(columns, job.provenance["model"])
+    return Reply(media_type, usage, NOTHING_RUNS)
