@@ -2,8 +2,13 @@
 groups:
   - name: hailodds-drift
     rules:
+      # A model's series begin at its first use, and increase() would miss their first counts.
       - record: hailodds:drift_cases:week
-        expr: sum by (model, kind, variable, bin) (increase(hailodds_drift_cases_total[7d]))
+        expr: |
+          sum by (model, kind, variable, bin) (
+            (hailodds_drift_cases_total unless hailodds_drift_cases_total offset 7d)
+            or increase(hailodds_drift_cases_total[7d])
+          )
 
       # Half a case more in each bin keeps the logarithm finite.
       - record: hailodds:drift_share:week

@@ -1,6 +1,7 @@
 """Fixtures that tests in several folders use."""
 
 import gc
+import os
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,9 @@ import pytest
 from tests.servers import running_service
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+# A warm-up takes seconds of a core, in each of many services. Its own tests turn it on.
+os.environ["HAILODDS_KEEP_WARM"] = "false"
 
 
 def pytest_collection_finish():

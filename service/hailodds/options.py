@@ -9,12 +9,13 @@ import difflib
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from itertools import pairwise
 from numbers import Real
 from types import UnionType
 from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 from hailodds.errors import MAX_PROBLEMS, InputError, Problem, listing, quote, shorten
@@ -63,7 +64,12 @@ class Options(BaseModel):
 
     @classmethod
     def from_pairs(cls, pairs: Iterable[tuple[str, str]]) -> Self:
-        """Validate query parameters or flags. Only a list or a mapping may repeat."""
+        """Validate query parameters or flags."""
+        return cls.from_values(cls._texts(pairs))
+
+    @classmethod
+    def _texts(cls, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+        """Only a list or a mapping may repeat."""
         texts: dict[str, str] = {}
         for name, text in pairs:
             if name in texts and name in cls.model_fields:
@@ -71,7 +77,7 @@ class Options(BaseModel):
                     raise InputError("is given more than once", name)
                 text = f"{texts[name]},{text}"
             texts[name] = text
-        return cls.from_values(texts)
+        return texts
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> Self:
@@ -79,6 +85,22 @@ class Options(BaseModel):
         cls.refuse_unknown(values)
         with as_input_error():
             return cls.model_validate(values, strict=True)
+
+    @classmethod
+    def as_json(cls, pairs: Iterable[tuple[str, str]], body: Mapping[str, Any]) -> dict[str, Any]:
+        """The options of a query, as JSON would hold them. Those also in `body` must agree."""
+        texts = cls._texts(pairs)
+        cls.refuse_unknown(texts)
+        values = {}
+        for name, text in texts.items():
+            field, inside = cls.model_fields[name], body.get(name)
+            adapter = _adapter(field)
+            with as_input_error(name):
+                value = adapter.validate_python(_shaped(name, text, field.annotation))
+                if inside is not None and adapter.validate_python(inside, strict=True) != value:
+                    raise InputError("has one value in the query and another in the body", name)
+            values[name] = adapter.dump_python(value, mode="json")
+        return values
 
     @classmethod
     def refuse_unknown(cls, values: Mapping[str, Any]) -> None:
@@ -90,20 +112,27 @@ class Options(BaseModel):
             )
 
 
+@cache
+def _adapter(field: FieldInfo) -> TypeAdapter[Any]:
+    """Validates one option without the others."""
+    shape: Any = Annotated[field.annotation, Field(), *field.metadata]
+    return TypeAdapter(shape, config=ConfigDict(allow_inf_nan=False))
+
+
 def suggestion(name: str, known: list[str]) -> str:
     close = difflib.get_close_matches(shorten(name), known, n=1)
     return f"did you mean {quote(close[0])}?" if close else f"choose from {listing(known)}"
 
 
 @contextmanager
-def as_input_error() -> Iterator[None]:
+def as_input_error(option: str | None = None) -> Iterator[None]:
     """Turn pydantic's complaints into ours: one per field, without the input."""
     try:
         yield
     except ValidationError as error:
         messages: dict[str | None, list[str]] = {}
         for item in error.errors(include_input=False, include_url=False)[:MAX_PROBLEMS]:
-            field = shorten(str(item["loc"][0])) if item["loc"] else None
+            field = option or (shorten(str(item["loc"][0])) if item["loc"] else None)
             messages.setdefault(field, []).append(item["msg"].removeprefix("Value error, "))
         raise InputError(
             Problem(", or ".join(dict.fromkeys(texts)), field) for field, texts in messages.items()

@@ -81,11 +81,6 @@ def test_a_fault_in_a_table_names_its_line(client):
     assert (error["line"], error["id"], error["field"]) == (3, "OUN", "t500")
 
 
-def test_a_query_option_beside_json_is_not_ignored(client):
-    reply = client.post("/predict?model=sars-lda", content=ONE_CASE, headers=JSON)
-    assert "options go in the body" in problem(reply, 422)["detail"]
-
-
 def test_a_form_upload_is_told_how_to_send_the_file(client):
     reply = client.post("/predict", files={"file": as_csv([DODGE_CITY])})
     assert "--data-binary" in problem(reply, 415)["detail"]

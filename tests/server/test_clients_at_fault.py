@@ -6,7 +6,7 @@ import resource
 import select
 import signal
 import socket
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx2
@@ -128,6 +128,40 @@ def test_work_stops_when_its_client_leaves(service, folder):
     with send(service, "/verify/report", SLOW):
         (worker := busy_worker(service, folder)).suspend()
     wait_until(lambda: not worker.is_running(), 10)
+
+
+def test_a_client_that_leaves_while_a_worker_starts_leaves_no_process(service, folder):
+    server = psutil.Process(service.process.pid)
+    for worker in server.children():
+        worker.kill()
+    wait_until(lambda: all(each.status() == "zombie" for each in server.children()))
+    before = set(server.children())
+    with send(service, "/predict", ARROW):
+        (starting,) = wait_until(lambda: set(server.children()) - before)
+        starting.suspend()
+    wait_until(lambda: not server.children(), 10)
+
+
+def test_a_worker_that_ran_out_of_memory_is_replaced(service):
+    post(service, ARROW)
+    (worker,) = psutil.Process(service.process.pid).children()
+    worker.rlimit(resource.RLIMIT_DATA, (2**20, resource.RLIM_INFINITY))
+    assert post(service, b"\0" * 30 * 2**20).status_code == 413
+    assert not worker.is_running()
+
+
+def test_a_busy_worker_ends_with_its_server(tmp_path):
+    with strict_service(tmp_path) as service, send(service, "/verify/report", SLOW):
+        worker = busy_worker(service, tmp_path)
+        service.process.kill()
+        wait_until(lambda: has_ended(worker), 5)
+        assert not next(tmp_path.glob("*/reply")).stat().st_size
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == "zombie"
+    return True
 
 
 def test_a_killed_worker_gives_503_with_the_cause(service, folder):

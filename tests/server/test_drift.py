@@ -39,6 +39,17 @@ def test_cases_are_counted_between_the_cards_deciles(client):
     assert counts == np.diff([0, *at_or_below, len(HALVED)]).tolist()
 
 
+def test_only_the_models_that_were_used_have_series(client):
+    before, after = (
+        [line for line in text.splitlines() if line.startswith("hailodds_drift")]
+        for text in scrapes([SARS[:5]])
+    )
+    default = client.get("/models").json()["default"]
+    assert not before
+    assert any(line.startswith("hailodds_drift_training_share") for line in after)
+    assert all(f'model="{default}"' in line for line in after)
+
+
 def test_it_can_be_turned_off():
     assert "hailodds_drift_cases_total{" not in scrapes([SARS[:5]], drift_metrics=False)[1]
 
@@ -50,7 +61,8 @@ def test_the_example_alert(tmp_path, drifted):
         dict(line.rsplit(" ", 1) for line in text.splitlines() if line.startswith("hailodds_drift"))
         for text in scrapes([HALVED if drifted else SARS])
     )
-    series = [{"series": name, "values": f"{before[name]} {after[name]}x8"} for name in before]
+    assert not before
+    series = [{"series": name, "values": f"_ {after[name]}x8"} for name in after]
     firing = 'ALERTS{alertname="HailoddsDrift", alertstate="firing"%s}'
     query = firing % (', kind="predictor"' if drifted else "")
     expected = [{"labels": '{variable="mucape"}', "value": 1}] * drifted

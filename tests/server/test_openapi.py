@@ -7,8 +7,11 @@ import sys
 import jsonschema_rs
 import pytest
 
+from hailodds.server.openapi import VERIFY
+from hailodds.verification.kinds import KINDS
 from tests.cases import ROOT
-from tests.server.helpers import POSTS
+from tests.server.helpers import POSTS, SCHEMA
+from tests.verification.helpers import request_of
 
 EXAMPLES = [
     pytest.param(path, example["value"], id=f"{path} {name}")
@@ -38,6 +41,34 @@ def test_each_example_runs_and_fits_the_schema(client, path, body):
         pairs.append((operation["responses"]["200"], reply.json()))
     for part, instance in pairs:
         jsonschema_rs.validate(schema | part["content"]["application/json"]["schema"], instance)
+
+
+def fits(name, body):
+    return jsonschema_rs.is_valid(SCHEMA | {"$ref": f"#/components/schemas/{name}"}, body)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_has_a_schema_with_only_its_own_options(kind):
+    body = VERIFY["Finley's tornado forecasts of 1884"] if kind == "table" else request_of(kind)
+    assert fits("VerifyRequest", body)
+    assert fits("VerifyRequest", body | {"border": "inner"}) == (kind == "field")
+    assert not fits("VerifyRequest", body | {"forecasts": [["lots"]]})
+
+
+def test_known_predictors_are_typed_and_others_are_free():
+    assert fits("PredictRequest", {"cases": [{"mucape": None, "mode": "supercell", "z": 1}]})
+    assert not fits("PredictRequest", {"cases": [{"mucape": "lots"}]})
+    assert not fits("ColumnsRequest", {"columns": {"mucape": ["lots"]}})
+
+
+@pytest.mark.parametrize(
+    ("media_type", "name"), [("application/x-netcdf", "hailodds.nc"), ("image/png", None)]
+)
+def test_a_grid_is_an_attachment_so_that_the_docs_page_saves_its_bytes(client, media_type, name):
+    grid = client.get("/examples/grid.nc").content
+    reply = client.post("/predict/grid", content=grid, headers={"Accept": media_type})
+    assert reply.status_code == 200
+    assert reply.headers.get("content-disposition") == (name and f'attachment; filename="{name}"')
 
 
 def test_the_docs_page_loads_only_from_the_service(client):

@@ -132,7 +132,10 @@ def test_a_sounding_file_gives_what_python_does(client):
 def test_a_json_sounding_sent_as_a_file_takes_options_in_the_query(client):
     path, profile = "/predict/sounding?model=sars-lda", SOUNDING["an idealised profile"]
     assert client.post(path, content=json.dumps(profile)).json()["model"] == "sars-lda"
-    assert client.post(path, json=profile).status_code == 422
+    assert (
+        client.post(path, content=json.dumps(profile | {"model": "sars-qda"})).json()["model"]
+        == "sars-lda"
+    )
 
 
 def test_sounding_arrays_give_their_own_temperature_at_500_hpa(client):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import signal
 import threading
@@ -16,13 +17,15 @@ import pytest
 from starlette.testclient import TestClient
 
 import hailodds
+from hailodds.models.registry import Catalogue
 from hailodds.server.app import create_app
 from hailodds.server.settings import Settings
-from tests.cases import DODGE_CITY
+from tests.cases import DODGE_CITY, ROOT
 from tests.server.helpers import metric_values
 from tests.servers import running_service, wait_until
 
 VERSIONS = ("sars-lda", "sars-qda")
+FIXTURE_BUNDLE = min((ROOT / "tests/fixtures/bundles").glob("*/manifest.json")).parent
 ONE_CASE = {"cases": [DODGE_CITY]}
 
 
@@ -136,6 +139,36 @@ def test_sighup_reloads_a_single_process(tmp_path):
         checksum = install(VERSIONS[0], tmp_path)
         reload(service, processes=1)
         assert httpx2.get(f"{service.url}/models/mine").json()["bundle_sha256"] == checksum
+
+
+def test_a_folder_whose_name_is_not_utf_8_is_logged_and_skipped(service, folder):
+    install(VERSIONS[0], folder / "bundles")
+    latin_1 = folder / "bundles" / os.fsdecode("grêle".encode("latin-1"))
+    shutil.copytree(folder / "bundles/mine", latin_1)
+    reload(service)
+    shutil.rmtree(latin_1)
+    assert service.log().count("its name is not UTF-8") == 2
+    for path in ("/models", "/metrics"):
+        httpx2.get(service.url + path).raise_for_status()
+
+
+@pytest.mark.parametrize("name", Catalogue.load().models)
+def test_a_shipped_name_is_refused_alike_at_the_start_and_at_a_reload(tmp_path, name):
+    running = Catalogue.load(tmp_path)
+    shutil.copytree(FIXTURE_BUNDLE, tmp_path / name)
+    with pytest.raises(hailodds.InputError, match="a shipped model has that name") as refusal:
+        Catalogue.load(tmp_path)
+    reloaded, faults = running.reloaded(tmp_path)
+    assert list(map(str, faults)) == [str(refusal.value)]
+    assert reloaded.get(name).sha256 == running.get(name).sha256
+
+
+def test_the_manual_reloads_under_compose_without_docker_kill():
+    """Docker takes a container that it has signalled for one that was stopped by hand."""
+    manual = (ROOT / "docs/deployment.md").read_text()
+    assert "docker compose exec hailodds sh -c 'kill -HUP 1'" in manual
+    assert "kill -s HUP" not in manual
+    assert "init: true" in (ROOT / "docker-compose.yml").read_text()  # process 1 passes it on
 
 
 def test_a_watched_folder_is_reloaded_as_it_changes(tmp_path):

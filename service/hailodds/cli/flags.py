@@ -14,7 +14,6 @@ from pydantic import Field
 from pydantic.fields import FieldInfo
 
 from hailodds.errors import InputError
-from hailodds.io.files import unwinding_on_sigterm
 from hailodds.options import Options, description_of, is_collection, is_switch
 from hailodds.units import Display
 
@@ -71,6 +70,8 @@ def with_options(model: type[Options]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
+            from hailodds.io.files import unwinding_on_sigterm
+
             with unwinding_on_sigterm(), reporting_errors():
                 flags = {name: arguments.pop(name) for name in model.model_fields}
                 command(options=model.from_pairs(_pairs(flags)), **arguments)

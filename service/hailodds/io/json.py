@@ -1,7 +1,7 @@
 """Decoding JSON bodies: the options through their model, and the bulk without copying it twice."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import cache
 from types import UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
@@ -45,12 +45,17 @@ def split_body(
     if fields.keys() <= _bulk_names(request, options):
         return _defaults(options), fields
     request.refuse_unknown(fields)
+    return options.from_json(pop_options(fields, options.model_fields)), fields
+
+
+def pop_options(fields: dict[str, msgspec.Raw], names: Container[str]) -> dict[str, Any]:
+    """Take these out of a body's fields, and decode them."""
     given = {}
-    for name in [name for name in fields if name not in _bulk_names(request, options)]:
+    for name in [name for name in fields if name in names]:
         if len(raw := fields.pop(name)) > _MAX_OPTION_BYTES:
             raise TooLargeError(f"is past the limit of {_MAX_OPTION_BYTES:,} bytes", name)
         given[name] = decode(raw, Any, name)
-    return options.from_json(given), fields
+    return given
 
 
 @cache

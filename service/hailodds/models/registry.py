@@ -6,7 +6,7 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
-from hailodds.errors import BundleError, NotFoundError, listing, quote
+from hailodds.errors import BundleError, NotFoundError, listing, quote, shorten
 from hailodds.models.bundle import MANIFEST_FILE, Bundle, open_bundle, read_bundle
 from hailodds.models.model import Model
 
@@ -90,6 +90,10 @@ def _own_folders(folder: Path) -> list[Traversable]:
 
 
 def _own_bundle(folder: Traversable) -> Bundle:
+    try:
+        folder.name.encode()
+    except UnicodeEncodeError:
+        raise BundleError(f"bundle {shorten(folder.name)}: its name is not UTF-8") from None
     if folder.name in _shipped_bundles():
         raise BundleError(f"bundle {folder.name}: a shipped model has that name")
     open_bundle(bundle := read_bundle(folder))

@@ -25,7 +25,7 @@ from hailodds.server.routes import grid, information, predict, verify
 from hailodds.server.routes.pages import add_pages
 from hailodds.server.settings import Settings
 from hailodds.server.state import AppState
-from hailodds.server.workers import keep_freed_memory
+from hailodds.server.worker import keep_freed_memory
 
 _ROUTERS = (predict.router, grid.router, verify.router, information.router)
 _ROUTES = [route for router in _ROUTERS for route in router.routes if isinstance(route, APIRoute)]

@@ -7,11 +7,13 @@ from typing import BinaryIO, NamedTuple, TypeVar
 from urllib.parse import quote
 
 import mimeparse
+import msgspec
 from pydantic import Field
 
 from hailodds.arrays import Floats
-from hailodds.errors import InputError, Problem, shorten
+from hailodds.errors import InputError
 from hailodds.io.detect import MEDIA_TYPES, ImageFormat, TableFormat
+from hailodds.io.json import pop_options, top_level
 from hailodds.limits import Limits
 from hailodds.models.registry import Catalogue
 from hailodds.options import Options
@@ -46,17 +48,22 @@ class Call(NamedTuple):
         return model.from_pairs(self.parameters)
 
     def take(self, model: type[OptionsT]) -> tuple[OptionsT, "Call"]:
-        """The options of `model`, and the call with the remaining parameters."""
+        """The options of `model`, from the query or a JSON body, and the call without them."""
         own = [pair for pair in self.parameters if pair[0] in model.model_fields]
         rest = [pair for pair in self.parameters if pair[0] not in model.model_fields]
-        return self._replace(parameters=own).options(model), self._replace(parameters=rest)
+        fields = top_level(self.body) if self.is_json else {}
+        inside = pop_options(fields, model.model_fields)
+        body = msgspec.json.encode(fields) if inside else self.body
+        options = model.from_json(inside | model.as_json(own, inside))
+        return options, self._replace(body=body, parameters=rest)
 
-    def json_body(self) -> bytes:
-        """The body, which must hold every option itself."""
-        if self.parameters:
-            message = "cannot be a query parameter beside a JSON body; options go in the body"
-            raise InputError(Problem(message, shorten(name)) for name, _ in self.parameters)
-        return self.body
+    def json_body(self, model: type[Options]) -> bytes:
+        """The body, with the query's options of `model` put into it."""
+        if not self.parameters:
+            return self.body
+        fields = top_level(self.body)
+        inside = pop_options(fields, model.model_fields.keys() & dict(self.parameters).keys())
+        return msgspec.json.encode(model.as_json(self.parameters, inside) | fields)
 
 
 @lru_cache(maxsize=256)

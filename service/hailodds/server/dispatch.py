@@ -24,13 +24,14 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Message, Receive, Scope, Send
 
 from hailodds.errors import InputError, quote
-from hailodds.io.detect import TableFormat, is_netcdf, recognise
+from hailodds.io.detect import SUFFIXES, TableFormat, is_netcdf, recognise
+from hailodds.io.files import is_gzip
 from hailodds.io.json import looks_like_json
-from hailodds.server.calls import Call, Handler, Reply
+from hailodds.server.calls import ANY_FILE, Call, Handler, Reply
 from hailodds.server.errors import UnavailableError
 from hailodds.server.settings import Settings
 from hailodds.server.state import AppState
-from hailodds.server.workers import REPLY, REQUEST, run_in_worker
+from hailodds.server.worker import REPLY, REQUEST
 
 KEY_HEADER = "X-API-Key"
 
@@ -38,6 +39,12 @@ _INLINE_BYTES = 16 * 2**10
 _THREAD_BYTES = 4 * 2**20
 _PIECE_BYTES = 2**18  # each has to move within the stall timeout
 _XLSX = TableFormat.XLSX.value
+# /docs would take these replies for text, and save them as such, unless they are attachments.
+_DOWNLOADS = {
+    **{each.value: suffix for suffix, each in reversed(SUFFIXES.items()) if each.is_packed},
+    **dict.fromkeys(("application/x-netcdf", "application/netcdf", ANY_FILE), ".nc"),
+    "application/pdf": ".pdf",
+}
 
 # Files are told apart by content. The form type is what curl sends unless it is told otherwise.
 _FILE_TYPE = re.compile(
@@ -86,6 +93,8 @@ async def dispatch(
             reply, content = await run(request, handler, call, body, held)
             response = _HeldResponse(reply, content, settings.stall_timeout_s, held.pop_all())
     response.raw_headers.append((b"vary", b"Accept"))
+    if suffix := _DOWNLOADS.get(reply.media_type):
+        response.headers["content-disposition"] = f'attachment; filename="hailodds{suffix}"'
     if reply.usage:
         state.metrics.count_cases(scope["route"].path, reply.usage, catalogue)
     return response
@@ -125,7 +134,8 @@ def _needs_worker(call: Call) -> bool:
     if _XLSX in call.accept.lower():
         return True  # openpyxl never releases the interpreter
     start = call.body
-    return not call.is_json and (b"\0" in start or is_netcdf(start) or recognise(start).is_packed)
+    is_binary = b"\0" in start or is_gzip(start) or is_netcdf(start)
+    return not call.is_json and (is_binary or recognise(start).is_packed)
 
 
 async def _read_past(stream: AsyncIterator[bytes], size: int) -> bytes:
@@ -178,9 +188,7 @@ async def _in_worker(
         with (folder / REQUEST).open("wb") as file:
             async for piece in body:
                 file.write(piece)
-        memory_bytes = state.settings.helper_memory_bytes
-        work = run_in_worker(state.workers, memory_bytes, handler, call._replace(body=b""), folder)
-        reply = await _while_connected(request, work)
+        reply = await _while_connected(request, state.workers.answer(handler, call, folder))
         return reply, held.enter_context((folder / REPLY).open("rb"))
     except OSError as error:
         cause = f"the service cannot write to its temporary folder: {error.strerror or error}"
@@ -222,5 +230,5 @@ class _HeldResponse(StreamingResponse):
 async def _pieces(content: BinaryIO) -> AsyncIterator[bytes]:
     content.seek(0)
     while piece := content.read(_PIECE_BYTES):
+        yield piece  # the first leaves with the headers, so that a kill is unlikely to part them
         await asyncio.sleep(0)  # a fast reader must not keep others waiting
-        yield piece

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from hailodds.models.model import Model
 from hailodds.models.registry import Catalogue
 from hailodds.server.calls import Usage
 
+_DRIFT_CASES = "hailodds_drift_cases"
 _LABELS = ("model", "kind", "variable", "bin")
 _KINDS = ("predictor", "forecast")
 
@@ -28,9 +29,7 @@ class Drift:
 
     def __init__(self, registry: CollectorRegistry) -> None:
         help_ = "Sampled cases, by the training decile that a predictor or a forecast lies in."
-        self._cases = cache(
-            Counter("hailodds_drift_cases", help_, _LABELS, registry=registry).labels
-        )
+        self._cases = cache(Counter(_DRIFT_CASES, help_, _LABELS, registry=registry).labels)
         self._waiting: defaultdict[Model, list[Floats]] = defaultdict(list)
 
     def watch(self, model: Model, values: Sequence[Floats]) -> None:
@@ -43,22 +42,20 @@ class Drift:
                 for number, count in enumerate(counts.tolist(), 1):
                     self._cases(model.name, _KINDS[is_forecast], name, str(number)).inc(count)
 
-    def training_shares(self, catalogue: Catalogue) -> GaugeMetricFamily:
-        help_ = "The share of the training cases in each bin: a tenth, unless values tie."
-        shares = GaugeMetricFamily("hailodds_drift_training_share", help_, labels=_LABELS)
-        for labels, share in _bins(catalogue):
-            shares.add_metric(labels, share)
-            self._cases(*labels)  # Prometheus sees no rise in a series that it never saw at zero
-        return shares
 
-
-def _bins(catalogue: Catalogue) -> Iterator[tuple[tuple[str, ...], float]]:
-    for model in catalogue.models.values():
+def _training_shares(catalogue: Catalogue, counted: list[Metric]) -> GaugeMetricFamily:
+    """Of the models whose cases any server process has counted."""
+    cases = (sample for each in counted if each.name == _DRIFT_CASES for sample in each.samples)
+    used = {sample.labels["model"] for sample in cases}
+    help_ = "The share of the training cases in each bin: a tenth, unless values tie."
+    shares = GaugeMetricFamily("hailodds_drift_training_share", help_, labels=_LABELS)
+    for model in map(catalogue.get, sorted(used & catalogue.models.keys())):
         stored = model.manifest.predictor_deciles, model.manifest.forecast_deciles
         for kind, variables in zip(_KINDS, stored, strict=True):
             for name, deciles in variables.items():
                 for number, share in enumerate(deciles.shares, 1):
-                    yield (model.name, kind, name, str(number)), share
+                    shares.add_metric((model.name, kind, name, str(number)), share)
+    return shares
 
 
 FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
@@ -131,11 +128,11 @@ class Metrics:
 
     def exposition(self, catalogue: Catalogue) -> bytes:
         self.keep_up()
-        shares = [self._drift.training_shares(catalogue)] if self._watches_drift else []
-        counted: Collector = self._registry
+        source: Collector = self._registry
         if self._folder:
-            counted = MultiProcessCollector(None)  # type: ignore[no-untyped-call]
-        return generate_latest(_Families([*counted.collect(), *shares]))
+            source = MultiProcessCollector(None)  # type: ignore[no-untyped-call]
+        counted = list(source.collect())
+        return generate_latest(_Families([*counted, _training_shares(catalogue, counted)]))
 
 
 class _Families(list[Metric]):

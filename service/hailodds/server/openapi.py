@@ -4,6 +4,7 @@ A route that computes takes the bare request. Its body may be JSON or any of sev
 too large for pydantic, and its query is spelled as flags are. Its option models describe it here.
 """
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from typing import Any
@@ -13,10 +14,14 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, TypeAdapter
 from pydantic.json_schema import models_json_schema
 
+from hailodds.forecasting.schemas import ColumnsRequest, PredictRequest
 from hailodds.options import Options, is_collection
 from hailodds.server.calls import ANY_FILE, JSON
 from hailodds.server.dispatch import KEY_HEADER
 from hailodds.server.errors import MEDIA_TYPE, ProblemDocument
+from hailodds.soundings.predictors import PREDICTORS
+from hailodds.verification.kinds import KINDS
+from hailodds.verification.schemas import VerifyRequest, request_of
 from hailodds.version import __version__
 
 _DODGE_CITY = {
@@ -140,12 +145,10 @@ def described(
     *,
     path: Mapping[str, Any] = {},
     query: Sequence[type[Options]] = (),
+    takes_file: bool = True,
     files: Sequence[str] = (),
 ) -> Json:
-    """The arguments for a route's decorator.
-
-    A route with options in its `query` takes a file. `files` are the types of its binary replies.
-    """
+    """The arguments for a route's decorator. `files` are the types of its binary replies."""
     return {
         "responses": {200: {"content": dict.fromkeys(files, _BINARY)}} | errors(*_ERRORS),
         # Schemas would add a fifteenth to the start, so `document` makes them when it is asked.
@@ -154,6 +157,7 @@ def described(
             "examples": examples,
             "path": path,
             "query": query,
+            "takes_file": takes_file,
         },
     }
 
@@ -164,7 +168,8 @@ def errors(*statuses: int) -> dict[int | str, Json]:
 
 
 def document(routes: Iterable[APIRoute]) -> Json:
-    referred: list[type[BaseModel]] = [ProblemDocument]
+    kinds = {name: request_of(kind) for name, kind in KINDS.items()}
+    referred: list[type[BaseModel]] = [ProblemDocument, *kinds.values()]
     copies = list(map(copy, routes))
     for route in copies:
         route.operation_id = route.name
@@ -176,11 +181,47 @@ def document(routes: Iterable[APIRoute]) -> Json:
     _, own = models_json_schema(
         [(each, "validation") for each in referred], ref_template=_REFERENCE
     )
-    schemas = dict(sorted((own["$defs"] | whole["components"]["schemas"]).items()))
-    for schema in schemas.values():
+    schemas = _with_typed_cases(own["$defs"]) | whole["components"]["schemas"]
+    by_kind = {name: _REFERENCE.format(model=model.__name__) for name, model in kinds.items()}
+    schemas[VerifyRequest.__name__] = {
+        "oneOf": [{"$ref": reference} for reference in by_kind.values()],
+        "discriminator": {"propertyName": "kind", "mapping": by_kind},
+    }
+    for name, schema in schemas.items():
         for field in schema.get("properties", {}).values():
             field.pop("title", None)  # client generators would name a class after each
-    return whole | {"components": {"schemas": schemas, "securitySchemes": {"key": _KEY}}}
+            if name in own["$defs"]:
+                _put_default_in_words(field)
+    components = {"schemas": dict(sorted(schemas.items())), "securitySchemes": {"key": _KEY}}
+    return whole | {"components": components}
+
+
+def _put_default_in_words(field: Json) -> None:
+    """Given a default, a generated client requires the field, or sends it against the query."""
+    if (default := field.pop("default", None)) is not None:
+        field["description"] = f"{field.get('description', '')} By default {json.dumps(default)}."
+
+
+def _with_typed_cases(schemas: Json) -> Json:
+    """Name the fields that we know. Users' models have others, so none is required."""
+    known = {
+        "id": (["string", "integer"], "Repeated in the forecast."),
+        "latitude": (["number"], "Degrees north."),
+        "longitude": (["number"], "Degrees east."),
+        "time": (["string"], "ISO 8601, UTC by default."),
+        **{name: (["number"], f"{each.label}, {each.unit}.") for name, each in PREDICTORS.items()},
+    }
+    case = schemas[PredictRequest.__name__]["properties"]["cases"]["items"]
+    columns = schemas[ColumnsRequest.__name__]["properties"]["columns"]
+    case["properties"], columns["properties"] = {}, {}
+    for name, (types, description) in known.items():
+        value = {"type": [*types, "null"]}
+        case["properties"][name] = value | {"description": description}
+        columns["properties"][name] = {"type": "array", "items": value, "description": description}
+    schemas[PredictRequest.__name__]["properties"]["cases"]["items"] = {
+        "$ref": _REFERENCE.format(model="Case")
+    }
+    return schemas | {"Case": case}
 
 
 def _operation(
@@ -188,8 +229,9 @@ def _operation(
     examples: Mapping[str, Any],
     path: Mapping[str, Any],
     query: Sequence[type[Options]],
+    takes_file: bool,
 ) -> Json:
-    bodies: Json = {ANY_FILE: _BINARY} if query else {}
+    bodies: Json = {ANY_FILE: _BINARY} if takes_file else {}
     if json_body:
         named = {name: {"value": body} for name, body in examples.items()}
         bodies = {JSON: _refer(json_body) | {"examples": named}} | bodies

@@ -19,6 +19,7 @@ class Settings(Limits):
     cors_origins: str = ""
     pool_size: PositiveInt = 2
     queue_size: NonNegativeInt = 16
+    keep_warm: bool = True
     helper_memory_bytes: PositiveInt = 2 * 2**30
     stall_timeout_s: PositiveInt = 20
     shutdown_timeout_s: PositiveInt = 25

@@ -7,13 +7,13 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from anyio import to_process, to_thread
+from anyio import to_thread
 
 from hailodds.models.registry import Catalogue
 from hailodds.server.logs import write_log
 from hailodds.server.metrics import Metrics
+from hailodds.server.pools import Pool, WorkerPool
 from hailodds.server.settings import Settings
-from hailodds.server.workers import Pool
 
 _UPKEEP_INTERVAL_S = 0.25
 
@@ -22,9 +22,7 @@ class AppState:
     def __init__(self, settings: Settings, catalogue: Catalogue) -> None:
         self.settings, self.catalogue = settings, catalogue
         self.metrics = Metrics(drift=settings.drift_metrics)
-        sizes = settings.pool_size, settings.queue_size
-        self.threads = Pool(to_thread.run_sync, *sizes)
-        self.workers = Pool(partial(to_process.run_sync, cancellable=True), *sizes)
+        self.threads, self.workers = Pool(settings), WorkerPool(settings)
         self._reload_wanted = False
         self._watched = settings.models if settings.watch_models else None
         self._last_seen = _state_of(self._watched)
@@ -36,12 +34,20 @@ class AppState:
     @asynccontextmanager
     async def running(self, _: object) -> AsyncIterator[None]:
         """The app's lifespan."""
-        upkeep = asyncio.create_task(self._keep_up())
+        tasks = [asyncio.create_task(self._keep_up()), asyncio.create_task(self._keep_warm())]
         yield
-        upkeep.cancel()
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
         # Requests that the shutdown has cancelled still have workers to end and files to remove.
         while self.threads.taken or self.workers.taken:
             await asyncio.sleep(0.01)
+        self.workers.close()
+
+    async def _keep_warm(self) -> None:
+        while True:
+            await asyncio.sleep(_UPKEEP_INTERVAL_S)  # first, so that the port opens first
+            await self.workers.keep_one_ready(self.catalogue)
 
     async def _keep_up(self) -> None:
         while True:

@@ -1,16 +1,17 @@
 """The requests of verification, with data as JSON or in a table's columns; and its catalogue."""
 
+from types import GenericAlias
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, create_model, field_validator, model_validator
 
 from hailodds.errors import InputError
 from hailodds.io.detect import SHEET_DESCRIPTION
 from hailodds.models.registry import FindModel
 from hailodds.models.sizes import ForecastFigures
-from hailodds.options import Name, Names
-from hailodds.verification.kinds import KINDS
-from hailodds.verification.kinds.base import Shape
+from hailodds.options import Name, Names, Options
+from hailodds.verification.kinds import INPUTS, KINDS
+from hailodds.verification.kinds.base import Kind, Shape
 from hailodds.verification.options import ScoringOptions
 from hailodds.verification.results import Result
 from hailodds.verification.scores.base import Direction
@@ -20,6 +21,7 @@ Label = bool | int | float | str | None
 Row = list[bool | float | list[bool | float | None] | None]  # of numbers, or of a field's rows
 Forecasts = list[Label | Row | ForecastFigures]
 
+_KINDS_OPTIONS = dict.fromkeys(name for kind in KINDS.values() for name in kind.options)
 COLUMN_OPTIONS = (
     *("forecasts", "systems", "observations", "reference", "weights", "mask"),
     *("by", "blocks", "on", "across"),
@@ -32,7 +34,7 @@ class VerifyOptions(ScoringOptions):
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
         kind = KINDS[self.kind]
-        for option in dict.fromkeys(name for each in KINDS.values() for name in each.options):
+        for option in _KINDS_OPTIONS:
             if getattr(self, option) is not None and option not in kind.options:
                 raise ValueError(f"{option} does not apply to kind {self.kind}")
         if self.edges and self.threshold is not None:
@@ -94,6 +96,43 @@ class VerifyRequest(VerifyOptions):
     blocks: list[Label] | dict[str, list[Label]] | None = Field(
         None, description="Cases with the same label, such as a day, are resampled together."
     )
+
+
+_Number = bool | float | None
+_CASE_TYPES: dict[Shape, Any] = {
+    "number": _Number,
+    "label": Label,
+    "row": list[_Number] | None,
+    "outcomes": list[_Number] | None,
+    "grid": list[list[_Number]],
+}
+
+
+def request_of(kind: Kind) -> type[Options]:
+    """The part of `VerifyRequest` that applies to one kind, for the OpenAPI document."""
+    fields: dict[str, Any] = {
+        name: (field.annotation, field)
+        for name, field in VerifyRequest.model_fields.items()
+        if name in (*kind.options, *kind.inputs) or name not in (*_KINDS_OPTIONS, *INPUTS)
+    }
+    fields["kind"] = (Literal[kind.name], ...)
+    if "forecasts" in kind.inputs:
+        forecast, observation = (_CASE_TYPES[shape] for shape in kind.shapes)
+        if kind.has_row_of_classes:
+            forecast |= ForecastFigures
+        if kind.always_by_cutoff:  # a probability for each threshold
+            forecast |= _CASE_TYPES["row"]
+        forecasts = GenericAlias(list, forecast)
+        fields |= {
+            "forecasts": (forecasts | None, Field(None, description=kind.forecasts_are)),
+            "systems": (GenericAlias(dict, (str, forecasts)) | None, fields["systems"][1]),
+            "observations": (
+                GenericAlias(list, observation),
+                Field(description=kind.observations_are),
+            ),
+        }
+    name = f"{kind.name.title()}Request"
+    return create_model(name, __base__=Options, __doc__=f"{kind.label}.", **fields)
 
 
 class TableVerifyOptions(VerifyOptions):

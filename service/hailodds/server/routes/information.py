@@ -7,9 +7,12 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import BaseModel, Field
 from starlette.responses import PlainTextResponse
 
+from hailodds.models.explain import public_example
 from hailodds.models.manifest import Description, NamedPriors
 from hailodds.models.model import Model
+from hailodds.server.errors import UnavailableError
 from hailodds.server.openapi import errors
+from hailodds.server.pools import WorkerCounts
 from hailodds.server.state import AppState
 from hailodds.soundings.api import beyond_a_sounding
 from hailodds.soundings.predictors import PREDICTORS
@@ -40,6 +43,10 @@ class Status(BaseModel):
     version: str
 
 
+class Readiness(Status):
+    worker_processes: WorkerCounts
+
+
 async def _app_state(request: Request) -> AppState:
     state: AppState = request.scope["hailodds"]
     return state
@@ -54,10 +61,12 @@ async def health() -> Status:
     return Status(status="ok", version=__version__)
 
 
-@router.get("/ready", tags=["service"])
-async def ready() -> Status:
-    """Every bundle is loaded and checked. Until then, the port is closed."""
-    return Status(status="ready", version=__version__)
+@router.get("/ready", tags=["service"], responses=errors(503))
+async def ready(state: State) -> Readiness:
+    """Every bundle is loaded and checked, and worker processes can be started."""
+    if state.workers.fault:
+        raise UnavailableError(state.workers.fault)
+    return Readiness(status="ready", version=__version__, worker_processes=state.workers.counts())
 
 
 @router.get("/models", tags=["models"])
@@ -87,7 +96,8 @@ def _card(model: Model) -> ModelCard:
         named["local"] = NamedPriors(shares=manifest.default_priors, source=local.source)
     described = {name: getattr(manifest, name) for name in Description.model_fields}
     return ModelCard(
-        **described | {"name": model.name, "named_priors": named},
+        **described
+        | {"name": model.name, "named_priors": named, "example": public_example(manifest)},
         bundle_sha256=model.sha256,
         takes_soundings=not foreign,
         prior_names=model.prior_names,

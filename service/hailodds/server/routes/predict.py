@@ -11,11 +11,13 @@ from hailodds.forecasting.forecasts import Forecaster
 from hailodds.forecasting.schemas import (
     ColumnsReply,
     ColumnsRequest,
+    PredictOptions,
     PredictReply,
     PredictRequest,
     PredictTableOptions,
 )
 from hailodds.io.detect import MEDIA_TYPES, TableFormat, format_to_echo
+from hailodds.io.json import top_level
 from hailodds.io.write import write_table
 from hailodds.server import openapi
 from hailodds.server.calls import (
@@ -67,7 +69,7 @@ async def predict(request: Request) -> Response:
     "/predict/columns",
     summary="Forecast from predictors, with a list for each",
     response_model=ColumnsReply,
-    **described(ColumnsRequest, openapi.COLUMNS),
+    **described(ColumnsRequest, openapi.COLUMNS, query=[PredictOptions], takes_file=False),
 )
 async def predict_columns(request: Request) -> Response:
     """The quickest JSON for many cases. The reply has a list for each field of a forecast."""
@@ -110,7 +112,8 @@ async def sounding_diagram(request: Request) -> Response:
 
 def _is_plain(call: Call) -> bool:
     """Whether the reply is JSON with no explanation, which costs hundreds of forecasts."""
-    explains = b"explain" in call.body or "explain" in dict(call.parameters)
+    inside = top_level(call.body).get("explain") if call.is_json else None
+    explains = (inside and bytes(inside) != b"false") or "explain" in dict(call.parameters)
     return not explains and preferred(call.accept, JSON_OR_TABLE) == JSON
 
 
@@ -121,7 +124,7 @@ def _is_plain_json(call: Call) -> bool:
 def _predict(call: Call, sink: BinaryIO) -> Reply:
     if call.is_json:
         media_type = preferred(call.accept, JSON_OR_TABLE)
-        answer = api.forecast_json(call.json_body(), call.catalogue.get, call.limits)
+        answer = api.forecast_json(call.json_body(PredictOptions), call.catalogue.get, call.limits)
     else:
         options = call.options(PredictTableOptions)
         media_type = preferred(call.accept, (format_to_echo(call.body).value, *JSON_OR_TABLE))
@@ -131,14 +134,15 @@ def _predict(call: Call, sink: BinaryIO) -> Reply:
 
 def _predict_columns(call: Call, sink: BinaryIO) -> Reply:
     preferred(call.accept, (JSON,))
-    forecaster, text = api.forecast_columns(call.json_body(), call.catalogue.get, call.limits)
+    body = call.json_body(PredictOptions)
+    forecaster, text = api.forecast_columns(body, call.catalogue.get, call.limits)
     sink.write(text)
     return Reply(JSON, _usage(forecaster))
 
 
 def _predict_sounding(call: Call, sink: BinaryIO) -> Reply:
     media_type = preferred(call.accept, JSON_OR_TABLE)
-    body = call.json_body() if call.declared_json else call.body
+    body = call.json_body(SoundingOptions) if call.declared_json else call.body
     work = (body, call.options(SoundingOptions), call.catalogue.get, call.limits)
     return _write(forecast_sounding_file(*work, is_json=call.is_json), media_type, sink)
 
@@ -148,7 +152,7 @@ def _sounding_diagram(call: Call, sink: BinaryIO) -> Reply:
     from hailodds.plots.skewt import draw_briefing
 
     format_, call = image_format(call)
-    body = call.json_body() if call.declared_json else call.body
+    body = call.json_body(SoundingDiagramOptions) if call.declared_json else call.body
     work = (body, call.options(SoundingDiagramOptions), call.catalogue.get, call.limits)
     image, forecaster = draw_briefing(*work, image_format=format_, is_json=call.is_json)
     sink.write(image)

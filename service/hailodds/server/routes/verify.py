@@ -12,7 +12,6 @@ from hailodds.errors import InputError
 from hailodds.io.detect import MEDIA_TYPES, SHEET_DESCRIPTION, TableFormat
 from hailodds.options import Name, Options
 from hailodds.plots.diagrams import DIAGRAMS, FigureOptions, diagram_named, render_diagram
-from hailodds.plots.page import report_page
 from hailodds.server import openapi
 from hailodds.server.calls import (
     IMAGES,
@@ -32,7 +31,12 @@ from hailodds.server.dispatch import dispatch
 from hailodds.server.openapi import described
 from hailodds.verification import api
 from hailodds.verification.results import Report
-from hailodds.verification.schemas import TableVerifyOptions, VerifyCatalogue, VerifyRequest
+from hailodds.verification.schemas import (
+    TableVerifyOptions,
+    VerifyCatalogue,
+    VerifyOptions,
+    VerifyRequest,
+)
 
 router = APIRouter(tags=["verify"])
 
@@ -120,7 +124,7 @@ async def table_columns(request: Request) -> Response:
 
 def _report(call: Call) -> Report:
     if call.is_json:
-        return api.verify_json(call.json_body(), call.catalogue.get, call.limits)
+        return api.verify_json(call.json_body(VerifyOptions), call.catalogue.get, call.limits)
     options = call.options(TableVerifyOptions)
     return api.verify_table(io.BytesIO(call.body), options, call.catalogue.get, call.limits)
 
@@ -137,6 +141,8 @@ def _verify(call: Call, sink: BinaryIO) -> Reply:
 
 
 def _verify_report(call: Call, sink: BinaryIO) -> Reply:
+    from hailodds.plots.page import report_page
+
     options, call = call.take(PageOptions)
     report = _report(call)
     sink.write(report_page(report, options.title).encode())
