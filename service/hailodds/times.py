@@ -41,6 +41,7 @@ _CLOCK = re.compile(
     r" ?(?:(?P<half>[AP])\.?M\b\.?)? ?(?P<zone>[-+−(A-Z].*)?"
 )
 _LIKE_A_CLOCK = re.compile(r"\d\d?:\d\d.*|\d{1,4}(\.0)? ?([AP]\.?M\.?)? ?(Z|UTC|[A-Z]{2,3}T)?")
+_EXCEL_SERIAL = re.compile(r"([34]\d|5[0-4])\d{3}([.,]\d+)?")  # from 1982 to 2050
 _OFFSET = re.compile(r"(?:(?:UTC|[A-Z]{2,3}T)(?=[-+]))?([-+]?)(\d\d?(?:\.\d+)?):?(\d\d)?(?:UTC)?")
 
 
@@ -102,6 +103,13 @@ def narrowed(orders: Orders, dates: Iterable[str]) -> Orders:
     for written in dates:
         orders = orders.intersection(readings(written)) or orders
     return orders
+
+
+def excel_time(text: str) -> datetime | None:
+    """Excel counts days, from an epoch of its own."""
+    if not _EXCEL_SERIAL.fullmatch(text):
+        return None
+    return datetime(1899, 12, 30) + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
 
 
 def utc_time(text: str, orders: Orders = ANY_ORDER) -> datetime | None:

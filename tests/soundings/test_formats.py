@@ -262,3 +262,17 @@ def test_a_number_that_was_cut_in_two_is_not_used():
 def test_a_table_of_levels_that_stops_within_a_line_may_be_cut_short():
     with pytest.raises(InputError, match=r"line 3: .* is the file cut short"):
         forecast("PRES,HGHT,TMPC,DWPC,DRCT,SKNT\n1000,0,25,20,180,10\n900,90")
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        ("time", "5/20/2024 6:00 PM"),
+        ("time", "45432.75"),
+        ("date,time,tz", "20.05.2024,13:00,America/Chicago"),
+    ],
+)
+def test_a_table_of_levels_takes_times_as_other_tables_do(headings, cells):
+    rows = (",".join([cells, *map(str, level)]) for level in profile().tolist())
+    text = "\n".join([f"{headings},PRES,HGHT,TMPC,DWPC,DRCT,SPED", *rows])
+    assert forecast(text)["time"] == "2024-05-20T18:00:00Z"

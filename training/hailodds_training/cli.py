@@ -71,7 +71,9 @@ def cases(
 
     found = api.run_cases(sources, reports, positions, options, output, overwrite=overwrite)
     days = found.table()["day"].n_unique()
-    typer.echo(f"Wrote {count_of(len(found), 'case')} on {count_of(days, 'day')} to {output}.")
+    typer.echo(
+        f"Wrote {count_of(len(found), 'case')} on {count_of(days, 'day')} to {printable(str(output))}."
+    )
     for note in dict.fromkeys([*found.account(), *found.notes]):
         typer.echo(f"note: {printable(note)}")
 

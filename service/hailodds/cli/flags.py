@@ -15,6 +15,7 @@ from pydantic.fields import FieldInfo
 
 from hailodds.errors import InputError
 from hailodds.options import Options, description_of, is_collection, is_switch
+from hailodds.render.terminal import printable
 from hailodds.units import Display
 
 Command = Callable[..., None]
@@ -49,7 +50,8 @@ def print_error(error: InputError | OSError, file: Path | None) -> None:
     else:
         place, messages = error.filename or file, [error.strerror or str(error)]
     for message in messages:
-        typer.echo(f"error: {place}: {message}" if place else f"error: {message}", err=True)
+        line = f"error: {place}: {message}" if place else f"error: {message}"
+        typer.echo(printable(line), err=True)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from hailodds.arrays import Flags, Floats, without_sentinels
-from hailodds.errors import InputError, refuse_rows
+from hailodds.errors import InputError, count_of, refuse_rows
 from hailodds.geo import wrapped
 from hailodds.io.detect import TableFormat, recognise
 from hailodds.io.files import gunzipped, open_text
@@ -129,7 +129,9 @@ def reports_in(table: Table, file_name: str, own: OwnTable) -> RawReports:
     """Rows of other events are blanked first, since their magnitudes need not even be numbers."""
     is_hail = _hail_rows(table)
     hail = table.frame.select(pl.when(pl.Series(is_hail)).then(pl.all()).name.keep())
-    table = replace(table, frame=hail, date_orders=date_orders(table))
+    others = f"left out {count_of((~is_hail).sum(), 'row')} of events other than hail"
+    notes = table.notes if is_hail.all() else (*table.notes, others)
+    table = replace(table, frame=hail, date_orders=date_orders(table), notes=notes)
     for columns, read in _PUBLISHED.items():
         if all(map(table.has, columns)):
             return replace(read(table, file_name), is_hail=is_hail)

@@ -12,11 +12,12 @@ import polars as pl
 from hailodds.arrays import Flags, Floats, Integers, Labels
 from hailodds.errors import InputError, quote, refuse_rows, shorten
 from hailodds.geo import wrapped
-from hailodds.io.table import TEXT_TYPES, Table, Times, as_text, plain_heading
+from hailodds.io.table import MISSING_TEXT, TEXT_TYPES, Table, Times, as_text, plain_heading
 from hailodds.times import (
     ANY_ORDER,
     ZONES_H,
     Orders,
+    excel_time,
     hours,
     is_clock,
     narrowed,
@@ -34,8 +35,6 @@ _DATE_PARTS = ("year", "month", "day")
 _TELLING_WORDS = ("valid", "date", "day", "time")  # of a heading, the most telling first
 _YEAR_LAST = r"^\D{0,12}(\d\d?[-/.] ?\d\d?[-/.] ?\d{2,4})"
 _CELLS_SAMPLED = 20
-_EXCEL_EPOCH = datetime(1899, 12, 30)
-_EXCEL_SERIAL = re.compile(r"([34]\d|5[0-4])\d{3}(\.\d+)?")  # from 1982 to 2050
 _SPC_ZONES = {"3": "CST", "9": "UTC"}
 _AMERICAS_EAST, _ALASKA_EAST = -30, -129
 
@@ -105,16 +104,15 @@ def parse_times(table: Table, name: str) -> tuple[Labels, list[date | None]]:
     """A column's distinct cells, and the time that each stands for in the light of the others."""
     cells, orders = table.labels([name]), _orders(table, table.columns([name])[0])
     if _are_serials(name, cells.names):
-        seconds = (round(float(cell) * 86_400) for cell in cells.names)
-        return cells, [_EXCEL_EPOCH + timedelta(seconds=each) for each in seconds]
+        return cells, list(map(excel_time, cells.names))
     return cells, [parse_time(cell, orders) for cell in cells.names]
 
 
 def _are_serials(heading: str, cells: list[str]) -> bool:
-    """Excel counts days. Whole numbers under `time` may as well count seconds."""
-    if not all(map(_EXCEL_SERIAL.fullmatch, cells)):
+    """Whether they are Excel's dates. Whole numbers under `time` may as well count seconds."""
+    if not all(map(excel_time, cells)):
         return False
-    has_clocks = any(float(cell) % 1 for cell in cells)
+    has_clocks = any(re.search(r"[.,]0*[1-9]", cell) for cell in cells)
     return bool(re.search("date|day|time|valid" if has_clocks else "date|day", heading.lower()))
 
 
@@ -190,9 +188,11 @@ def holds_dates(table: Table, name: str) -> bool:
     (column,) = table.columns([name])
     if not (column.dtype.is_numeric() or isinstance(column.dtype, TEXT_TYPES)):
         return isinstance(column.dtype, pl.Date | pl.Datetime)
-    sample = Table(column.drop_nulls().head(_CELLS_SAMPLED).to_frame(), [name])
-    cells = sample.labels([name]).names
     is_told = re.search("valid|date|day|time|init|run", name.lower())
+    if column.dtype.is_numeric() and not is_told:
+        return False
+    sample = (str(cell).strip() for cell in column.drop_nulls().head(_CELLS_SAMPLED).to_list())
+    cells = [cell for cell in sample if cell.lower() not in MISSING_TEXT]
     written = (cell for cell in cells if is_told or not re.fullmatch(r"\d+(\.0)?", cell))
     dates = [cell for cell in written if parse_time(cell) or is_ambiguous(cell)]
     return bool(cells) and (2 * len(dates) > len(cells) or _are_serials(name, cells))

@@ -38,7 +38,7 @@ from hailodds.soundings.levels import (
     parse_position,
     unreadable,
 )
-from hailodds.times import TIME_ADVICE, is_clock, parse_time, utc_time
+from hailodds.times import TIME_ADVICE, excel_time, is_clock, parse_time, utc_time
 from hailodds.units import KNOT_M_S, Conversion, conversion, spellings
 
 _NOT_SPELLING = re.compile(r"[^a-z0-9%]")
@@ -306,8 +306,9 @@ def _launch(table: Table, written: str) -> tuple[datetime | None, list[str]]:
     """A short entry with no date beside it is only the time elapsed."""
     row = dict(zip(map(plain_heading, table.headings), table.frame.row(0), strict=True))
     written, day, zone = written.strip("[]"), row.get("date"), row.get(zone_heading(table) or "")
+    written, day = (str(excel_time(cell or "") or cell or "") for cell in (written, day))
     if day and len(written) > 2 and is_clock(written):
-        written = f"{day} {written}"
+        written = f"{day.removesuffix(' 00:00:00')} {written}"
     elif day and not written and isinstance(parse_time(day), datetime):
         written = day
     if zone and isinstance(time := parse_time(written), datetime) and not time.tzinfo:

@@ -19,7 +19,7 @@ from hailodds.io.table_times import (
     refuse_ambiguous,
     zone_heading,
 )
-from hailodds.times import Orders, is_clock, parse_clock
+from hailodds.times import Orders, is_clock, parse_clock, parse_time
 from hailodds.verification.files.columns import has
 from hailodds.verification.files.sources import Input, Job
 
@@ -36,10 +36,12 @@ def keys_of(
     table = _in_utc(replace(table, date_orders=settled), names)
     parts = []
     for name in names:
-        cells, times = parse_times(table, name)
-        refuse_ambiguous(table, name, cells, times)
-        known = {cell: _time_key(t) for cell, t in zip(cells.names, times, strict=True) if t}
         codes, labels = table.labels([name], literal=True)
+        known = {}
+        if holds_dates(table, name) or any(map(parse_time, labels[:1])):
+            cells, times = parse_times(table, name)
+            refuse_ambiguous(table, name, cells, times)
+            known = {cell: _time_key(t) for cell, t in zip(cells.names, times, strict=True) if t}
         spelled = [known.get(label) or _canonical(label, name) for label in labels]
         parts.append(pl.Series([*spelled, "" if gaps_count else None], dtype=str).gather(codes))
     return pl.select(pl.concat_str(parts, separator=_JOINER)).to_series()
