@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import zoom
 
 from hailodds.grids.example import made_up_grid
+from hailodds.grids.grib_messages import fields_in
 from tests.grids.writing_grib import SURFACES, fields_of, lambert, message
 
 HRRR_SHAPE = (1059, 1799)
@@ -33,11 +34,11 @@ def write_grib(path, shape, packing):
 
 def copy_grib(source, path, step_hours):
     """The same fields, as a later step."""
-    with source.open("rb") as fields, path.open("wb") as file:
-        while handle := eccodes.codes_grib_new_from_file(fields):
-            eccodes.codes_set(handle, "step", step_hours)
-            eccodes.codes_write(handle, file)
-            eccodes.codes_release(handle)
+    with path.open("wb") as file:
+        for field in fields_in(source):
+            with field.opened() as header:
+                header.set("step", step_hours)
+                file.write(eccodes.codes_get_message(header.handle))
 
 
 def write_netcdf(path, shape, times):

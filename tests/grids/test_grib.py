@@ -7,12 +7,21 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from hailodds import predict_grid
+from hailodds import InputError, predict_grid
 from hailodds.grids.api import predictors_at
 from hailodds.grids.grib import open_grib
 from hailodds.limits import Limits
 from tests.grids.samples import SURFACE, assert_same, refusal, sample
-from tests.grids.writing_grib import as_grib, fields_of, lambert, message, regular, together
+from tests.grids.writing_grib import (
+    as_grib,
+    damaged,
+    fields_of,
+    lambert,
+    message,
+    regular,
+    sections_of,
+    together,
+)
 
 AIR = sample().isel(time=[0], level=slice(None, None, 2))
 GRID = regular(AIR)
@@ -159,6 +168,20 @@ def test_terrain_is_known_by_its_numbers_and_serves_every_time(write):
         assert_same(result, predict_grid(air))
 
 
+@pytest.mark.parametrize("lacking", ["low levels", "high levels", "temperature"])
+def test_a_time_that_lacks_much_is_missing(write, lacking):
+    later = AIR.assign_coords(time=AIR.time + np.timedelta64(3, "h"))
+    cut = {
+        "low levels": later.sel(level=slice(700, None)),
+        "high levels": later.sel(level=slice(None, 500)),
+        "temperature": later.drop_vars("t"),
+    }
+    result = predict_grid(write(as_grib(AIR) + as_grib(cut[lacking])))
+    assert_same(result.isel(step=0), expected())
+    assert result.expected_size_mm.isel(step=1).isnull().all()
+    assert (result.status.isel(step=1) == 3).mean() > 0.9
+
+
 def test_files_that_share_levels_as_gfs_does(write):
     main = write(as_grib(AIR.isel(level=[0, 2, 4, 6, 7])), "pgrb2")
     rest = fields_of(AIR.drop_vars(SURFACE).isel(time=0, level=[1, 3, 5, 6, 7]))
@@ -206,3 +229,32 @@ def test_every_handle_is_released(write, monkeypatch):
     assert temperature(write(together(messages[:2]))).shape == (2, 11, 14)
     assert "two different" in refusal(write(together(messages)))
     assert not live
+
+
+@pytest.mark.parametrize(
+    "packing", ["grid_simple", "grid_complex_spatial_differencing", "grid_jpeg", None]
+)
+def test_damaged_headers_are_read_or_refused(write, packing):
+    """A crash would end the test run. Nothing is refused for its size, which would be a 413."""
+    content = message(GRID | T, VALUES, edition=2 if packing else 1, packing=packing, bits=16)
+    refusals = []
+    for each in damaged(content, 40):
+        try:
+            for dataset in open_grib([write(each)], [], Limits())[0]:
+                dataset.load()
+        except InputError as error:
+            refusals.append(error)
+    assert len(refusals) > 10
+    assert all(type(error) is InputError and str(error).startswith("model:") for error in refusals)
+
+
+@pytest.mark.parametrize(
+    ("packing", "section", "octet"),
+    [("grid_jpeg", 7, 17), ("grid_simple", 3, 39), ("grid_simple", 5, 6), ("grid_complex", 5, 36)],
+    ids=["an image's width", "the unit of angles", "the count of values", "the width of groups"],
+)
+def test_damage_that_would_crash_or_hang_eccodes(write, packing, section, octet):
+    content = bytearray(message(GRID | T, VALUES, packing=packing, bits=16))
+    content[content.index(sections_of(content)[section]) + octet - 1] = 255
+    with pytest.raises(InputError, match="model: the file is cut short or damaged"):
+        temperature(write(content))

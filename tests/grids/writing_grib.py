@@ -1,5 +1,7 @@
 """Writing the made-up grid as GRIB, with ecCodes, for tests and benchmarks."""
 
+import re
+
 import eccodes
 import numpy as np
 
@@ -100,3 +102,16 @@ def together(messages, *, share_bitmap=False):
         bitmap = b"\0\0\0\x06\x06\xfe" if share_bitmap else sections[6]
         body += sections[4] + sections[5] + bitmap + sections[7]
     return messages[0][:8] + (len(body) + 20).to_bytes(8) + body + b"7777"
+
+
+def damaged(content, count, seed=0):
+    """Copies in which a few bytes of one message's header are changed."""
+    random = np.random.default_rng(seed)
+    starts = [found.start() for found in re.finditer(rb"GRIB...[\x01\x02]", content, re.S)]
+    for start in random.choice(starts, count):
+        copy = bytearray(content)
+        for at in start + random.integers(210, size=random.integers(1, 4)):
+            copy[at] = random.choice(
+                [0, 255, copy[at] ^ 2 ** random.integers(8), random.integers(256)]
+            )
+        yield bytes(copy)
