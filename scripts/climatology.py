@@ -15,8 +15,8 @@ from hailodds.arrays import Flags, Floats, Integers, classify
 from hailodds.errors import InputError, quote, refuse_rows
 from hailodds.io.table import Times
 from hailodds.io.table_times import read_times
-from hailodds.models.manifest import NamedPriors
-from hailodds.models.priors import MONTHS, LocalPriors, Site
+from hailodds.models.manifest import Area, NamedPriors
+from hailodds.models.priors import MONTHS, LocalPriors, Places, Site
 from hailodds.units import INCH_MM
 from hailodds.verification.results import Score
 from hailodds_training import sars
@@ -31,6 +31,25 @@ REGIONS = {
     "southeast": (0, 37, -95, 0),
     "northeast": (37, 90, -81, 0),
 }
+# The borders to some tens of km, and the coasts with their nearest waters.
+UNITED_STATES = Area(
+    name="the contiguous United States",
+    south=[
+        (-125.2, 40), (-123, 37.2), (-120.8, 33.9), (-118.6, 32.7), (-117.1, 32.5), (-114.8, 32.45),
+        (-111.1, 31.3), (-108.2, 31.3), (-108.1, 31.75), (-106.5, 31.7), (-104.9, 30.4),
+        (-104.5, 29.6), (-103.2, 28.95), (-102.4, 29.7), (-101.4, 29.7), (-100.6, 28.7),
+        (-99.55, 27.45), (-99.1, 26.35), (-97.5, 25.8), (-97, 25.9), (-96.8, 27.6), (-94, 29.2),
+        (-89, 28.7), (-88.5, 29.9), (-83.3, 29), (-83, 27.4), (-82.1, 26), (-82, 24.4),
+        (-80.2, 24.7), (-79.9, 25.5), (-79.8, 32.3), (-75.3, 35), (-74.9, 38), (-73.8, 39.6),
+        (-69.8, 41.1), (-69.6, 43.5), (-66.9, 44.5),
+    ],
+    north=[
+        (-125.2, 48.5), (-123.3, 48.3), (-123.2, 49), (-95, 49), (-94.6, 48.75), (-89.5, 48.1),
+        (-88.3, 48.3), (-84.8, 46.9), (-84.1, 46.55), (-82.5, 45.3), (-82.4, 43), (-82.3, 41.9),
+        (-81, 42.25), (-79.1, 42.8), (-79.05, 43.45), (-76.8, 43.65), (-76.4, 44.1), (-74.9, 45),
+        (-71.5, 45.05), (-70.3, 45.9), (-69.2, 47.45), (-67.8, 47.3), (-67.7, 45.7), (-66.9, 44.9),
+    ],
+)  # fmt: skip
 SEASONS = {"winter": (12, 1, 2), "spring": (3, 4, 5), "summer": (6, 7, 8), "autumn": (9, 10, 11)}
 _BANDWIDTHS_KM = (150, 200, 300, 400, 600)
 _BANDWIDTHS_MONTHS = (0.5, 1, 2)
@@ -82,7 +101,7 @@ def averaged(local: LocalPriors, source: str) -> dict[str, NamedPriors]:
             for index in range(MONTHS)
         ]
     ).T
-    shares = local.shares(latitude, longitude, month)
+    shares = local.at(Places(latitude, longitude, month), np.zeros(_CLASSES)).shares
     return {
         name: rounded_priors(weights @ shares / weights.sum(), f"{describe_area(name)}: {source}")
         for name in (*REGIONS, *SEASONS)
@@ -115,8 +134,8 @@ class StationDays:
         return np.bincount(self.labels, minlength=_CLASSES)
 
     @cached_property
-    def places(self) -> tuple[Floats, Floats, Floats]:
-        return self.latitude, self.longitude, self.months.astype(np.float64)
+    def places(self) -> Places:
+        return Places(self.latitude, self.longitude, self.months.astype(np.float64))
 
     @cached_property
     def sites(self) -> list[Site]:
@@ -210,8 +229,7 @@ def _by_name(names: Iterable[str], cases: float, known: StationDays, new: Statio
 
 
 def _by_place(smoothing: _Smoothing, known: StationDays, new: StationDays) -> Floats:
-    shares = _local_priors(known, smoothing).shares(*new.places)
-    return np.where(np.isnan(shares), known.counts / known.counts.sum(), shares)
+    return _local_priors(known, smoothing).at(new.places, known.counts / known.counts.sum()).shares
 
 
 def _local_priors(record: StationDays, smoothing: _Smoothing, source: str = "") -> LocalPriors:

@@ -19,7 +19,7 @@ from hailodds.io.files import check_writable, write_text
 from hailodds.models.bundle import Bundle, open_bundle
 from hailodds.models.manifest import Evaluation, Manifest, NamedPriors, manifest_text
 from hailodds.models.priors import LocalPriors
-from hailodds.models.registry import DEFAULT_MODEL, local_bundle
+from hailodds.models.registry import local_bundle
 from hailodds.models.sizes import SIZE_FIELDS
 from hailodds.render.html import Section, TextTable
 from hailodds.render.numbers import estimate, number
@@ -37,6 +37,7 @@ from hailodds_training.outputs import check_bundle_writable, save_bundle
 from hailodds_training.render.evaluate import leading_table
 from hailodds_training.scoring import differences, estimates, measure
 from scripts.climatology import (
+    UNITED_STATES,
     Climatology,
     StationDays,
     averaged,
@@ -48,18 +49,17 @@ from scripts.sars_database import Database, download_wheel
 from scripts.supercell import RECIPE, cross_validated, fit_supercell
 
 SHIPPED = {"sars-mlp": "mlp", "sars-lda": "lda", "sars-qda": "qda"}
+_NETWORK = "sars-mlp"
 _FORECASTS_FILE = "example_forecasts.csv"
 _SOUNDING_FILE = "example_sounding.txt"
 app = new_app("Rebuild what hailodds ships.")
 SUPERCELL = "sars-supercell"
 _CASES = "supercell soundings, mostly model analyses"
 _TOO_SHARP = (
-    "On model soundings near supercells its probabilities are too sharp and, under the default "
-    "priors, its sizes too low: use sars-supercell there."
+    "On model soundings its probabilities are too sharp and its sizes too low: use us-hail there."
 )
 _USE_WHEN = {
-    "mlp": "An observed sounding near a storm of any kind. In the US, ask for the priors local. "
-    + _TOO_SHARP,
+    "mlp": f"To compare with SARS's own observed soundings. {_TOO_SHARP}",
     "lda": f"You want a linear formula to read or teach; sars-mlp has more skill. {_TOO_SHARP}",
     "qda": f"You want a quadratic formula to read or teach; sars-mlp has more skill. {_TOO_SHARP}",
 }
@@ -122,8 +122,8 @@ def rebuild(
     assessment, sections = None, []
     if supercells:
         options = AssessmentOptions(target="size_mm", group=["day"])
-        assessment = open_assessment(DEFAULT_MODEL, supercells, options, "local")
-    shipped = _as_shipped(DEFAULT_MODEL).manifest
+        assessment = open_assessment(_NETWORK, supercells, options, "local")
+    shipped = _as_shipped(_NETWORK).manifest
     named, local = shipped.named_priors, shipped.local_priors
     if record:
         climatology = estimate_climatology(record)
@@ -140,12 +140,12 @@ def rebuild(
     bundles = {name: completed(fit, named, local, assessment) for name, fit in fits.items()}
     bundles[SUPERCELL] = _as_shipped(SUPERCELL)
     if assessment:
-        hail = fits[DEFAULT_MODEL].data
+        hail = fits[_NETWORK].data
         bundles[SUPERCELL], section = supercell_bundle(hail, assessment, named, local)
         sections.append(section)
     texts = {
         sars.TABLE.name: table.write_csv(),
-        _FORECASTS_FILE: _example_forecasts(table, fits[DEFAULT_MODEL]),
+        _FORECASTS_FILE: _example_forecasts(table, fits[_NETWORK]),
         # The first case is also the example in the manifests of SARS.
         _SOUNDING_FILE: database.text(database.ids[0]),
     }
@@ -187,7 +187,7 @@ def completed(
     """A bundle of SARS alone, with its further priors, its use and its independent scores."""
     manifest, graph = fit.manifest, fit.graph
     added = {"named_priors": named, "local_priors": local, "use_when": _USE_WHEN[manifest.family]}
-    manifest = manifest.model_copy(update=added)
+    manifest = manifest.model_copy(update={**added, "tested_area": UNITED_STATES})
     if assessment:
         own = replace(
             assessment, bundle=Bundle(manifest.name, manifest_text(manifest).encode(), graph)
@@ -264,13 +264,14 @@ def supercell_bundle(
             manifest.predictors, seen.min(axis=0).tolist(), seen.max(axis=0).tolist(), strict=True
         )
     ]
+    changes = {"predictors": predictors, "tested_area": UNITED_STATES}
     rows = {"with place and month": with_month, "without": without}
     rows["with less without, paired"] = differences(placed, unplaced, data)
     for label, predictions in {"with": placed, "without": unplaced}.items():
         if ship := assessment.against_ship(predictions):
             rows |= {"calibrated SHIP": ship.scores, f"{label} less SHIP, paired": ship.differences}
     section = Section(SUPERCELL, f"By {method}.", tables=[leading_table(rows)])
-    return Shipped(manifest.model_copy(update={"predictors": predictors}), graph), section
+    return Shipped(manifest.model_copy(update=changes), graph), section
 
 
 def priors_section(climatology: Climatology) -> Section:

@@ -197,7 +197,7 @@ def _by_sounding(ingredients: Ingredients, data: Dataset, weight: float, rows: F
 
 
 def _by_place(model: FittedModel, local: LocalPriors, data: Dataset, places: Places) -> Floats:
-    ratios = np.nan_to_num(local.shares(*places) / model.fitted_frequencies, nan=1)
+    ratios = local.at(places, model.fitted_frequencies).shares / model.fitted_frequencies
     return correct(model.outputs(data.values)[0], ratios.T).T
 
 
@@ -205,8 +205,8 @@ def _fit_local(
     model: FittedModel, data: Dataset, places: Places, climatology: LocalPriors, penalty: float
 ) -> LocalPriors:
     """What the month and the climatology of the place add to the sounding, in three weights."""
-    shares = climatology.shares(*places)
-    reached = ~np.isnan(shares[:, 0])
+    shares, _, weight = climatology.at(places, model.fitted_frequencies)
+    reached = weight == 1
     pooled = np.sum([site.counts for site in climatology.sites], axis=(0, 1))
     angles = 2 * np.pi * np.arange(MONTHS) / MONTHS
     ranks = np.arange(len(data.classes))

@@ -67,9 +67,8 @@ def test_chances_add_up_to_100(shares, line):
 
 
 def test_predict_prints_the_priors_and_a_line_per_case(table):
-    lines = run("predict", table).stdout.splitlines()
+    lines = run("predict", table, "--model", "sars-mlp").stdout.splitlines()
     assert lines[1].startswith("Priors: coin 58 %, golf ball 31 %, baseball 11 %")
-    # The answer for this case, as the README gives it.
     expected = "DDC: 63 mm (38–102); coin 10 %, golf ball 35 %, baseball 55 %; 2 in or more 69 %"
     assert lines[-2] == expected
     assert lines[-1].startswith("007: ")
@@ -115,7 +114,7 @@ def test_a_latin_1_file_name_and_a_windows_redirect(table, tmp_path, monkeypatch
     assert run("predict", table, odd, "--output", output).exit_code == 0
     assert pl.read_csv(output)["file"][-1].endswith("le.csv")
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
-    app(["predict", str(table), str(odd)], standalone_mode=False)
+    app(["predict", str(table), str(odd), "--model", "sars-mlp"], standalone_mode=False)
     printed = sys.stdout.buffer.getvalue().decode("cp1252")
     assert r"\u96f9 \u2265 \u22121: 63 mm (38–102)" in printed
 

@@ -16,7 +16,7 @@ from tests.cases import DODGE_CITY, as_csv
 from tests.models.bundles import predictor, write_linear
 
 PLACE = {"latitude": 35.2, "longitude": -101.7, "time": "2024-12-21T21:00:00Z"}
-CASES = [DODGE_CITY | PLACE, DODGE_CITY | PLACE | {"t500": None}]
+CASES = [DODGE_CITY | PLACE, DODGE_CITY | PLACE | {"shear_0_6km": None}]
 
 
 def from_text(text, **options):
@@ -38,14 +38,14 @@ def test_a_pandas_frame_keeps_its_index_and_columns():
     explained_mm = first["baseline_size_mm"] + first.filter(like="contribution_").sum()
     assert explained_mm == pytest.approx(plain["expected_size_mm"], abs=1e-4)
     assert answer["status"].tolist() == ["ok", "missing"]
-    assert answer.attrs["hailodds"]["model"] == "sars-mlp"
+    assert answer.attrs["hailodds"]["model"] == "us-hail"
 
 
 def test_a_polars_frame_comes_back_as_one_and_may_have_a_status_of_its_own():
     frame = pl.DataFrame(CASES).with_columns(status=pl.lit("manned"))
     answer = hailodds.predict(frame)
     assert answer.select(frame.columns).equals(frame)
-    assert answer["most_likely"].to_list() == ["baseball", None]
+    assert answer["most_likely"].to_list() == ["golf_ball", None]
     assert answer["forecast_status"].to_list() == ["ok", "missing"]
 
 
@@ -66,8 +66,8 @@ def test_categories_may_be_numbers_and_a_predictor_without_a_unit_a_boolean(tmp_
 
 
 def test_bad_frames_are_named():
-    with pytest.raises(InputError, match="no column is named t500"):
-        hailodds.predict(pd.DataFrame(CASES).drop(columns="t500"))
+    with pytest.raises(InputError, match="no column is named mucape"):
+        hailodds.predict(pd.DataFrame(CASES).drop(columns="mucape"))
     with pytest.raises(InputError, match="already has p_coin"):
         hailodds.predict(hailodds.predict(pd.DataFrame(CASES)))
     with pytest.raises(InputError, match="a list with a mapping for each case"):
@@ -90,7 +90,7 @@ def test_a_date_and_a_time_of_day_make_one_time(clock):
 
 def test_a_bare_hour_is_never_taken_for_minutes():
     text = as_csv([DODGE_CITY | PLACE | {"date": "2024-12-21", "time": "21"}])
-    assert "time" not in from_text(text)[0]
+    assert "time" not in from_text(text, model="sars-mlp")[0]
     with pytest.raises(InputError, match="time: may be hours, or minutes past midnight"):
         from_text(text, priors="local")
 
@@ -102,6 +102,6 @@ def test_a_missing_latitude_does_not_hide_the_others():
 
 def test_a_time_of_day_is_refused_only_where_it_is_needed():
     text = as_csv([DODGE_CITY | PLACE | {"time": "21:00"}])
-    assert "time" not in from_text(text)[0]
+    assert "time" not in from_text(text, model="sars-mlp")[0]
     with pytest.raises(InputError, match="line 2, case 'DDC', time: '21:00'"):
         from_text(text, priors="local")

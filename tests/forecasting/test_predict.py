@@ -43,7 +43,7 @@ def test_default_priors_are_bayes_rule_applied_to_the_training_posterior(model):
     assert list(reply["priors"].values()) == pytest.approx([0.577, 0.311, 0.112], abs=1e-3)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", ["us-hail", *MODELS])
 def test_sizes_never_contradict_probabilities(model):
     predictors = local_model(model).manifest.predictors
     random = np.random.default_rng(0)
@@ -67,7 +67,10 @@ def test_size_follows_the_priors():
     only_coins = forecast(priors={"coin": 1, "golf_ball": 0, "baseball": 0})
     assert only_coins["size_high_mm"] < 35
     assert only_coins["p_significant"] == 0
-    assert forecast()["expected_size_mm"] < forecast(priors="training")["expected_size_mm"]
+    assert (
+        forecast(priors="climatology")["expected_size_mm"]
+        < forecast(priors="training")["expected_size_mm"]
+    )
 
 
 def test_other_units_give_the_same_forecast():
@@ -78,10 +81,10 @@ def test_other_units_give_the_same_forecast():
 
 @pytest.mark.parametrize("gap", [None, float("nan"), -999])
 def test_a_missing_value_costs_only_its_own_case(gap):
-    cases = [DODGE_CITY | {"t500": gap}, DODGE_CITY]
+    cases = [DODGE_CITY | {"shear_0_6km": gap}, DODGE_CITY]
     absent, whole = hailodds.predict(cases, missing=[-999])["forecasts"]
     assert (absent["probabilities"], absent["expected_size_mm"]) == (None, None)
-    assert absent["warnings"] == ["t500 is missing"]
+    assert absent["warnings"] == ["shear_0_6km is missing"]
     assert whole["probabilities"] == pytest.approx(forecast()["probabilities"], abs=1e-6)
 
 

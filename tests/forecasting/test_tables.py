@@ -33,7 +33,7 @@ def expected():
 
 @pytest.mark.parametrize("format_", TableFormat, ids=lambda format_: format_.name)
 def test_every_format_carries_the_forecast_that_json_gives(expected, format_):
-    content = as_csv({"id": "007", **CASE}, {"id": "008", **CASE, "t500": None})
+    content = as_csv({"id": "007", **CASE}, {"id": "008", **CASE, "srh_0_3km": None})
     table = read(written(forecast(content), format_), ["id"])
     assert table.headings[:10] == ["id", *CASE]
     assert table.ids() == ["007", "008"]
@@ -43,7 +43,7 @@ def test_every_format_carries_the_forecast_that_json_gives(expected, format_):
     )
     assert np.isnan(unanswered[1:]).all()
     assert table.frame["most_likely"].to_list() == [expected["most_likely"], None]
-    assert table.frame["warnings"][1] == "t500 is missing"
+    assert table.frame["warnings"][1] == "srh_0_3km is missing"
 
 
 def test_json_cases_become_the_same_table():

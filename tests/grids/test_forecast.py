@@ -25,7 +25,10 @@ def test_figures_are_those_of_predict():
     assert column.expected_size_mm == pytest.approx(forecast["expected_size_mm"], abs=1e-3)
     assert column.p_exceed_40_mm == pytest.approx(forecast["p_exceed"][0], abs=1e-5)
     assert column.prior_baseball == pytest.approx(forecast["priors"]["baseball"], abs=1e-6)
-    assert abs(column.p_baseball - reference().p_baseball[STORMY]) > 1e-3
+    assert column.p_severe_hail == pytest.approx(forecast["p_severe_hail"], abs=1e-5)
+    unplaced = hailodds.predict_grid(sample(), priors="training").isel(STORMY)
+    assert abs(column.p_baseball - unplaced.p_baseball) > 1e-3
+    assert column.p_severe_hail == unplaced.p_severe_hail
 
 
 def test_a_class_called_significant_is_named_as_in_a_table(tmp_path):
@@ -59,7 +62,8 @@ def test_an_impossible_predictor_is_missing_and_an_unfamiliar_one_counted():
 def test_the_south_mirrors_the_north():
     air = sample()
     air = air.assign(v=in_unit(-air.v, "m/s"), v10=in_unit(-air.v10, "m/s"))
-    assert_same(hailodds.predict_grid(air.assign_coords(latitude=-air.latitude)))
+    south = hailodds.predict_grid(air.assign_coords(latitude=-air.latitude), priors="training")
+    assert_same(south, hailodds.predict_grid(sample(), priors="training"))
 
 
 def test_cf_attributes():

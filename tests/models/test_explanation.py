@@ -51,7 +51,7 @@ def test_contributions_are_the_sum_over_every_coalition():
         for place in np.flatnonzero(~np.array(members)):
             gain_mm = worth_mm[(*members[:place], True, *members[place + 1 :])] - without_mm
             exact_mm[names[place]] += gain_mm / len(names) / math.comb(len(names) - 1, sum(members))
-    answer = explained()
+    answer = explained(model="sars-mlp")
     assert answer["baseline_size_mm"] == pytest.approx(worth_mm[(False,) * len(names)])
     assert answer["contributions_mm"] == pytest.approx(exact_mm, abs=0.15)
 
@@ -80,7 +80,7 @@ def test_analogs_are_the_nearest_standardised_cases():
 
 
 def test_a_case_with_no_forecast_has_no_explanation():
-    answer = explained(DODGE_CITY | {"t500": None})
+    answer = explained(DODGE_CITY | {"mucape": None})
     assert (answer["contributions_mm"], answer["analogs"]) == (None, None)
 
 

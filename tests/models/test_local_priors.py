@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from hailodds.models.priors import LocalPriors, Site
+from hailodds.models.priors import LocalPriors, Places, Site
 
 DEGREE_KM = 6371 * np.pi / 180
 
@@ -22,8 +22,12 @@ def priors(**changes):
     return LocalPriors(source="", sites=sites, reach_km=200, **settings, **changes)
 
 
+def at(local, *places):
+    return local.at(Places(*np.array(places, dtype=float).T), np.array([0.9, 0.1]))
+
+
 def shares(local, *places):
-    return local.shares(*np.array(places, dtype=float).T)
+    return at(local, *places).shares
 
 
 def test_counts_are_weighed_by_distance_and_across_the_new_year():
@@ -36,9 +40,33 @@ def test_far_from_any_case_the_pooled_shares_hold():
     assert shares(priors(), (0, 0, 6))[0] == pytest.approx([0.25, 0.75], abs=1e-4)
 
 
-def test_unknown_and_unreached_places_have_none():
-    found = shares(priors(), (1.79, 0, 1), (1.81, 0, 1), (np.nan, 0, 1), (0, 0, np.nan))
-    assert np.isnan(found[:, 0]).tolist() == [False, True, True, True]
+def test_beyond_their_reach_they_fade_to_the_shares_of_elsewhere():
+    found = at(priors(), *((km / DEGREE_KM, 0, 6) for km in (200, 350, 500, 9000)))
+    assert found.weight == pytest.approx([1, 0.5, 0, 0])
+    assert found.shares[:, 0] == pytest.approx([0.25, (0.25 + 0.9) / 2, 0.9, 0.9], abs=1e-4)
+
+
+def test_an_unknown_place_or_month_gets_the_shares_of_elsewhere():
+    found = at(priors(), (np.nan, 0, 1), (0, np.nan, 1), (0, 0, np.nan))
+    assert np.isnan(found.weight).all()
+    assert found.shares.tolist() == [[0.9, 0.1]] * 3
+
+
+def test_effects_are_averaged_over_the_sites_and_the_last_row_serves_any_month():
+    effects = np.zeros((2, 13, 3))
+    effects[0, 5], effects[0, 12] = [0, 2, 1], [0, 0, -4]
+    sites = [
+        site.model_copy(update={"effects": own})
+        for site, own in zip(priors().sites, effects.tolist(), strict=True)
+    ]
+    local = LocalPriors(
+        **dict(priors(monthly_shares=[[0.5, 0.5]] * 12, strength=0)) | {"sites": sites}
+    )
+    found = at(local, (0, 0.5, 6), (0, 0.5, np.nan))  # midway, so each site has half the weight
+    assert found.shares[:, 0] == pytest.approx([1 / (1 + np.e), 0.5])
+    assert found.log_odds == pytest.approx([0.5, -2])
+    with pytest.raises(ValueError, match="all of its effects"):
+        LocalPriors(**dict(local) | {"sites": [sites[0], priors().sites[1]]})
 
 
 def test_a_models_own_monthly_shares_take_a_power_of_the_local_ratio():
@@ -52,7 +80,7 @@ def test_many_places_get_what_each_would_alone():
     generator, local = np.random.default_rng(0), priors()
     places = np.column_stack([generator.uniform(-1, 1, (140_000, 2)), np.ones(140_000)])
     places[::1000, 2] = 12
-    found = local.shares(*places.T)
+    found = local.at(Places(*places.T), np.array([0.9, 0.1])).shares
     for row in (0, 1, 65_603, 65_604, 139_999):
         assert found[row] == pytest.approx(shares(local, places[row])[0])
     assert pickle.loads(pickle.dumps(local)) == priors()

@@ -11,15 +11,16 @@ AMARILLO = {"latitude": 35.23, "longitude": -101.71, "time": "2024-05-21T21:00Z"
 ATLANTA = AMARILLO | {"latitude": 33.36, "longitude": -84.57}
 
 
-def forecasts(*places, **options):
-    return hailodds.predict([DODGE_CITY | place for place in places], **options)["forecasts"]
+def forecasts(*places, model="sars-mlp", **options):
+    cases = [DODGE_CITY | place for place in places]
+    return hailodds.predict(cases, model=model, **options)["forecasts"]
 
 
 def test_a_name_stands_for_its_shares():
     for name, named in local_model(None).manifest.named_priors.items():
         reply = hailodds.predict([DODGE_CITY], priors=name)
         assert (reply["priors"], reply["priors_source"]) == (named.shares, named.source)
-        spelled = forecasts({}, priors=named.shares)[0]["probabilities"]
+        spelled = forecasts({}, model=None, priors=named.shares)[0]["probabilities"]
         assert reply["forecasts"][0]["probabilities"] == pytest.approx(spelled)
     assert "supercell" in local_model(None).manifest.named_priors
 
@@ -55,7 +56,7 @@ def test_local_priors_stay_with_their_case_in_a_large_batch():
 def test_local_falls_back_to_the_default_with_a_warning(place, words):
     (answer,), (default,) = forecasts(place, priors="local"), forecasts({})
     assert answer["probabilities"] == pytest.approx(default["probabilities"])
-    assert [words in warning for warning in answer["warnings"]] == [True]
+    assert words in answer["warnings"][-1]
 
 
 def test_longitudes_from_0_to_360_are_the_same_places():

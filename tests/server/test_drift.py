@@ -22,7 +22,8 @@ HALVED = SARS.with_columns(pl.col("mucape") / 2)
 
 def scrapes(tables, **settings):
     """/metrics before and after the tables are forecast."""
-    with TestClient(create_app(Settings(access_log=False, **settings))) as client:
+    settings |= {"access_log": False, "default_model": "sars-mlp"}
+    with TestClient(create_app(Settings(**settings))) as client:
         before = client.get("/metrics").text
         for table in tables:
             client.post("/predict", json={"cases": table.to_dicts()}).raise_for_status()
@@ -39,15 +40,14 @@ def test_cases_are_counted_between_the_cards_deciles(client):
     assert counts == np.diff([0, *at_or_below, len(HALVED)]).tolist()
 
 
-def test_only_the_models_that_were_used_have_series(client):
+def test_only_the_models_that_were_used_have_series():
     before, after = (
         [line for line in text.splitlines() if line.startswith("hailodds_drift")]
         for text in scrapes([SARS[:5]])
     )
-    default = client.get("/models").json()["default"]
     assert not before
     assert any(line.startswith("hailodds_drift_training_share") for line in after)
-    assert all(f'model="{default}"' in line for line in after)
+    assert all('model="sars-mlp"' in line for line in after)
 
 
 def test_it_can_be_turned_off():

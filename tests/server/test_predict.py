@@ -53,7 +53,7 @@ def test_a_table_is_answered_in_its_own_format(client, media_type):
     assert table.columns == [
         *DODGE_CITY,
         *("p_coin", "p_golf_ball", "p_baseball", "most_likely", "expected_size_mm"),
-        *("size_low_mm", "size_high_mm", "p_significant", "warnings", "status"),
+        *("size_low_mm", "size_high_mm", "p_significant", "p_severe_hail", "warnings", "status"),
     ]
     expected = hailodds.predict(CASES, priors={"coin": 0.5, "golf_ball": 0.3, "baseball": 0.2})
     assert table["id"].to_list() == ["DDC", "007"]

@@ -53,7 +53,7 @@ def with_line(text, number, line):
 
 @pytest.mark.parametrize("write", WRITERS + IN_METRES_PER_SECOND)
 def test_every_format_gives_the_forecast_that_arrays_give(write):
-    expected, found = forecast(profile().round(2)), forecast(write(profile()))
+    expected, found = forecast(profile().round(2)), forecast(write(profile()), priors="training")
     assert found["predictors"] == pytest.approx(expected["predictors"], rel=5e-4)
     assert found["probabilities"] == pytest.approx(expected["probabilities"], abs=1e-3)
     assert found["warnings"] == expected["warnings"]
@@ -129,7 +129,7 @@ def test_one_bad_profile_does_not_lose_the_rest(write):
         assert each["probabilities"] == pytest.approx(alone["probabilities"], abs=1e-6)
     assert bad["probabilities"] is bad["predictors"] is None
     assert bad["warnings"][0].startswith("not answered: the profile stops at")
-    assert (first["status"], bad["status"], bad.keys()) == ("ok", "missing", first.keys())
+    assert (first["status"], bad["status"], {*bad, "priors"}) == ("ok", "missing", {*first})
 
 
 def test_a_profile_on_high_ground_has_that_status():
@@ -187,7 +187,9 @@ def test_a_json_file_is_recognised_and_its_options_apply():
 
 def test_one_profile_may_be_chosen():
     text = bufkit(profile(), profile())
-    assert forecast(text, profile=1) == forecasts(text)[1]
+    chosen, second = forecast(text, profile=1), forecasts(text)[1]
+    assert (chosen["id"], chosen["predictors"]) == (second["id"], second["predictors"])
+    assert chosen["probabilities"] == pytest.approx(second["probabilities"], abs=1e-12)
     with pytest.raises(InputError, match="profile: counts from 0, and the file has 2 profiles"):
         forecast(text, profile=2)
 

@@ -23,7 +23,7 @@ FIGURES = ("predictors", "probabilities", "expected_size_mm", "p_significant")
 
 
 def test_a_sounding_and_its_mirror_image_get_the_same_forecast():
-    north = forecast(spc(VEERING), explain=True)
+    north = forecast(spc(VEERING), explain=True, priors="training")
     south = forecast(spc(BACKING).replace("35.25,", "-35.25,"), explain=True)
     assert north["predictors"]["srh_0_3km"] > 100
     for name in FIGURES:
@@ -56,7 +56,7 @@ def test_local_priors_follow_the_soundings_place_and_month():
     assert (
         found["probabilities"]
         == expected["probabilities"]
-        != forecast(spc(VEERING))["probabilities"]
+        != forecast(spc(VEERING), priors="training")["probabilities"]
     )
 
 

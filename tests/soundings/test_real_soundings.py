@@ -39,8 +39,9 @@ POSITIONS = {  # as each file states it
 @pytest.mark.parametrize(("name", "profiles", "first_id", "t500"), SAMPLES)
 def test_every_sample_gives_a_forecast(shared_data, name, profiles, first_id, t500):
     found = forecasts((shared_data / "soundings" / name).read_bytes())
-    totals = [sum(each["probabilities"].values()) for each in found]
-    assert totals == pytest.approx([1] * profiles)
+    totals = [sum((each["probabilities"] or {}).values()) for each in found]
+    assert len(found) == profiles
+    assert totals == pytest.approx([int(each["predictors"]["mucape"] >= 100) for each in found])
     assert found[0]["id"] == first_id
     assert found[0]["predictors"]["t500"] == pytest.approx(t500, abs=0.05)
     assert (found[0]["latitude"], found[0]["longitude"]) == POSITIONS.get(name, (None, None))

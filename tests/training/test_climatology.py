@@ -29,7 +29,7 @@ def test_a_real_difference_is_found_and_none_is_invented():
     found = estimate_climatology(made_up(truth))
     assert list(found.named["southeast"].shares.values()) == pytest.approx(truth[1], abs=0.05)
     places = np.array([[35, 35], [-100, -85], [5, 5]], dtype=float)
-    assert found.local.shares(*places) == pytest.approx(np.array(truth), abs=0.1)
+    assert found.local.at(places, np.zeros(3)).shares == pytest.approx(np.array(truth), abs=0.1)
     gains = {kind: change.high < 0 for kind, (_, change) in found.log_scores.items()}
     assert gains == {"regions": True, "seasons": False, "local": True}
 

@@ -234,7 +234,7 @@ def test_stable_air_is_said_once_and_given_no_size(visit):
 
 def test_a_slow_reply_does_not_replace_a_later_one(visit):
     page = visit()
-    held = hold(page, "**/predict/sounding?model=sars-mlp*")
+    held = hold(page, "**/predict/sounding?model=us-hail*")
     page.click("#forecast-example")
     slow = first_of(page, held)
     page.select_option("#model", "sars-qda")

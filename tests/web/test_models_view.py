@@ -17,7 +17,7 @@ def test_independent_scores_lead_and_every_score_is_in_words_on_a_phone(visit, l
     page = visit("models", size=PHONE)
     cards = page.request.get(f"{live_url}/models").json()["models"]
     expect(page.locator("#models-view article")).to_have_count(len(cards))
-    expect(page.locator("#models-view article h2").first).to_have_text("sars-mlp default")
+    expect(page.locator("#models-view article h2").first).to_have_text("us-hail default")
     for card in cards:
         expect(page.locator("#advice")).to_contain_text(card["use_when"])
         article = card_of(page, card["name"])

@@ -117,7 +117,7 @@ class Recalibrator:
         self._offsets = np.zeros_like(self._old[0])
         if by_place and assessment.places and manifest.local_priors:
             default = assessment.model.as_column(manifest.default_priors).T
-            local = manifest.local_priors.shares(*assessment.places)
+            local = manifest.local_priors.at(assessment.places, default[0]).shares
             self._offsets = np.nan_to_num(np.log(local / default))
 
     def fit(self, rows: NDArray[Any] | slice = slice(None)) -> Recalibration:
@@ -222,6 +222,7 @@ def _changes(
         "validation": f"{validation}, under the training priors",
         "scores": estimates(scores),
         "independent_scores": [],
+        "tested_area": None,
         "seed": options.seed,
     }
 

@@ -20,11 +20,17 @@ from hailodds.limits import Limits
 from hailodds.models.explain import explainer_of
 from hailodds.models.manifest import ESCAPED_IN_JSON
 from hailodds.models.model import Model, Outputs
+from hailodds.models.priors import Places
 from hailodds.models.screening import STATUS_NAMES, Findings
 from hailodds.models.sizes import exceedance_name
 
 _WATCHED_CASES = 250  # of a batch, for the measure of drift
 _BY_CLASS = ("probabilities", "priors")
+_HELICITY = "srh_0_3km"
+_UNMIRRORED = (
+    f"{_HELICITY} is negative, south of the equator, so it may not have been mirrored; give the "
+    "left mover's helicity with its sign reversed, or send the sounding with its latitude"
+)
 
 
 class Texts(NamedTuple):
@@ -192,12 +198,24 @@ class Forecaster:
         outputs = model.forecast(
             values, self.priors, cases.places, options.exceed_mm or (), cases.refusals
         )
+        if cases.places and isinstance(options, PredictOptions):  # a sounding has been mirrored
+            outputs = self._doubting_helicity(values, cases.places, outputs)
         forecasts = self._named(cases, outputs)
         if options.explain:
             forecasts |= self._explanations(values, outputs)
         refused = sum(map(len, cases.refusals.values())) if cases.refusals else 0
         self.tally.add(values, outputs.findings, refused)
         return forecasts
+
+    def _doubting_helicity(self, values: Floats, places: Places, outputs: Outputs) -> Outputs:
+        if _HELICITY not in (names := self.model.predictor_names):
+            return outputs
+        doubted = (places.latitude < 0) & (values[:, names.index(_HELICITY)] < 0)
+        if not doubted.any():
+            return outputs
+        findings = outputs.findings or Findings.none(len(values))
+        findings.warn(doubted & ~findings.unanswered, _UNMIRRORED)
+        return outputs._replace(findings=findings)
 
     def _named(self, cases: Cases, outputs: Outputs) -> Forecasts:
         model, (numbers, findings, local_shares) = self.model, outputs

@@ -22,7 +22,7 @@ Sizes = Annotated[
 
 
 class ForecastOptions(Options):
-    model: Name | None = Field(None, description="The model's name; by default sars-mlp.")
+    model: Name | None = Field(None, description="The model's name; by default us-hail.")
     priors: dict[str, float] | Name | None = Field(
         None,
         description="How common each class is; or a name from the model's `named_priors`, where "

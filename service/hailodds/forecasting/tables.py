@@ -31,7 +31,12 @@ PLACE_HEADINGS = tuple(chain(*_HEADINGS.values(), COMPLETING_HEADINGS))
 def cases_in(table: Table, forecaster: Forecaster, options: PredictOptions) -> Cases:
     """Only what the model needs, which is enough where the reply repeats the table."""
     values = table_values(table, forecaster.model, options.units)
-    places = places_in(table, options.missing) if forecaster.priors.local else None
+    try:
+        places = places_in(table, options.missing)
+    except InputError:
+        if forecaster.model.uses_places(forecaster.priors):
+            raise
+        places = None  # they would only have served for warnings
     return Cases(range(len(table)), values, places)
 
 
@@ -72,12 +77,15 @@ def table_values(table: Table, model: Model, units: Mapping[str, str] | None) ->
 
 
 def places_in(table: Table, missing: list[float] | None) -> Places | None:
-    headings = _headings_in(table)
-    if len(headings) < len(_HEADINGS):
+    headings, unknown = _headings_in(table), np.full(len(table), np.nan)
+    if "latitude" not in headings:
         return None
-    latitude, longitude = (
-        _degrees(table, headings[field], field, missing) for field in ("latitude", "longitude")
-    )
+    latitude = _degrees(table, headings["latitude"], "latitude", missing)
+    if "longitude" not in headings:
+        return Places(latitude, unknown, unknown)
+    longitude = _degrees(table, headings["longitude"], "longitude", missing)
+    if "time" not in headings:
+        return Places(latitude, longitude, unknown)
     times = _times(table, headings["time"])
     months = times.astype("datetime64[M]").astype(np.int64) % 12 + 1
     return Places(latitude, longitude, np.where(np.isnat(times), np.nan, months))

@@ -8,8 +8,11 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from hailodds.arrays import Flags, Floats
+from hailodds.geo import wrapped
 from hailodds.models.priors import LocalPriors
 from hailodds.options import Edges, Name, Names
 
@@ -113,6 +116,22 @@ class ReferenceCases(_Part):
         return self
 
 
+class Area(_Part):
+    """What lies between two lines, each of (longitude, latitude) from west to east."""
+
+    name: str
+    south: list[tuple[float, float]] = Field(min_length=2)
+    north: list[tuple[float, float]] = Field(min_length=2)
+
+    def excludes(self, latitude: Floats, longitude: Floats) -> Flags:
+        """Without a longitude, only what is outside at every longitude."""
+        south, north, east = np.array(self.south).T, np.array(self.north).T, wrapped(longitude)
+        least = np.fmax(np.interp(east, south[0], south[1], np.inf, np.inf), south[1].min())
+        most = np.fmin(np.interp(east, north[0], north[1]), north[1].max())
+        outside: Flags = (latitude < least) | (latitude > most)
+        return outside
+
+
 class Description(_Part):
     """The part of a manifest that describes the model to its users."""
 
@@ -169,6 +188,7 @@ class Description(_Part):
 class Manifest(Description):
     local_priors: LocalPriors | None = None
     reference_cases: ReferenceCases | None = None
+    tested_area: Area | None = None  # a case outside it is warned
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -10,6 +10,7 @@ from hailodds.errors import InputError, quote
 from hailodds.models.graph import OCCURRENCE, Graph
 from hailodds.models.manifest import Manifest
 from hailodds.models.priors import (
+    Local,
     Places,
     Priors,
     checked_shares,
@@ -127,8 +128,11 @@ class Model:
 
         `refusals` lists the cases that their reader could not use, under each reason.
         """
-        local = priors.local if places or priors.needs_places else None
-        is_plain = not (local or refusals)
+        if places is None and priors.needs_places:
+            places = Places(*np.full((3, len(values)), np.nan))
+        if not (self.uses_places(priors) or self.manifest.tested_area):
+            places = None
+        is_plain = not (places or refusals)
         is_single = len(values) == 1 and is_plain and not exceed_mm
         if is_single and (one := self._forecast_one(values, priors)):
             return Outputs(np.array(one)[:, np.newaxis], None)
@@ -137,23 +141,41 @@ class Model:
         if findings is None and is_plain:
             return Outputs(self.compute(values, shares, exceed_mm), None)
         findings = findings or Findings.none(len(values))
-        if local:
-            places = places or Places(*np.full((3, len(values)), np.nan))
-            own = local.shares(*places).T
-            unplaced = np.logical_or.reduce(np.isnan(places))
-            findings.warn(unplaced & priors.needs_places, _NO_PLACE)
-            findings.warn(np.isnan(own[0]) & ~unplaced, _OUT_OF_REACH)
-            shares = np.where(np.isnan(own), shares, own)
+        local = self._locate(places, priors, findings) if places else None
+        local_shares = local.shares.T if local and priors.local else None
         with np.errstate(invalid="ignore"):
             known = np.where(np.isnan(values), self._stand_in, values)
-            numbers = self.compute(known, shares, exceed_mm)
+            numbers = self.compute(
+                known, shares if local_shares is None else local_shares, exceed_mm
+            )
+        if local and self.manifest.occurrence:
+            chance = numbers[len(self.output_names) - 1]
+            chance /= chance + (1 - chance) * np.exp(-local.log_odds)
         unanswered = findings.unanswered
         overflowed = np.flatnonzero(np.isnan(numbers).any(axis=0) & ~unanswered).tolist()
         for refusal, cases in [(_OVERFLOW, overflowed), *(refusals or {}).items()]:
             findings.refuse(cases, refusal)
             unanswered[cases] = True
         numbers[:, unanswered] = np.nan
-        return Outputs(numbers, findings, shares if local else None)
+        return Outputs(numbers, findings, local_shares)
+
+    def uses_places(self, priors: Priors) -> bool:
+        """Whether place and month change a number. `p_severe_hail` takes them under any priors."""
+        return bool(priors.local or (self.manifest.occurrence and self.manifest.local_priors))
+
+    def _locate(self, places: Places, priors: Priors, findings: Findings) -> Local | None:
+        """What the places add, if anything. Doubts about them go into `findings`."""
+        if area := self.manifest.tested_area:
+            untested = f"this place is outside {area.name}; the model has not been tested there"
+            findings.warn(area.excludes(places.latitude, places.longitude), untested)
+        if not (self.uses_places(priors) and self.manifest.local_priors):
+            return None
+        local = self.manifest.local_priors.at(places, self.as_column(priors.shares)[:, 0])
+        if priors.needs_places:
+            findings.warn(np.isnan(local.weight), _NO_PLACE)
+        if priors.needs_places or (priors.local and not area):
+            findings.warn(local.weight == 0, _OUT_OF_REACH)
+        return local
 
     def _forecast_one(self, case: Floats, priors: Priors) -> list[float] | None:
         """One familiar case's numbers, in plain floats: numpy's calls cost more than the graph."""

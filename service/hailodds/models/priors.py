@@ -13,6 +13,7 @@ from hailodds.geo import EARTH_RADIUS_KM, directions
 
 MONTHS = 12
 _CHUNK_WEIGHTS = 2**17  # cases × sites at a time, which bounds the memory that a grid takes
+_FADED_AT_REACHES = 2.5
 # A posterior that underflowed to 0, times a prior of 0 for every other class, would give 0 ÷ 0.
 _POSTERIOR_FLOOR = 1e-100
 
@@ -31,6 +32,19 @@ class Site(BaseModel):
     latitude: float
     longitude: float
     counts: list[list[NonNegativeInt]] = Field(description="A row per month, a column per class.")
+    effects: list[list[float]] | None = Field(
+        default=None,
+        description="What it adds to the log of each class's prior and, in a last column, to the "
+        "log odds of `p_severe_hail`. A row per month, and a last one for an unknown month.",
+    )
+
+
+class Local(NamedTuple):
+    """What each case's place and month say."""
+
+    shares: Floats  # a row per case
+    log_odds: Floats  # to add to those of `p_severe_hail`
+    weight: Floats  # 1 within reach of a site, fading to 0; NaN without a place or a needed month
 
 
 class LocalPriors(BaseModel):
@@ -38,7 +52,7 @@ class LocalPriors(BaseModel):
 
     Each count is weighted by a Gaussian of its distance and another of the months between. The
     pooled shares of all sites join as a few more cases, so that a place with little hail stays
-    near them.
+    near them. The sites' `effects` are averaged by the first Gaussian alone.
     """
 
     model_config = ConfigDict(allow_inf_nan=False, frozen=True)
@@ -48,7 +62,7 @@ class LocalPriors(BaseModel):
     bandwidth_km: PositiveFloat
     bandwidth_months: PositiveFloat
     shrinkage_cases: PositiveFloat = Field(description="The weight of all sites' pooled shares.")
-    reach_km: PositiveFloat = Field(description="How far from a site the priors hold.")
+    reach_km: PositiveFloat = Field(description="How far from a site they hold. Then they fade.")
     monthly_shares: list[list[PositiveFloat]] | None = Field(
         default=None,
         description="For a model of other cases than the sites count: its own shares, a row per "
@@ -60,25 +74,36 @@ class LocalPriors(BaseModel):
     def class_count(self) -> int:
         return len(self.sites[0].counts[0])
 
+    @property
+    def has_effects(self) -> bool:
+        return self.sites[0].effects is not None
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         tables: list[list[list[int]] | list[list[float]]] = [site.counts for site in self.sites]
         tables += [self.monthly_shares] if self.monthly_shares is not None else []
         if set(map(len, tables)) != {MONTHS} or len({len(row) for t in tables for row in t}) > 1:
             raise ValueError("each site must count every class in every month")
+        shape = (MONTHS + 1, self.class_count + 1) if self.has_effects else ()
+        if any(np.shape(site.effects) != shape for site in self.sites):  # type: ignore[arg-type]
+            raise ValueError("each site must have all of its effects, or no site any")
         return self
 
-    def shares(self, latitude: Floats, longitude: Floats, month: Floats) -> Floats:
-        """A row per case; NaN where its place or month (1 to 12) is NaN, or is out of reach."""
-        shares = np.full((len(latitude), self.class_count), np.nan)
-        step = _CHUNK_WEIGHTS // len(self.sites) + 1
-        for number in np.unique(month[(month >= 1) & (month <= MONTHS)]):
-            in_month = np.flatnonzero(month == number)
+    def at(self, places: Places, elsewhere: Floats) -> Local:
+        """Far from every site, and at an unknown place, the shares are those of `elsewhere`."""
+        latitude, longitude, month = places
+        count, step = len(latitude), _CHUNK_WEIGHTS // len(self.sites) + 1
+        local = Local(np.tile(elsewhere, (count, 1)), np.zeros(count), np.full(count, np.nan))
+        indices = np.where(np.isnan(month), MONTHS, month - 1).astype(np.intp)
+        usable = ~np.isnan(latitude + longitude) & ((indices < MONTHS) | self.has_effects)
+        for index in np.flatnonzero(np.bincount(indices[usable])).tolist():
+            in_month = np.flatnonzero(usable & (indices == index))
             for start in range(0, len(in_month), step):
                 rows = in_month[start : start + step]
-                places = directions(latitude[rows], longitude[rows])
-                shares[rows] = self._smoother.shares(places, int(number) - 1)
-        return shares
+                near = self._smoother.at(directions(latitude[rows], longitude[rows]), index)
+                local.shares[rows] += near.weight[:, np.newaxis] * (near.shares - elsewhere)
+                local.log_odds[rows], local.weight[rows] = near.weight * near.log_odds, near.weight
+        return local
 
     @cached_property
     def _smoother(self) -> "_Smoother":
@@ -86,32 +111,45 @@ class LocalPriors(BaseModel):
 
 
 class _Smoother:
-    """The arrays that every call needs."""
+    """The arrays that every call needs. After the twelve months comes the whole year."""
 
     def __init__(self, priors: LocalPriors) -> None:
         counts = np.array([site.counts for site in priors.sites], dtype=np.float64)
         apart = (np.subtract.outer(np.arange(MONTHS), np.arange(MONTHS)) + 6) % MONTHS - 6
         nearness = np.exp(-0.5 * (apart / priors.bandwidth_months) ** 2)
-        self._counts = np.einsum("mn,snk->msk", nearness, counts)
+        self._counts = np.einsum("mn,snk->msk", _with_mean(nearness), counts)
         self._pooled = counts.sum(axis=(0, 1)) / counts.sum()
+        if priors.monthly_shares:
+            self._monthly = _with_mean(np.array(priors.monthly_shares))
+        if priors.has_effects:
+            self._effects = np.stack([np.array(site.effects) for site in priors.sites], axis=1)
         self._sites = directions(*np.array([(s.latitude, s.longitude) for s in priors.sites]).T).T
         self._concentration = (EARTH_RADIUS_KM / priors.bandwidth_km) ** 2
-        self._least_cosine = np.cos(min(priors.reach_km / EARTH_RADIUS_KM, np.pi))
         self._priors = priors
 
-    def shares(self, places: Floats, month_index: int) -> Floats:
-        weights = places @ self._sites
-        reached = weights.max(axis=1) >= self._least_cosine
+    def at(self, places: Floats, month_index: int) -> Local:
+        """Before any fading."""
+        priors, weights = self._priors, places @ self._sites
+        reaches = np.arccos(weights.max(axis=1).clip(-1, 1)) * (EARTH_RADIUS_KM / priors.reach_km)
+        left = np.interp(reaches, [1, _FADED_AT_REACHES], [1, 0])
         # The square of a chord is 2(1 − cosine), and at these distances a chord is the arc.
         weights -= 1
         weights *= self._concentration
         near: Floats = np.exp(weights, out=weights) @ self._counts[month_index]
-        near += self._priors.shrinkage_cases * self._pooled
-        if monthly := self._priors.monthly_shares:
-            near = monthly[month_index] * (near / self._pooled) ** self._priors.strength
-        near /= near.sum(axis=1, keepdims=True)
-        near[~reached] = np.nan
-        return near
+        near += priors.shrinkage_cases * self._pooled
+        if priors.monthly_shares:
+            near = self._monthly[month_index] * (near / self._pooled) ** priors.strength
+        log_odds = np.zeros(len(places))
+        if priors.has_effects:
+            effects = weights @ self._effects[month_index]
+            effects /= weights.sum(axis=1, keepdims=True) + _POSTERIOR_FLOOR
+            near *= np.exp(effects[:, :-1])
+            log_odds = effects[:, -1]
+        return Local(near / near.sum(axis=1, keepdims=True), log_odds, left**2 * (3 - 2 * left))
+
+
+def _with_mean(rows: Floats) -> Floats:
+    return np.vstack([rows, rows.mean(axis=0)])
 
 
 class Priors(NamedTuple):

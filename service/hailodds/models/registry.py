@@ -10,7 +10,7 @@ from hailodds.errors import BundleError, NotFoundError, listing, quote, shorten
 from hailodds.models.bundle import MANIFEST_FILE, Bundle, open_bundle, read_bundle
 from hailodds.models.model import Model
 
-DEFAULT_MODEL = "sars-mlp"
+DEFAULT_MODEL = "us-hail"
 
 FindModel = Callable[[str | None], Model]
 

@@ -62,6 +62,8 @@ class Findings(NamedTuple):
 
     def warn(self, cases: Flags, warning: str) -> None:
         """Add a warning to those that `cases` have."""
+        if not cases.any():
+            return
         codes, new_codes = np.unique(self.warning_codes[cases], return_inverse=True)
         self.warning_codes[cases] = len(self.warning_lists) + new_codes
         self.warning_lists.extend([[*self.warning_lists[code], warning] for code in codes])
