@@ -11,6 +11,7 @@ Display = Literal["metric", "us"]  # mm and m/s, or inches and knots
 KNOT_M_S = 1852 / 3600
 INCH_MM = 25.4
 ZERO_CELSIUS_K = 273.15
+SEVERE_SIZE_MM = INCH_MM
 SIGNIFICANT_SIZE_MM = 2 * INCH_MM
 
 

@@ -14,8 +14,10 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from hailodds.errors import InputError
+from hailodds.io.detect import recognise_grid
+from hailodds.io.files import check_writable
 from hailodds.options import Options, description_of
-from hailodds_training.match_reports import Collection, collect
+from hailodds_training.match_reports import Collection, collect, files_in
 from hailodds_training.options import (
     CalibrateOptions,
     CasesOptions,
@@ -31,7 +33,7 @@ from hailodds_training.outputs import (
     Outputs,
     Printout,
     Progress,
-    check_table_writable,
+    check_table_suffix,
     quietly,
     write_frame,
 )
@@ -54,7 +56,9 @@ def run_cases(
     *,
     overwrite: bool,
 ) -> Collection:
-    check_table_writable(output, "--output", overwrite=overwrite)
+    check_table_suffix(output, "--output")
+    inputs = files_in([*sources, *reports, *filter(None, [positions])], is_whole=recognise_grid)
+    check_writable(output, overwrite=overwrite, inputs=inputs)
     found = collect(sources, reports, positions, options)
     write_frame(found.table(), output, overwrite=overwrite)
     return found
@@ -64,6 +68,7 @@ def run_audit(table: Any, options: TableOptions, against: str | None, outputs: O
     from hailodds_training.auditing import audit_table
     from hailodds_training.render.audit import printout
 
+    outputs.check(table, against)
     shown = printout(audit_table(table, options, against), draw=outputs.draw)
     return outputs.write(f"Audit of {title_of(table)}", shown)
 
@@ -74,6 +79,7 @@ def run_fit(
     from hailodds_training.fitting import fit_table
     from hailodds_training.render.fit import printout
 
+    outputs.check(table, options.named_priors)
     if options.importance_groups and not outputs.draw:
         raise InputError("applies only with --html", "--importance-groups")
     made = fit_table(table, options, outputs.name, progress)
@@ -90,6 +96,7 @@ def run_import(model: Path, table: Any, options: ImportOptions, outputs: Outputs
     from hailodds_training.onnx_import import import_model
     from hailodds_training.render.fit import printout
 
+    outputs.check(model, table, options.named_priors)
     made = import_model(model, table, options, outputs.name)
     if outputs.draw:
         made = made.with_importance()
@@ -110,6 +117,7 @@ def run_select(
     from hailodds_training.render.select import printout
     from hailodds_training.selection import Runner, select_network
 
+    outputs.check(table, options.named_priors)
     runner = Runner(checkpoint, jobs, scheduler)
     found = select_network(table, options, runner, outputs.name, progress)
     if found.bundle and outputs.draw:
@@ -126,6 +134,7 @@ def run_compare(
     from hailodds_training.comparison import compare_families
     from hailodds_training.render.compare import printout
 
+    outputs.check(table)
     shown = printout(compare_families(table, options, progress), draw=outputs.draw)
     return outputs.write(f"Comparison on {title_of(table)}", shown)
 
@@ -136,6 +145,7 @@ def run_evaluate(
     from hailodds_training.evaluation import evaluate_bundle
     from hailodds_training.render.evaluate import printout
 
+    outputs.check(bundle, table)
     found = evaluate_bundle(bundle, table, options)
     shown = printout(found, draw=outputs.draw)
     return outputs.write(f"{found.model} on {title_of(table)}", shown)
@@ -147,6 +157,7 @@ def run_calibrate(
     from hailodds_training.calibration import calibrate_bundle
     from hailodds_training.render.evaluate import printout
 
+    outputs.check(bundle, table, options.named_priors)
     html, folder = outputs.html, outputs.bundle
     if html and folder and html.resolve().is_relative_to(folder.resolve()):
         raise InputError("must lie outside the bundle's folder", "--html")

@@ -6,13 +6,15 @@ from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
+from scipy.stats import entropy
 
-from hailodds.arrays import Flags, Floats, Integers, loose_spelling, without_sentinels
+from hailodds.arrays import Flags, Floats, Integers, loose_spelling
 from hailodds.errors import InputError, count_of
-from hailodds.forecasting.tables import places_in
+from hailodds.forecasting.tables import given_predictors, places_in
 from hailodds.io.table import Table
 from hailodds.models.bundle import Bundle, open_bundle
 from hailodds.models.drift import training_deciles
+from hailodds.models.graph import OCCURRENCE
 from hailodds.models.model import Model
 from hailodds.models.priors import Places, Priors
 from hailodds.models.registry import local_bundle
@@ -20,12 +22,16 @@ from hailodds.models.screening import Findings
 from hailodds.verification.results import Scores
 from hailodds_training.baselines import calibrated_ship
 from hailodds_training.crossval import held_out
-from hailodds_training.dataset import Dataset
+from hailodds_training.dataset import FEWEST_GROUPS, Dataset
 from hailodds_training.options import AssessmentOptions, TableOptions
-from hailodds_training.reading import open_table, to_dataset
-from hailodds_training.scoring import Predictions, differences, measure, verify_significant
-
-FEWEST_GROUPS = 10
+from hailodds_training.reading import open_table, to_dataset, without_missing
+from hailodds_training.scoring import (
+    Predictions,
+    differences,
+    measure,
+    score_occurrence,
+    verify_significant,
+)
 
 
 @dataclass(frozen=True)
@@ -36,13 +42,15 @@ class Versus:
 
 @dataclass(frozen=True)
 class Assessment:
-    """Only the cases that the bundle answers and that have an outcome."""
+    """Only the cases that the bundle answers and that have an outcome. `data` has no misses."""
 
     bundle: Bundle
     data: Dataset
     places: Places | None
     ship: Floats | None
-    options: AssessmentOptions  # with the group that is in force
+    options: AssessmentOptions
+    cases: Dataset  # with the misses
+    p_severe_hail: Floats | None  # of `cases`, where they can test it
 
     @property
     def model(self) -> Model:
@@ -55,21 +63,42 @@ class Assessment:
     @property
     def unit(self) -> str:
         """What is resampled and held out whole."""
-        return " and ".join(self.options.group or ["case"])
+        return self.data.grouped_by or "case"
 
     @property
     def resampling(self) -> dict[str, Any]:
         return {"resamples": self.options.resamples, "seed": self.options.seed}
+
+    @property
+    def ordered(self) -> bool:
+        """Whether the classes have an order. A bundle fitted without one states no RPSS."""
+        manifest = self.model.manifest
+        return manifest.task != "classes" or bool(manifest.edges) or "rpss" in manifest.scores
+
+    @property
+    def skill_name(self) -> str:
+        return "RPSS" if self.ordered else "log skill score"
+
+    def skill(self, scores: Scores) -> float:
+        """Against the table's own shares."""
+        if self.ordered:
+            return scores["rpss"].value or 0
+        return 1 - (scores["log_score"].value or np.inf) / float(entropy(self.data.frequencies))
+
+    def occurrence_scores(self) -> Scores:
+        if self.p_severe_hail is None:
+            return {}
+        return score_occurrence(self.p_severe_hail, self.cases, **self.resampling)
 
     def forecast(self, priors: Priors) -> Predictions:
         forecasts = self.model.forecast(self.data.values, priors, self.places).numbers
         return Predictions.from_forecast(forecasts.T, self.data)
 
     def scores(self, predictions: Predictions) -> Scores:
-        return measure(predictions, self.data, **self.resampling)
+        return measure(predictions, self.data, ordered=self.ordered, **self.resampling)
 
     def against(self, predictions: Predictions, other: Predictions) -> Versus:
-        paired = differences(predictions, other, self.data, **self.resampling)
+        paired = differences(predictions, other, self.data, ordered=self.ordered, **self.resampling)
         return Versus(self.scores(other), paired)
 
     def against_ship(self, predictions: Predictions) -> Versus | None:
@@ -99,31 +128,33 @@ def open_assessment(
     priors = model.priors(asked)
     wanted = [*options.target.split(","), *model.predictor_names]
     table = open_table(source, wanted, options.sheet)
-    if options.group is None and table.has("day"):
-        options = options.model_copy(update={"group": ["day"]})
     data = _dataset(table, model, options)
     places = places_in(table, options.missing) if priors.local else None
     if priors.needs_places and places is None:
         raise InputError("local priors need the columns latitude, longitude and time", "--priors")
     with table.located():
-        findings = model.forecast(data.values, priors, places).findings
-    data = data.complete()
-    assert data.rows is not None
+        numbers, findings, _ = model.forecast(data.values, priors, places)
+    cases = data.complete()
+    assert cases.rows is not None
     if findings:
-        data = data.take(~findings.unanswered[data.rows]).with_notes(
-            *_warnings(findings, data.rows)
-        )
+        notes = _warnings(findings, cases.rows)
+        cases = cases.take(~findings.unanswered[cases.rows]).with_notes(*notes)
+    chances = None
+    if model.manifest.occurrence and cases.misses.any():
+        chances = numbers[model.output_names.index(OCCURRENCE), cases.rows]
+    data = cases.hail
     _check_enough(data, options)
     ship, notes_on_ship = _ship(table, data, options)
-    data = data.with_notes(*notes_on_ship, *_doubts(data, model))
+    data = data.with_notes(*notes_on_ship, *_doubts(cases, model))
     places = places and Places(*(column[data.rows] for column in places))
-    return Assessment(bundle, data, places, ship, options)
+    return Assessment(bundle, data, places, ship, options, cases, chances)
 
 
 def _dataset(table: Table, model: Model, options: AssessmentOptions) -> Dataset:
     manifest, units = model.manifest, dict(options.units or {})
     of_target = {options.target: units.pop(options.target)} if options.target in units else None
-    table.columns([*options.target.split(","), *model.predictor_names])
+    given = given_predictors(table, model)
+    table.columns([*options.target.split(","), *given])
     layout: dict[str, Any] = {}
     if manifest.task == "classes":
         # A bundle of sizes can be tried on their classes alone.
@@ -131,10 +162,18 @@ def _dataset(table: Table, model: Model, options: AssessmentOptions) -> Dataset:
         has_sizes = not written & set(map(loose_spelling, manifest.classes))
         layout = {"classes": manifest.classes, "edges": manifest.edges if has_sizes else None}
     shared = options.model_dump(include={"target", "group", "missing"})
-    reading = TableOptions(**shared, **layout, predictors=model.predictor_names, units=of_target)
+    reading = TableOptions(**shared, **layout, predictors=given, units=of_target)
     data = to_dataset(table, reading, manifest)
-    values = model.in_own_units(data.values, units)
-    data = replace(data, values=values, units=model.units, classes=manifest.classes)
+    values = np.full((len(data), len(model.predictor_names)), np.nan)
+    values[:, np.isin(model.predictor_names, given)] = data.values
+    data = replace(
+        data,
+        predictors=model.predictor_names,
+        values=model.in_own_units(values, units),
+        units=model.units,
+        classes=manifest.classes,
+        optional=tuple(each.name for each in manifest.predictors if each.optional),
+    )
     return data.with_notes(*(note for note in table.notes if note not in data.notes))
 
 
@@ -151,15 +190,17 @@ def _warnings(findings: Findings, rows: Integers) -> list[str]:
 
 def _check_enough(data: Dataset, options: AssessmentOptions) -> None:
     if data.task == "classes" and np.count_nonzero(data.counts) == 1:
-        advice = f"; if the sizes are not in mm, give --units {options.target}:in"
+        is_small = data.sizes_mm is not None and not data.labels[0]
+        advice = data.shortage or is_small * "if the sizes are not in mm, give --units"
         raise InputError(
             f"every case is of one class, {data.classes[data.labels[0]]}, so there is nothing to "
-            f"tell apart{advice if data.sizes_mm is not None and not data.labels[0] else ''}",
+            f"tell apart{advice and f'; {advice}'}",
             options.target,
         )
-    count = len(np.unique(data.blocks))
+    is_grouped = data.groups is not None and not data.by_days
+    count = len(np.unique(data.blocks)) if is_grouped else len(data)
     if count < FEWEST_GROUPS:
-        noun = "day" if options.group == ["day"] else "group" if options.group else "case"
+        noun = "group" if is_grouped else "case"
         raise InputError(
             f"too few {noun}s: the table has {count}, and intervals and cross-validation need "
             f"at least {FEWEST_GROUPS}"
@@ -171,7 +212,9 @@ def _ship(
 ) -> tuple[Floats | None, list[str]]:
     if not table.has("ship") or data.task == "multilabel":
         return None, []
-    ship = without_sentinels(table.numbers(["ship"])[:, 0], options.missing)[data.rows]
+    ship = without_missing(table, "ship", table.numbers(["ship"])[:, 0], options.missing, [])[
+        data.rows
+    ]
     if gaps := np.count_nonzero(~(np.isfinite(ship) & (ship >= 0))):
         return None, [f"SHIP is not scored: it is missing or negative in {count_of(gaps, 'case')}"]
     return ship, []
@@ -183,6 +226,13 @@ def _doubts(data: Dataset, model: Model) -> list[str]:
         doubts.append(
             "the cases are taken as independent; if several share a day, the intervals are too "
             "narrow: see --group"
+        )
+    if event := model.manifest.occurrence:
+        doubts.append(
+            f"p_severe_hail is the chance of {event.event}, given {event.conditional_on}; its "
+            "scores hold only if these cases were chosen and matched alike"
+            if data.misses.any()
+            else "p_severe_hail is not scored, since no case has size 0; see cases --keep-misses"
         )
     references, stored = model.manifest.reference_cases, model.manifest.predictor_deciles
     known = set(map(tuple, references.values if references else []))

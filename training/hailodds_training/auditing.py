@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from scipy.stats import chi2
 
-from hailodds.arrays import Floats, without_sentinels
+from hailodds.arrays import Floats
 from hailodds.errors import InputError
-from hailodds.forecasting.tables import table_values
+from hailodds.forecasting.tables import given_predictors, table_values
 from hailodds.models.drift import Binned, bin_cases
 from hailodds.models.model import Model
 from hailodds.models.registry import local_model
@@ -21,7 +21,7 @@ from hailodds_training.dataset import (
     outlying,
 )
 from hailodds_training.options import TableOptions
-from hailodds_training.reading import load, open_table
+from hailodds_training.reading import load, open_table, without_missing
 
 _BINS = 20
 MODERATE, LARGE = 0.1, 0.25
@@ -107,8 +107,8 @@ def audit_table(table: Any, options: TableOptions, against: str | None = None) -
 
 
 def _description(table: Dataset, collinearity: float) -> Description:
-    data = table.complete()
-    numbers = np.flatnonzero(~table.incomplete()) + 1
+    data = table.complete().hail
+    numbers = np.flatnonzero(~(table.incomplete() | table.misses)) + 1
     return Description(
         cases=len(table),
         missing={name: int(rows.sum()) for name, rows in table.missing().items()},
@@ -163,11 +163,14 @@ def _drift(source: Any, model: Model, options: TableOptions) -> Drift:
         raise InputError(message, "--against")
     table = open_table(source, model.predictor_names, options.sheet)
     units = {n: unit for n, unit in (options.units or {}).items() if n != options.target}
-    values = table_values(table, model, units)
+    values = table_values(table, model, units).copy()
+    notes = [*table.notes]
+    for name in given_predictors(table, model):
+        column = values[:, model.predictor_names.index(name)]
+        column[:] = without_missing(table, name, column, options.missing, notes)
     with table.located():
-        values = model.in_own_units(without_sentinels(values, options.missing), units)
+        values = model.in_own_units(values, units)
         binned = bin_cases(model, values)
-    notes = [*table.notes, *table.gaps(model.predictor_names, options.missing)]
     if len(table) < _FEW_CASES:
         notes.append(f"with fewer than {_FEW_CASES} cases, only a very large change can show")
     return Drift(

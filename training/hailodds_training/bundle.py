@@ -19,6 +19,7 @@ from hailodds.models.manifest import (
     RESERVED_PRIORS,
     Manifest,
     NamedPriors,
+    Occurrence,
     Predictor,
     ReferenceCases,
     manifest_text,
@@ -46,8 +47,15 @@ def describe(
     model: FittedModel, graph: bytes, data: Dataset, options: BundleOptions, **fields: Any
 ) -> Manifest:
     """`fields` are the rest of the manifest: how the model was made, and how it scored."""
-    inputs = data.with_predictors(model.features.predictors)
-    sizes = model.sizes
+    inputs, hail = data.with_predictors(model.features.predictors), data.hail
+    sizes, given = model.sizes, options.conditional_on or "a case like those in the training table"
+    if model.occurrence:
+        reach = data.reach or "as near in place and time as the training table's reports were"
+        fields["occurrence"] = Occurrence(
+            event=f"hail of 1 in (25.4 mm) or more {reach}",
+            conditional_on=given,
+            frequency=model.occurrence.fitted_frequencies[1],
+        )
     if isinstance(sizes, SizeAlone):
         fields["residual_quantiles_mm"] = sizes.residuals_mm.round(4).tolist()
         fields["smallest_size_mm"] = sizes.smallest_mm
@@ -58,16 +66,16 @@ def describe(
             task=data.task,
             predictors=[_predictor(inputs, name) for name in inputs.predictors],
             classes=data.classes,
-            training_frequencies=data.by_class(data.frequencies),
+            training_frequencies=data.by_class(hail.frequencies),
             fitted_frequencies=data.by_class(model.fitted_frequencies),
-            default_priors=data.by_class(default_priors(data, options)),
+            default_priors=data.by_class(default_priors(hail, options)),
             priors_source=options.priors_source or source,
-            conditional_on=options.conditional_on or "a case like those in the training table",
+            conditional_on=f"{given}, with hail" if data.misses.any() else given,
             use_when=options.use_when,
             size_quantiles_mm=data.by_class(sizes.quantiles_mm)
             if isinstance(sizes, Sizes)
             else None,
-            cases=len(data),
+            cases=len(hail),
             example=example_of(inputs, options),
             credit=options.credit or "",
             libraries={library: version(library) for library in _LIBRARIES},
@@ -121,6 +129,7 @@ def with_cases(manifest: Manifest, graph: bytes, data: Dataset, options: BundleO
     model = as_served(manifest, graph)
     data = data.with_predictors(model.predictor_names)
     deciles, references = training_deciles(model, data.values), None
+    data = data.hail
     count = min(options.reference_cases, len(data), _MOST_REFERENCE_VALUES // len(data.predictors))
     if count and options.analogs:
         kept = np.random.default_rng(manifest.seed).choice(len(data), count, replace=False)

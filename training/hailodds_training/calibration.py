@@ -24,10 +24,10 @@ from hailodds.verification.results import Scores
 from hailodds_training.assessment import Assessed, Assessment, Versus, open_assessment
 from hailodds_training.bundle import GIVEN, default_priors, example_of, named_priors, with_cases
 from hailodds_training.crossval import describe_folds, in_table_order
+from hailodds_training.dataset import FEWEST_CASES
 from hailodds_training.export import checked_error
 from hailodds_training.families import require_cases
 from hailodds_training.logits import SMALLEST_PROBABILITY, Logits, fit_logits, log_term
-from hailodds_training.model import FEWEST_CASES
 from hailodds_training.options import CalibrateOptions
 from hailodds_training.scoring import Predictions, estimates
 
@@ -56,7 +56,12 @@ def calibrate_bundle(
     data, model = assessment.data, assessment.model
     if reason := _UNCALIBRATED.get(data.task):
         raise InputError(f"{model.name} {reason}, so it cannot be recalibrated; use fit")
-    require_cases(data.labels, data.classes, FEWEST_CASES, "add cases, or give the bundle priors")
+    require_cases(
+        data.labels,
+        data.classes,
+        FEWEST_CASES,
+        data.shortage or "add cases, or give the bundle priors",
+    )
     by_place = model.manifest.local_by_default and not isinstance(options.priors, dict)
     recalibrator = Recalibrator(assessment, by_place=by_place)
     predictions, fit = recalibrator.cross_validated(), recalibrator.fit()
@@ -76,7 +81,7 @@ def calibrate_bundle(
         before=assessment.against(predictions, assessment.forecast(model.priors(None))),
         slope=float(fit.logits.weights[0]),
         size_slope=fit.sizes.slope if fit.sizes else None,
-        manifest=with_cases(manifest, graph, data, options),
+        manifest=with_cases(manifest, graph, assessment.cases, options),
         graph=graph,
     )
 
@@ -220,7 +225,7 @@ def _changes(
         "cases": len(data),
         "example": example_of(data, options),
         "validation": f"{validation}, under the training priors",
-        "scores": estimates(scores),
+        "scores": estimates(scores) | {n: e for n, e in old.scores.items() if "severe_hail" in n},
         "independent_scores": [],
         "tested_area": None,
         "seed": options.seed,

@@ -89,7 +89,7 @@ def compare_families(
     table: Any, options: CompareOptions, progress: Progress = quietly
 ) -> Comparison:
     whole, options = load(table, options)
-    data = whole.complete()
+    data = whole.complete().hail
     check_fittable(data, options)
     folds = held_out(data, options.seed)
     baselines = sars_baselines(whole, folds) if is_sars(table) else {}

@@ -28,13 +28,17 @@ _ENOUGH_VALUES = 100_000  # a table this large averages its own noise out in one
 
 def assign_folds(data: Dataset, seed: int) -> Integers:
     """A group's rank modulo 10. Without groups, each class is shuffled and dealt out."""
-    if data.groups is None:
+    if data.groups is None or _is_one_day(data):
         shuffle = np.random.default_rng(seed).permutation(len(data))
-        return np.lexsort([shuffle, data.strata]).argsort() % FOLDS
+        return np.lexsort([shuffle, data.strata - data.misses]).argsort() % FOLDS
     ranks = np.unique(data.groups, return_inverse=True)[1]
     if not ranks.any():
         raise InputError("all cases are in one group, so none can be held out", "--group")
     return ranks % FOLDS
+
+
+def _is_one_day(data: Dataset) -> bool:
+    return data.by_days and not np.ptp(data.blocks)
 
 
 def held_out(data: Dataset, seed: int) -> list[Flags]:
@@ -44,7 +48,7 @@ def held_out(data: Dataset, seed: int) -> list[Flags]:
 
 def describe_folds(data: Dataset, options: Preparation | AssessmentOptions, of: str = "") -> str:
     kept = "stratified by class" if data.task == "classes" else "at random"
-    kept = f"grouped by {' and '.join(options.group)}" if options.group else kept
+    kept = f"grouped by {data.grouped_by}" if data.grouped_by and not _is_one_day(data) else kept
     return f"{len(held_out(data, options.seed))}-fold cross-validation{of}, {kept}"
 
 
@@ -76,10 +80,22 @@ def fit_folds(
     folds = []
     for number, rows in enumerate(held_out(data, seed), start=1):
         training = data.take(~rows)
-        with within(f"training fold {number}"):
-            folds.append(Fold(rows, fit(training), training.frequencies))
+        with within(f"training fold {number}{' (by days; see --group)' * data.by_days}"):
+            folds.append(Fold(rows, fit(training), training.hail.frequencies))
         advance()
     return folds
+
+
+def of_hail(cases: Dataset, folds: list[Fold]) -> list[Fold]:
+    """The same folds, as they divide `cases.hail`."""
+    narrowed = (replace(fold, held_out=fold.held_out[~cases.misses]) for fold in folds)
+    return [fold for fold in narrowed if fold.held_out.any()]
+
+
+def chances_out_of_sample(cases: Dataset, folds: list[Fold]) -> Floats:
+    """Each case's `p_severe_hail`, by the model that never saw it."""
+    parts = [fold.model.p_severe_hail(cases.take(fold.held_out)) for fold in folds]
+    return in_table_order(parts, [fold.held_out for fold in folds])
 
 
 def convergence_notes(folds: list[Fold]) -> list[str]:
@@ -101,7 +117,7 @@ def out_of_sample(data: Dataset, folds: list[Fold], priors: Floats | None = None
 def in_table_order(parts: list[Floats], folds: list[Flags]) -> Floats:
     """Join the rows of each fold."""
     rows = np.concatenate([np.flatnonzero(fold) for fold in folds])
-    return np.vstack(parts)[rows.argsort()]
+    return np.concatenate(parts)[rows.argsort()]
 
 
 @dataclass(frozen=True)
@@ -154,7 +170,8 @@ def importances(
             kind="continuous",
             forecasts=np.mean(losses, axis=0),
             observations=unshuffled,
-            blocks=data.groups,
+            blocks=data.resampled,
+            missing=[],
             seed=seed,
         )
         return Importance(names, report.scores["bias"])
@@ -191,7 +208,7 @@ def lack_of_skill(data: Dataset, folds: list[Fold], model: FittedModel) -> str |
         )
     else:
         cause = "Nor has a linear model, so the predictors probably say little about the target."
-    return f"The model has no skill out of fold: it is no better than climatology. {cause}"
+    return cause
 
 
 def _losses(data: Dataset, folds: list[Fold], *, ordered: bool) -> tuple[str, Floats]:

@@ -14,6 +14,8 @@ from hailodds.options import suggestion
 
 _PER_CASE = ("values", "labels", "sizes_mm", "groups", "rows", "dates")
 FENCE_INTERQUARTILE_RANGES = 3
+FEWEST_CASES = 3  # of a class, to fit on
+FEWEST_GROUPS = 10  # to resample
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,12 @@ class Dataset:
     rows: Integers | None = None  # each case's place in the table
     tags: dict[str, NDArray[np.object_]] = field(default_factory=dict)  # id and the like, as text
     dates: NDArray[np.datetime64] | None = None
+    grouped_by: str | None = None  # what makes the groups, in words
+    by_days: bool = False  # the groups are days, and nobody asked for them
+    optional: tuple[str, ...] = ()  # predictors that a case may lack, with no filling
+    has_misses: bool = False  # a size of 0 is no size: it says that no hail fell
+    reach: str | None = None  # how near to a case its hail was, where the table says
+    shortage: str | None = None  # the gaps that left a class too few cases
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -90,6 +98,24 @@ class Dataset:
         return np.arange(len(self)) if self.groups is None else self.groups
 
     @property
+    def too_few_days(self) -> bool:
+        return self.by_days and len(np.unique(self.blocks)) < FEWEST_GROUPS
+
+    @property
+    def resampled(self) -> Integers | None:
+        """The blocks for intervals. Too few days make one block, which gives none."""
+        return np.zeros(len(self), dtype=np.intp) if self.too_few_days else self.groups
+
+    @property
+    def misses(self) -> Flags:
+        return np.array(self.sizes_mm) == 0 if self.has_misses else np.zeros(len(self), dtype=bool)
+
+    @property
+    def hail(self) -> Self:
+        """The cases that teach size."""
+        return self.take(~self.misses) if self.has_misses else self
+
+    @property
     def counts(self) -> Integers:
         counts: Integers = self.members.sum(axis=0)
         return counts
@@ -114,22 +140,53 @@ class Dataset:
             gaps["the date"] = np.isnat(self.dates)
         if not self.keeps_gaps:
             gaps |= zip(self.predictors, np.isnan(self.values.T), strict=True)
-        return {name: rows for name, rows in gaps.items() if rows.any()}
+        return {n: rows for n, rows in gaps.items() if rows.any() and n not in self.optional}
 
     def incomplete(self) -> Flags:
         flags: Flags = np.any([np.zeros(len(self), dtype=bool), *self.missing().values()], axis=0)
         return flags
 
     def complete(self) -> Self:
-        """Leave out the cases that have a missing value, and note it."""
-        if not (gaps := self.missing()):
-            return self
-        incomplete = self.incomplete()
-        where = ", ".join(f"{name} ({rows.sum():,})" for name, rows in gaps.items())
-        if incomplete.all():
-            raise InputError(f"every case has a missing value: {where}; see --predictors")
-        note = f"left out {count_of(incomplete.sum(), 'case')} with a missing value: {where}"
-        return self.take(~incomplete).with_notes(note)
+        """Leave out the cases that have a missing value, and note what then remains."""
+        data, incomplete = self, self.incomplete()
+        if incomplete.any():
+            where = _tally(self.missing())
+            if incomplete.all():
+                raise InputError(f"every case has a missing value: {where}; see --predictors")
+            note = f"left out {count_of(incomplete.sum(), 'case')} with a missing value: {where}"
+            data = replace(self.take(~incomplete), shortage=self._shortage(incomplete))
+            data = data.with_notes(note, *filter(None, [data.shortage]))
+        if misses := data.misses.sum():
+            if misses == len(data):
+                raise InputError("every size is 0, so there is no hail to learn from", "--target")
+            data = data.with_notes(f"left out of the sizes: {count_of(misses, 'case')} of size 0")
+        if data.too_few_days:
+            days = count_of(len(np.unique(data.blocks)), "day")
+            data = data.with_notes(
+                f"too few days: the cases are from {days}, and intervals need {FEWEST_GROUPS}, so "
+                "there are none; the scores may not hold on other days"
+            )
+        return data
+
+    def _shortage(self, incomplete: Flags) -> str | None:
+        """Name the columns whose gaps take nearly all of a class, as one known only after hail."""
+        members = self.members & ~self.misses[:, np.newaxis]
+        kinds = {f"class {n}": rows for n, rows in zip(self.classes, members.T, strict=True)}
+        if self.task == "multilabel":
+            absent = (self.labels == 0).T
+            kinds |= {f"class not {n}": rows for n, rows in zip(self.classes, absent, strict=True)}
+        for kind, rows in (kinds | {"size 0": self.misses}).items():
+            if (rows & ~incomplete).sum() < FEWEST_CASES <= rows.sum():
+                gaps = {name: gap & rows for name, gap in self.missing().items()}
+                return (
+                    f"the {rows.sum():,} cases of {kind} have gaps in {_tally(gaps)}; fill them "
+                    "in, or leave that out of --predictors"
+                )
+        return None
+
+
+def _tally(gaps: dict[str, Flags]) -> str:
+    return ", ".join(f"{name} ({rows.sum():,})" for name, rows in gaps.items() if rows.any())
 
 
 def constant_predictors(data: Dataset) -> list[str]:

@@ -48,18 +48,19 @@ def evaluate_bundle(bundle: str | PathLike[str], table: Any, options: EvaluateOp
         own = assessment.scores(assessment.forecast(model.priors(own_shares(assessment))))
         recalibrator = Recalibrator(assessment, by_place=model.manifest.local_by_default)
         recalibrated = assessment.scores(recalibrator.cross_validated())
-        rpss = [each["rpss"].value or 0 for each in (scores, own, recalibrated)]
-        commands = _commands(bundle, table, assessment)
-        findings = [
-            on_priors(assessment, issued.probabilities, rpss, commands),
-            on_sharpness(scores, rpss[-1], commands),
-            on_discrimination(scores, model.manifest),
-        ]
+        if not assessment.data.too_few_days:  # each finding rests on an interval
+            skills = list(map(assessment.skill, (scores, own, recalibrated)))
+            commands = _commands(bundle, table, assessment)
+            findings = [
+                on_priors(assessment, issued.probabilities, skills, commands),
+                on_sharpness(scores, f"{assessment.skill_name} of {skills[-1]:.2f}", commands),
+                on_discrimination(scores, model.manifest),
+            ]
     return Evaluated(
         assessment,
         issued,
         model=model.name,
-        scores=scores,
+        scores=scores | assessment.occurrence_scores(),
         ship=assessment.against_ship(issued),
         priors=priors.shares,
         priors_source=priors.source,
@@ -108,9 +109,9 @@ def own_shares(assessment: Assessment) -> dict[str, float]:
 
 
 def on_priors(
-    assessment: Assessment, probabilities: Floats, rpss: list[float], commands: Commands
+    assessment: Assessment, probabilities: Floats, skills: list[float], commands: Commands
 ) -> Finding:
-    """`rpss` is as issued, under the table's own shares, and recalibrated."""
+    """`skills` are as issued, under the table's own shares, and recalibrated."""
     data = assessment.data
     gaps = [mean_by_blocks(errors, data.blocks) for errors in (probabilities - data.members).T]
     clear = [max(gap.low or 0, -(gap.high or 0)) for gap in gaps]
@@ -121,19 +122,22 @@ def on_priors(
     )
     if clear[worst] <= 0 or abs(gaps[worst].value or 0) <= _SHARE_TOLERANCE:
         return Finding("priors", False, f"The priors are not shown to be wrong: {text}")
-    issued, own, recalibrated = rpss
+    issued, own, recalibrated = skills
     text = f"The priors do not fit these cases: {text}"
     if own - issued < (recalibrated - issued) / 2:
         text += (
-            f" The table's own shares give an RPSS of {own:.2f}; recalibration, {recalibrated:.2f}."
+            f" The table's own shares take the {assessment.skill_name} to {own:.2f}; "
+            f"recalibration, to {recalibrated:.2f}."
         )
         return Finding("priors", True, text, commands.calibrate)
-    text += f" The table's own shares raise the RPSS from {issued:.2f} to {own:.2f}."
+    text += (
+        f" The table's own shares raise the {assessment.skill_name} from {issued:.2f} to {own:.2f}."
+    )
     pairs = ",".join(f"{name}:{share:g}" for name, share in own_shares(assessment).items())
     return Finding("priors", True, text, commands.with_priors(pairs))
 
 
-def on_sharpness(scores: Scores, recalibrated_rpss: float, commands: Commands) -> Finding:
+def on_sharpness(scores: Scores, recalibrated_skill: str, commands: Commands) -> Finding:
     slope = scores["calibration_slope"]
     if slope.value is None or slope.low is None or slope.high is None:
         return Finding("sharpness", False, f"The sharpness cannot be judged: {slope.undefined}.")
@@ -144,7 +148,7 @@ def on_sharpness(scores: Scores, recalibrated_rpss: float, commands: Commands) -
     fault = "too sharp, or overconfident" if slope.value < 1 else "too cautious"
     text = (
         f"The probabilities are {fault}: {text}, where 1 is right. Recalibration mends this and "
-        f"the priors together, for a cross-validated RPSS of {recalibrated_rpss:.2f}."
+        f"the priors together, for a cross-validated {recalibrated_skill}."
     )
     return Finding("sharpness", True, text, commands.calibrate)
 

@@ -1,6 +1,7 @@
 """The one way from a table to a bundle: fit, cross-validate, export and describe."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,19 +15,30 @@ from hailodds_training.bundle import as_served, default_priors, describe, named_
 from hailodds_training.crossval import (
     Fold,
     Importances,
+    chances_out_of_sample,
     convergence_notes,
-    cross_validate,
     describe_folds,
+    fit_folds,
     held_out,
     importances,
     lack_of_skill,
+    of_hail,
     out_of_sample,
     predictor_groups,
 )
 from hailodds_training.dataset import Dataset
 from hailodds_training.families import Softmax
 from hailodds_training.families.classical import Converted
-from hailodds_training.model import FittedModel, check_fittable, export, fit_model
+from hailodds_training.model import (
+    FEWEST_OUTCOMES,
+    FittedModel,
+    as_occurrences,
+    check_fittable,
+    export,
+    fit_model,
+    fit_with_occurrence,
+    teaches_occurrence,
+)
 from hailodds_training.options import (
     BundleOptions,
     FitOptions,
@@ -37,7 +49,7 @@ from hailodds_training.options import (
 )
 from hailodds_training.outputs import Progress, quietly
 from hailodds_training.reading import load, split_after
-from hailodds_training.scoring import Predictions, estimates, score
+from hailodds_training.scoring import Predictions, estimates, score, score_occurrence
 from hailodds_training.sizes import SizeAlone, slices
 
 IMPORTED = "imported"  # the family of a model that was fitted elsewhere
@@ -46,18 +58,27 @@ _WEIGHTED_SCORES = ("rpss", "size_rmse_mm", "size_bias_mm")
 
 @dataclass(frozen=True)
 class Fit:
-    """A model, its bundle and its cross-validation on `data`. `later` cases were only scored."""
+    """A model, its bundle and its cross-validation on `cases`. `later` ones were only scored."""
 
     model: FittedModel
     manifest: Manifest
     graph: bytes
     export_error: float
-    data: Dataset
-    folds: list[Fold]
+    cases: Dataset
+    case_folds: list[Fold]
     ordered: bool
     later: Dataset | None = None
     importance: Importances | None = None
     no_skill: str | None = None  # the likely cause
+
+    @property
+    def data(self) -> Dataset:
+        """The cases but for any misses."""
+        return self.cases.hail
+
+    @property
+    def folds(self) -> list[Fold]:
+        return of_hail(self.cases, self.case_folds)
 
     @property
     def notes(self) -> list[str]:
@@ -71,15 +92,13 @@ class Fit:
 
     def out_of_fold(self) -> pl.DataFrame:
         """Under the training priors, which are the ones that fit these cases."""
-        data, later = self.data, self.later
         names = as_served(self.manifest, self.graph).output_names
-        numbers = sum(number * fold.held_out for number, fold in enumerate(self.folds, start=1))
-        folds = np.asarray(numbers).astype(str).tolist()
-        frames = [_frame(data, folds, out_of_sample(data, self.folds), names)]
-        if later:
-            forecasts = self.model.forecast(later, data.frequencies)
-            frames.append(_frame(later, ["holdout"] * len(later), forecasts, names))
-        return pl.concat(frames).sort("row")
+        parts = [
+            (self.cases.take(fold.held_out), str(number), fold.model, fold.training_frequencies)
+            for number, fold in enumerate(self.case_folds, start=1)
+        ]
+        parts += [(self.later, "holdout", self.model, self.data.frequencies)] if self.later else []
+        return pl.concat(_frame(*part, names) for part in parts).sort("row")
 
 
 def fit_table(table: Any, options: FitOptions, name: str, progress: Progress = quietly) -> Fit:
@@ -103,11 +122,17 @@ def train(
     check_inputs(data, options, options)
     if options.importance_groups:
         predictor_groups(data, options.importance_groups)
+    has_occurrence = teaches_occurrence(data)
+    if data.misses.any() and not has_occurrence:
+        needs = f"{FEWEST_OUTCOMES} cases of size 0, and as many of 25.4 mm or more"
+        data = data.with_notes(f"the bundle has no p_severe_hail, which needs {needs}")
+    fitter = fit_with_occurrence if has_occurrence else fit_model
+    learn = partial(fitter, family=options.family, recipe=options)
     # Sums are ordered by the number of threads, and the same seed must give the same bytes.
     with threadpool_limits(1), progress("Folds", len(held_out(data, options.seed))) as advance:
-        model = fit_model(data, options.family, options)
-        folds = cross_validate(data, options.family, options, advance)
-        model = _with_honest_errors(model, data, folds)
+        model = learn(data)
+        folds = fit_folds(data, learn, options.seed, advance)
+        model = _with_honest_errors(model, data.hail, of_hail(data, folds))
         validation = describe_folds(data, options)
         fit = assemble(
             model,
@@ -120,13 +145,30 @@ def train(
             validation=f"{validation}, under the training priors" if data.classes else validation,
             independent_scores=[_evaluation(model, data, later, options)] if later else [],
         )
-        return replace(fit, later=later, no_skill=lack_of_skill(data, folds, model))
+        return replace(fit, later=later, no_skill=_no_skill(fit))
+
+
+def _no_skill(fit: Fit) -> str | None:
+    causes = {"The model": lack_of_skill(fit.data, fit.folds, fit.model)}
+    if occurrence := fit.model.occurrence:
+        cases = as_occurrences(fit.cases)
+        folds = [
+            Fold(fold.held_out, model, model.fitted_frequencies)
+            for fold in fit.case_folds
+            if (model := fold.model.occurrence)
+        ]
+        causes = {
+            "The model of size": causes["The model"],
+            "p_severe_hail": lack_of_skill(cases, folds, occurrence),
+        }
+    verdict = "has no skill out of fold: it is no better than climatology."
+    return " ".join(f"{part} {verdict} {cause}" for part, cause in causes.items() if cause) or None
 
 
 def check_inputs(data: Dataset, preparation: Preparation, options: BundleOptions) -> None:
     """Refuse at once what would otherwise fail only after the work."""
     check_fittable(data, preparation)
-    default_priors(data, options)
+    default_priors(data.hail, options)
     named_priors(data, options)
 
 
@@ -140,6 +182,9 @@ def assemble(
     """Export a model, score its folds and describe it. `fields` say in the manifest how it came."""
     values = data.columns(model.features.predictors)
     graph, export_error = export(model, values, beyond=isinstance(options, FitOptions))
+    scores = _fold_scores(data.hail, of_hail(data, folds), options)
+    if model.occurrence:
+        scores |= score_occurrence(chances_out_of_sample(data, folds), data, seed=options.seed)
     manifest = describe(
         model,
         graph,
@@ -147,7 +192,7 @@ def assemble(
         options,
         edges=options.edges,
         named_priors=named_priors(data, options),
-        scores=estimates(_fold_scores(data, folds, options)),
+        scores=estimates(scores),
         seed=options.seed,
         **fields,
     )
@@ -185,21 +230,31 @@ def _with_honest_errors(model: FittedModel, data: Dataset, folds: list[Fold]) ->
 def _evaluation(
     model: FittedModel, data: Dataset, later: Dataset, options: FitOptions
 ) -> Evaluation:
-    predictions = Predictions.from_forecast(model.forecast(later, data.frequencies), later)
+    scores: Scores = {}
+    if hail := later.hail:
+        predictions = Predictions.from_forecast(model.forecast(hail, data.hail.frequencies), hail)
+        scores = score(predictions, hail, ordered=options.ordered, seed=options.seed)
+    if model.occurrence:
+        scores |= score_occurrence(model.p_severe_hail(later), later, seed=options.seed)
     return Evaluation(
         name=f"cases after {options.holdout_after}",
         cases=len(later),
         priors="training",
         validation="held out of every fit, with skill against their own frequencies",
-        scores=estimates(score(predictions, later, ordered=options.ordered, seed=options.seed)),
+        scores=estimates(scores),
     )
 
 
-def _frame(data: Dataset, folds: list[str], forecasts: Floats, names: list[str]) -> pl.DataFrame:
+def _frame(
+    data: Dataset, fold: str, model: FittedModel, priors: Floats, names: list[str]
+) -> pl.DataFrame:
     assert data.rows is not None
-    own = [pl.Series("fold", folds), *map(pl.Series, names, forecasts.T)]
+    forecasts = [*model.forecast(data, priors).T]
+    forecasts += [model.p_severe_hail(data)] if model.occurrence else []
+    own = [pl.Series("fold", [fold] * len(data)), *map(pl.Series, names, forecasts)]
     if data.task == "classes":
-        own.append(pl.Series("observed", data.classes).gather(data.labels))
+        observed = pl.Series("observed", data.classes).gather(data.labels)
+        own.append(observed.set(pl.Series(data.misses), None))
     else:
         own += map(pl.Series, (f"observed_{name}" for name in data.classes), data.labels.T)
     if data.sizes_mm is not None:

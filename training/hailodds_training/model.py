@@ -1,15 +1,22 @@
 """Fitting one model, and exporting it. All that learns from cases happens here, so inside folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hailodds.arrays import Floats, Integers
+from hailodds.arrays import Flags, Floats, Integers, exceeds
 from hailodds.errors import InputError, count_of, listing
-from hailodds.models.graph import CLASS_SIZES, POSTERIORS, SIZE, Graph
+from hailodds.models.graph import CLASS_SIZES, OCCURRENCE, POSTERIORS, SIZE, Graph
 from hailodds.models.manifest import Task
 from hailodds.models.priors import correct, correct_labels
-from hailodds_training.dataset import Dataset, constant_predictors, outlying, redundant_predictors
+from hailodds.units import SEVERE_SIZE_MM
+from hailodds_training.dataset import (
+    FEWEST_CASES,
+    Dataset,
+    constant_predictors,
+    outlying,
+    redundant_predictors,
+)
 from hailodds_training.export import GraphBuilder, checked_error, rows_to_check
 from hailodds_training.families import (
     UNCONVERGED,
@@ -22,7 +29,7 @@ from hailodds_training.features import Features, check_features, filled, fit_fea
 from hailodds_training.options import Preparation, Recipe
 from hailodds_training.sizes import SizeAlone, Sizes, fit_sizes
 
-FEWEST_CASES = 3
+FEWEST_OUTCOMES = 10  # both misses and severe hail, to learn occurrence from
 _TOO_FEW = "add cases or merge classes; for sizes, check --edges and --units"
 
 
@@ -34,6 +41,7 @@ class FittedModel:
     fitted_frequencies: Floats
     notes: list[str]
     task: Task = "classes"
+    occurrence: "FittedModel | None" = None  # of severe hail, from the same predictors
 
     @property
     def converged(self) -> bool:
@@ -43,11 +51,16 @@ class FittedModel:
         """What the graph must give for these values of `features.predictors`."""
         features = self.features.of(values)
         outputs = [self.classifier.posteriors(features)] if self.classifier else []
-        return [*outputs, self.sizes.regression.of(features)] if self.sizes else outputs
+        outputs += [self.sizes.regression.of(features)] if self.sizes else []
+        return [*outputs, self.occurrence.outputs(values)[0][:, 1:]] if self.occurrence else outputs
+
+    def p_severe_hail(self, data: Dataset) -> Floats:
+        assert self.occurrence
+        return self.outputs(data.columns(self.features.predictors))[-1][:, 0]
 
     def forecast(self, data: Dataset, priors: Floats) -> Floats:
         """As the service forecasts: a column for each class, then for each of `SIZE_FIELDS`."""
-        outputs = self.outputs(data.columns(self.features.predictors))
+        outputs = replace(self, occurrence=None).outputs(data.columns(self.features.predictors))
         probabilities = corrected(outputs[0], priors, self.fitted_frequencies, self.task)
         if self.sizes is None:
             return probabilities.T
@@ -65,7 +78,8 @@ def corrected(posteriors: Floats, priors: Floats, fitted: Floats, task: Task) ->
 
 
 def check_fittable(data: Dataset, options: Preparation) -> None:
-    _require_enough(data, _TOO_FEW if data.task == "classes" else "add cases")
+    remedy = _TOO_FEW if data.task == "classes" else "add cases"
+    _require_enough(data.hail, data.shortage or remedy)
     check_features(data, options)
 
 
@@ -81,6 +95,7 @@ def _require_enough(data: Dataset, remedy: str) -> None:
 
 def fit_model(data: Dataset, family: str, recipe: Recipe) -> FittedModel:
     check_fittable(data, recipe)
+    data = data.hail
     notes: list[str] = []
     if data.keeps_gaps and (gaps := np.isnan(data.values).sum()):
         notes.append(f"filled in {count_of(gaps, 'missing value')}")
@@ -99,6 +114,31 @@ def fit_model(data: Dataset, family: str, recipe: Recipe) -> FittedModel:
     classifier = fit_classifier(family, examples, recipe) if data.classes else None
     notes = list(dict.fromkeys(notes))
     return FittedModel(features, classifier, sizes, data.frequencies, notes, data.task)
+
+
+def teaches_occurrence(cases: Dataset) -> bool:
+    return cases.has_misses and min(cases.misses.sum(), is_severe(cases).sum()) >= FEWEST_OUTCOMES
+
+
+def is_severe(cases: Dataset) -> Flags:
+    return exceeds(np.array(cases.sizes_mm), SEVERE_SIZE_MM)
+
+
+def as_occurrences(cases: Dataset) -> Dataset:
+    """In two classes. Hail under 1 in is with the misses."""
+    labels = is_severe(cases).astype(np.intp)
+    classes = ["no severe hail", "severe hail"]
+    return replace(cases, classes=classes, labels=labels, sizes_mm=None, has_misses=False)
+
+
+def fit_with_occurrence(cases: Dataset, family: str, recipe: Recipe) -> FittedModel:
+    """Size from the cases with hail, and the chance of severe hail from all, by one family."""
+    model = fit_model(cases, family, recipe)
+    every_case = {"balance": False, "drop_outliers": False, "drop_collinear": False}
+    occurrences = as_occurrences(cases).with_predictors(model.features.predictors)
+    occurrence = fit_model(occurrences, family, recipe.model_copy(update=every_case))
+    notes = [*model.notes, *(f"{note} (for p_severe_hail)" for note in occurrence.notes)]
+    return replace(model, occurrence=occurrence, notes=notes)
 
 
 def _examples(data: Dataset, features: Features, notes: list[str]) -> Examples:
@@ -129,7 +169,12 @@ def export(model: FittedModel, values: Floats, *, beyond: bool = True) -> tuple[
     """The graph, and its largest departure from the model on and `beyond` the `values`."""
     graph = _compile(model)
     rows = rows_to_check(values, gaps=model.features.fills is not None, beyond=beyond)
-    opened = Graph(graph, sizes=model.sizes is not None, classes=model.classifier is not None)
+    opened = Graph(
+        graph,
+        sizes=model.sizes is not None,
+        classes=model.classifier is not None,
+        occurrence=model.occurrence is not None,
+    )
     advice = "; try stronger regularisation or another family"
     return graph, checked_error(opened.run(rows), model.outputs(rows), advice)
 
@@ -142,5 +187,8 @@ def _compile(model: FittedModel) -> bytes:
         outputs[POSTERIORS] = model.classifier.compile(graph, features)
     if model.sizes:
         outputs[CLASS_SIZES if outputs else SIZE] = model.sizes.regression.compile(graph, features)
+    if (occurrence := model.occurrence) and occurrence.classifier:
+        pair = occurrence.classifier.compile(graph, occurrence.features.compile(graph))
+        outputs[OCCURRENCE] = graph.add("Gather", pair, np.array([1]), axis=1)
     columns = len(model.fitted_frequencies) or 1
     return graph.finish(outputs, predictors=len(model.features.predictors), classes=columns)

@@ -14,6 +14,7 @@ from hailodds.models.manifest import Setting, Task
 from hailodds.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
 
 REFERENCE_CASES = 2000
+_GROUP = "The columns that mark related cases, or none. By default the days of a date or time."
 _NETWORK = ("hidden", "activation", "decay", "seeds", "iterations")
 
 
@@ -46,7 +47,10 @@ Decay = Annotated[float, Field(ge=1e-12, le=1e12)]
 Seeds = Annotated[int, Field(ge=1, le=100)]
 SizeModel = Literal["ridge", "mlp"]
 Activation = Literal["logistic", "tanh", "relu"]
-Ordered = Annotated[bool, Field(description="Whether the classes have an order, as RPS needs.")]
+Ordered = Annotated[
+    bool,
+    Field(description="Whether the classes have an order, as RPS needs. Text needs --classes."),
+]
 Multilabel = Annotated[
     bool, Field(description="--target names columns of 0 and 1: labels that can occur together.")
 ]
@@ -95,9 +99,7 @@ class TableOptions(Options):
     predictors: Names | None = Field(
         None, description="The columns to predict from. By default every other column of numbers."
     )
-    group: Names | None = Field(
-        None, description="The columns that mark related cases, such as a day. They stay together."
-    )
+    group: Names | None = Field(None, description=_GROUP)
     units: dict[Name, Name] | None = Field(
         None, description="The units of columns, such as size:in,shear_0_6km:kt."
     )
@@ -269,9 +271,7 @@ class SelectOptions(BundleOptions, Preparation):
 
 class AssessmentOptions(Options):
     target: Target = Field(description="The column of what was observed: sizes in mm, or classes.")
-    group: Names | None = Field(
-        None, description="The columns that mark related cases. By default day, if there is one."
-    )
+    group: Names | None = Field(None, description=_GROUP)
     units: dict[Name, Name] | None = Field(
         None, description="Units that differ from the bundle's, such as size:in,shear_0_6km:kt."
     )
@@ -307,6 +307,9 @@ class CasesOptions(Options):
     )
     whole_days: bool = Field(
         False, description="Match reports by their local date alone, whatever their time of day."
+    )
+    keep_misses: bool = Field(
+        False, description="Keep a sounding that has no report, with size 0, to learn occurrence."
     )
     columns: dict[Role, Name] | None = Field(
         None,

@@ -43,7 +43,7 @@ class Made(Protocol):
 
 
 class Outputs:
-    """The files that a command will write. One that it could not is refused before the work."""
+    """The files that a command will write."""
 
     def __init__(
         self,
@@ -55,10 +55,15 @@ class Outputs:
         self.bundle = None if bundle is None else Path(bundle)
         self.html, self.out_of_fold = (Path(p) if p else None for p in (html, out_of_fold))
         self.overwrite = overwrite
+
+    def check(self, *inputs: Any) -> None:
+        """Refuse before the work. `inputs` are all that the command reads, as files or not."""
+        files = [Path(each) for each in inputs if isinstance(each, str | PathLike)]
+        for path in (self.bundle, self.html, self.out_of_fold):
+            check_writable(path, overwrite=self.overwrite, inputs=list(filter(Path.exists, files)))
         if self.bundle:
-            check_bundle_writable(self.bundle, overwrite=overwrite)
-        check_writable(self.html, overwrite=overwrite)
-        check_table_writable(self.out_of_fold, "--out-of-fold", overwrite=overwrite)
+            check_bundle_writable(self.bundle, overwrite=self.overwrite)
+        check_table_suffix(self.out_of_fold, "--out-of-fold")
         paths = [path.resolve() for path in (self.bundle, self.html, self.out_of_fold) if path]
         if len(set(paths)) < len(paths):
             raise InputError("--output, --html and --out-of-fold must each have their own path")
@@ -100,10 +105,9 @@ def save_bundle(manifest: Manifest, graph: bytes, folder: Path, *, overwrite: bo
         open_bundle(read_bundle(draft))
 
 
-def check_table_writable(path: Path | None, flag: str, *, overwrite: bool) -> None:
+def check_table_suffix(path: Path | None, flag: str) -> None:
     if path and path.suffix.lower() not in SUFFIXES:
         raise InputError(f"must end in one of {listing(SUFFIXES)}", flag)
-    check_writable(path, overwrite=overwrite)
 
 
 def write_frame(frame: pl.DataFrame, path: Path, *, overwrite: bool) -> None:

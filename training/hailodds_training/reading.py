@@ -1,9 +1,10 @@
 """From a file or a frame to a data set."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import date
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
@@ -24,26 +25,26 @@ from hailodds.arrays import (
 from hailodds.errors import InputError, count_of, listing, quote, refuse_rows
 from hailodds.io.read import from_frame, read_table
 from hailodds.io.table import Table, as_text, plain_heading
-from hailodds.io.table_times import dates_from, read_times
+from hailodds.io.table_times import dates_from, day_columns, days_of, read_times
 from hailodds.limits import local_limits
 from hailodds.models.manifest import ESCAPED_IN_JSON, Manifest, Task
 from hailodds.options import suggestion
+from hailodds.plausibility import must_be_inches, sentinels_in
 from hailodds.soundings.predictors import PREDICTORS
-from hailodds.times import utc_time
 from hailodds.units import convert
 from hailodds_training import sars
 from hailodds_training.dataset import Dataset
-from hailodds_training.options import FitOptions, Preparation, TableOptions
+from hailodds_training.options import FitOptions, ImportOptions, Preparation, TableOptions
 
 _Options = TypeVar("_Options", bound=TableOptions)
+_REACH = ("radius_km", "window_hours")
 # The size and the count of reports are known only after the storm, and SHIP is the baseline.
-_NO_PREDICTORS = ("time", "day", "latitude", "longitude", "ship", "size_mm", "reports")
+_NO_PREDICTORS = ("time", "day", "latitude", "longitude", "ship", "size_mm", "reports", *_REACH)
 _IN_PARTS = ["year", "month", "day"]
 _YES_NO = {"0": 0, "false": 0, "no": 0, "1": 1, "true": 1, "yes": 1}
 _MOST_CATEGORIES = 200
 _RARE = 3
 _LARGEST_VALUE = 1e15  # the service refuses more
-_USUAL_SENTINELS = {-99.0, -999.0, -9999.0, -99999.0, 9999.0, 99999.0}
 # Anything meant as a number, however it is spelled, but not a date such as 23.05.1995.
 _MEANT_AS_NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.\d)[-+−(]?[.,]?\d[\d.,\s']*([eE][-+]?\d+)?[-)%]?")
 # What pandas, Dask, Spark, polars and R call a column of row numbers. A predictor could have one
@@ -64,7 +65,19 @@ def load(source: Any, options: _Options) -> tuple[Dataset, _Options]:
     wanted = [*target_columns(options), *(options.group or []), *(options.predictors or [])]
     table = open_table(source, wanted, options.sheet)
     options = with_case_defaults(table, options)
-    return to_dataset(table, options), options
+    data = to_dataset(table, options)
+    if not (isinstance(options, Preparation | ImportOptions) and _lacks_order(data, options)):
+        return data, options
+    if "ordered" in options.model_fields_set:
+        raise InputError(f"is needed, to give the order of {listing(data.classes)}", "--classes")
+    note = "the classes are taken to have no order, so there is no RPS; --classes gives them one"
+    return data.with_notes(note), options.model_copy(update={"ordered": False})
+
+
+def _lacks_order(data: Dataset, options: Preparation | ImportOptions) -> bool:
+    """The alphabet is no order. Numbers have their own, and two classes score alike either way."""
+    guessed = options.ordered and data.task == "classes" and not (options.classes or options.edges)
+    return guessed and len(data.classes) > 2 and None in map(as_number, data.classes)
 
 
 def open_table(source: Any, wanted: list[str], sheet: str | None = None) -> Table:
@@ -104,13 +117,12 @@ def _is_of_cases(table: Table) -> bool:
 
 
 def with_case_defaults(table: Table, options: _Options) -> _Options:
-    """Its predictors' units and its days, wherever no flag says otherwise."""
+    """Its predictors' units, wherever no flag says otherwise."""
     if not _is_of_cases(table):
         return options
-    group = options.group or (["day"] if table.has("day") else None)
-    names = set(options.predictors or table.headings) - {options.target, *(group or [])}
+    names = set(options.predictors or table.headings) - {options.target, *(options.group or [])}
     units = {name: each.unit for name, each in PREDICTORS.items() if name in names}
-    return options.model_copy(update={"group": group, "units": units | (options.units or {})})
+    return options.model_copy(update={"units": units | (options.units or {})})
 
 
 class _Layout(NamedTuple):
@@ -136,9 +148,15 @@ def to_dataset(table: Table, options: TableOptions, like: Manifest | None = None
     dated = []
     if isinstance(options, FitOptions) and options.holdout_after:
         dated = date_columns(table, options.date_column)
-    reserved, categorical = [*targets, *(options.group or []), *dated], list(layout.categories)
+    group, by_days = _group_columns(table, options, targets)
+    reserved, categorical = [*targets, *group, *dated], list(layout.categories)
     table.columns([*reserved, *categorical])
     notes = [*table.notes, *([f"cases are dated by {listing(dated)}"] if dated else [])]
+    if by_days:
+        notes.append(
+            f"folds and intervals keep each day of {listing(group)} together; --group none turns "
+            "that off"
+        )
     names = options.predictors or default_predictors(table, reserved, categorical, notes)
     check_predictors(names, targets, categorical)
     has_sizes = bool(options.edges) or layout.task == "regression"
@@ -149,36 +167,82 @@ def to_dataset(table: Table, options: TableOptions, like: Manifest | None = None
     values, categories = np.empty((len(table), len(names))), {}
     for place, name in enumerate(names):
         if name in categorical:
-            found = read_categories(table, name, layout.categories[name], options)
+            found = read_categories(table, name, layout.categories[name], options, notes)
             values[:, place] = np.where(found.codes < 0, np.nan, found.codes)
             categories[name] = found.names
             notes += () if like else rare_categories(name, found)
         else:
             values[:, place] = read_numbers(table, name, units.get(name), options, notes)
     sizes_mm = read_sizes_mm(table, targets[0], options, notes) if has_sizes else None
-    codes, classes = _outcomes(table, targets, layout.task, sizes_mm, options)
+    codes, classes = _outcomes(table, targets, layout.task, sizes_mm, options, notes)
     if isinstance(options, Preparation):
         check_class_names(classes)
         notes += _advice(names, classes, options)
-    groups = table.labels(options.group, literal=True) if options.group else None
-    data = Dataset(
+    return Dataset(
         predictors=names,
         units=units,
         classes=classes,
         values=values,
         labels=codes,
         sizes_mm=sizes_mm,
-        groups=sorted_labels(groups).codes if groups else None,
+        groups=_groups(table, group, notes, by_days=by_days) if group else None,
+        grouped_by=" and ".join(group) or None,
+        by_days=by_days,
+        has_misses=sizes_mm is not None and _has_misses(sizes_mm, codes, like),
+        reach=_reach(table),
         notes=tuple(notes),
         categories=categories,
         keeps_gaps=layout.keeps_gaps,
         rows=np.arange(len(table)),
-        tags=_tags(table, options.group or []),
+        tags=_tags(table, group),
         dates=read_dates(table, dated) if dated else None,
     )
-    gappy = [name for name, column in zip(names, values.T, strict=True) if np.isnan(column).any()]
-    gappy += targets if "the target" in data.missing() else []
-    return data.with_notes(*table.gaps(gappy, options.missing))
+
+
+def _group_columns(
+    table: Table, options: TableOptions, targets: list[str]
+) -> tuple[list[str], bool]:
+    """The columns that mark related cases, and whether they are the table's days, found unasked."""
+    if options.group:
+        return [] if [name.casefold() for name in options.group] == [
+            "none"
+        ] else options.group, False
+    found = day_columns(table)
+    if not found and table.has("day") and not is_among("day", options.predictors or []):
+        found = ["day"]  # numbered, not dated
+    found = [] if any(is_among(name, targets) for name in found) else found
+    return found, bool(found)
+
+
+def _groups(table: Table, columns: list[str], notes: list[str], *, by_days: bool) -> Integers:
+    if not by_days:
+        return sorted_labels(table.labels(columns, literal=True)).codes
+    codes, days = sorted_labels(days_of(table, columns))
+    if undated := np.count_nonzero(codes < 0):
+        notes.append(f"the {count_of(undated, 'case')} with no date count as one day")
+    return np.where(codes < 0, len(days), codes)
+
+
+def _has_misses(sizes_mm: Floats, labels: Integers, like: Manifest | None) -> bool:
+    """Not where a size of 0 has a class to itself, or is among the bundle's own sizes."""
+    if like:
+        own_mm = [row[0] for row in (like.size_quantiles_mm or {}).values()]
+        is_size = not min(own_mm, default=like.smallest_size_mm)
+    else:
+        is_size = labels.ndim == 1 and not sizes_mm[labels == 0].any()
+    return bool((sizes_mm == 0).any()) and not is_size
+
+
+def _reach(table: Table) -> str | None:
+    """What `cases --keep-misses` wrote of its matching. An empty window is the whole day."""
+    if not (_is_of_cases(table) and all(map(table.has, _REACH))):
+        return None
+    reaches = np.unique(np.nan_to_num(table.numbers(_REACH), nan=-1), axis=0)
+    phrases = (
+        f"within {km:g} km " + ("that day" if hours < 0 else f"and {hours:g} h")
+        for km, hours in reaches
+    )
+    return " or ".join(phrases)
 
 
 def _layout(options: TableOptions, like: Manifest | None) -> _Layout:
@@ -201,18 +265,23 @@ def _units(names: list[str], sizes: list[str], options: TableOptions) -> dict[st
 
 
 def _outcomes(
-    table: Table, targets: list[str], task: Task, sizes_mm: Floats | None, options: TableOptions
+    table: Table,
+    targets: list[str],
+    task: Task,
+    sizes_mm: Floats | None,
+    options: TableOptions,
+    notes: list[str],
 ) -> tuple[Integers, list[str]]:
     if task == "multilabel":
         if options.edges:
             raise InputError("does not apply to --multilabel", "--edges")
-        return read_presence(table, targets, options), targets
+        return read_presence(table, targets, options, notes), targets
     if task == "regression":
         return np.empty((len(table), 0), dtype=np.intp), []
     if sizes_mm is not None and options.edges:
         codes = np.where(np.isnan(sizes_mm), -1, classify(sizes_mm, options.edges))
         return codes, options.classes or interval_names(options.edges)
-    codes, classes = read_classes(table, targets[0], options)
+    codes, classes = read_classes(table, targets[0], options, notes)
     if len(classes) < 2:
         raise InputError("must have at least two classes", targets[0])
     return codes, classes
@@ -228,7 +297,7 @@ def _tags(table: Table, groups: list[str]) -> dict[str, NDArray[np.object_]]:
 def _advice(names: list[str], classes: list[str], options: Preparation) -> Iterator[str]:
     """What a model of this table would lack, for want of a flag."""
     guessed = options.task == "classes" and not (options.classes or options.edges)
-    if options.ordered and len(classes) > 2 and guessed:
+    if options.ordered and len(classes) > 2 and guessed and None not in map(as_number, classes):
         yield f"RPS takes the order to be {listing(classes)}; see --classes and --no-ordered"
     if options.edges and "significant" in classes:
         yield (
@@ -240,14 +309,8 @@ def _advice(names: list[str], classes: list[str], options: Preparation) -> Itera
 
 
 def date_columns(table: Table, named: list[str] | None) -> list[str]:
-    """A day may also be that of the month, and a time that of the day, so look at the cells."""
-    if named:
-        return named
-    if all(map(table.has, _IN_PARTS)):
-        return _IN_PARTS
-    for name in filter(table.has, ("date", "day", "time")):
-        if any(map(utc_time, table.labels([name]).names)):
-            return [name]
+    if found := named or day_columns(table):
+        return found
     message = "needs dates such as 2024-05-21 under date, day or time; or give --date-column"
     raise InputError(message, "--holdout-after")
 
@@ -310,13 +373,27 @@ def sorted_labels(labels: Labels) -> Labels:
     return Labels(recoded[labels.codes], [shown[spelling] for spelling in order])
 
 
+def _labels(
+    table: Table, column: str, known: Collection[str], options: TableOptions, notes: list[str]
+) -> Labels:
+    """A column's labels, but for numbers that mean missing. One of `known` is no sentinel."""
+    codes, seen = table.labels([column])
+    kept = set() if options.missing else set(map(loose_spelling, known))
+    numbers = np.array([None if loose_spelling(n) in kept else as_number(n) for n in seen], float)
+    missing = sentinels_in(numbers) if options.missing is None else options.missing
+    marked = np.isnan(without_sentinels(numbers, missing)) & ~np.isnan(numbers)
+    if marked.any() or (codes < 0).any():
+        notes += table.gaps([column], missing)
+    recoded = np.append(np.where(marked, -1, np.cumsum(~marked) - 1), -1)
+    return Labels(recoded[codes], list(compress(seen, ~marked)))
+
+
 def _recoded(
-    table: Table, column: str, places: dict[str, int], missing: list[float] | None, allowed: str
+    table: Table, column: str, found: Labels, places: dict[str, int], allowed: str
 ) -> Integers:
     """Each cell's entry in `places`, however it is spelled; −1 where it is missing."""
-    codes, seen = table.labels([column])
+    codes, seen = found
     known = {loose_spelling(name): place for name, place in places.items()}
-    known |= {loose_spelling(str(number)): -1 for number in missing or []}
     unknown = -2
     recoded = np.array([*(known.get(loose_spelling(name), unknown) for name in seen), -1])[codes]
     with table.located():
@@ -326,41 +403,41 @@ def _recoded(
     return recoded
 
 
-def _named(
-    table: Table, column: str, names: list[str], options: TableOptions, whose: str
-) -> Labels:
+def _named(table: Table, column: str, found: Labels, names: list[str], whose: str) -> Labels:
     places = {name: place for place, name in enumerate(names)}
     allowed = f"one of {whose}, {listing(names)}"
-    return Labels(_recoded(table, column, places, options.missing, allowed), names)
+    return Labels(_recoded(table, column, found, places, allowed), names)
 
 
-def _distinct(table: Table, column: str, options: TableOptions) -> list[str]:
-    seen = sorted_labels(table.labels([column])).names
-    return [name for name in seen if as_number(name) not in (options.missing or [])]
-
-
-def read_classes(table: Table, target: str, options: TableOptions) -> Labels:
-    names = options.classes or _distinct(table, target, options)
+def read_classes(table: Table, target: str, options: TableOptions, notes: list[str]) -> Labels:
+    found = _labels(table, target, options.classes or [], options, notes)
+    names = options.classes or sorted_labels(found).names
     if len(names) > local_limits().max_classes:
         raise InputError(f"has {len(names):,} labels; if they are sizes, give --edges", target)
-    return _named(table, target, names, options, "--classes")
+    return _named(table, target, found, names, "--classes")
 
 
-def read_presence(table: Table, targets: list[str], options: TableOptions) -> Integers:
+def read_presence(
+    table: Table, targets: list[str], options: TableOptions, notes: list[str]
+) -> Integers:
     """A column for each label: 1 where it occurred, and 0 where it did not."""
     local_limits().check("max_classes", len(targets), "labels")
     allowed = "0 or 1, false or true, no or yes"
-    return np.column_stack([_recoded(table, t, _YES_NO, options.missing, allowed) for t in targets])
+    found = {name: _labels(table, name, [], options, notes) for name in targets}
+    return np.column_stack(
+        [_recoded(table, name, found[name], _YES_NO, allowed) for name in targets]
+    )
 
 
 def read_categories(
-    table: Table, column: str, names: list[str] | None, options: TableOptions
+    table: Table, column: str, names: list[str] | None, options: TableOptions, notes: list[str]
 ) -> Labels:
-    names = names or _distinct(table, column, options)
+    found = _labels(table, column, names or [], options, notes)
+    names = names or sorted_labels(found).names
     if len(names) > _MOST_CATEGORIES:
         message = f"has {len(names):,} categories, and the most is {_MOST_CATEGORIES}; merge some"
         raise InputError(message, column)
-    return _named(table, column, names, options, "the bundle's categories")
+    return _named(table, column, found, names, "the bundle's categories")
 
 
 def rare_categories(column: str, found: Labels) -> Iterator[str]:
@@ -377,14 +454,24 @@ def check_class_names(classes: list[str]) -> None:
         raise InputError(f"{listing(alike)} would head the same column; rename one", "--classes")
 
 
+def without_missing(
+    table: Table, name: str, values: Floats, missing: list[float] | None, notes: list[str]
+) -> Floats:
+    """NaN for the numbers in `missing` or, if it is not given, for sentinels. All are counted."""
+    if missing is None and (missing := sentinels_in(values)):
+        shown = listing(f"{each:g}" for each in missing)
+        notes.append(f"in {name}, {shown} is taken to mean missing; --missing '' keeps it")
+    known = without_sentinels(values, missing)
+    notes += table.gaps([name], missing) if np.isnan(known).any() else ()
+    return known
+
+
 def read_numbers(
     table: Table, name: str, unit: str | None, options: TableOptions, notes: list[str]
 ) -> Floats:
     # True and false are 1 and 0, but never of a quantity that has a unit.
     cells = table.numbers([name], booleans=not unit and name not in PREDICTORS)[:, 0]
-    values = without_sentinels(cells, options.missing)
-    for sentinel in sorted(_USUAL_SENTINELS & {np.fmin.reduce(values), np.fmax.reduce(values)}):
-        notes.append(f"{name} holds {sentinel:g}; if that means missing, name it in --missing")
+    values = without_missing(table, name, cells, options.missing, notes)
     least, most = -_LARGEST_VALUE, _LARGEST_VALUE
     if unit and (given := (options.units or {}).get(name)):
         values = convert(values, given=given, wanted=unit, field=name)
@@ -403,6 +490,13 @@ def read_sizes_mm(table: Table, target: str, options: TableOptions, notes: list[
     sizes_mm = read_numbers(table, target, "mm", options, notes)
     with table.located():
         refuse_rows(sizes_mm < 0, target, lambda row: _impossible(sizes_mm[row], "0 or more"))
+    largest = np.fmax.reduce(sizes_mm)
+    if must_be_inches(largest) and target not in (options.units or {}):
+        raise InputError(
+            f"the largest {target} is {largest:g}, too small for hail in mm; give its unit, as in "
+            f"{target}:in, or {target}:mm to take it as it is",
+            "--units",
+        )
     return sizes_mm.round(9)  # so that 1.5 in is 38.1 mm
 
 

@@ -11,7 +11,7 @@ from hailodds import verify
 from hailodds.arrays import Floats, Integers, exceeds
 from hailodds.models.manifest import Estimate
 from hailodds.models.sizes import SIZE_FIELDS
-from hailodds.units import SIGNIFICANT_SIZE_MM
+from hailodds.units import SEVERE_SIZE_MM, SIGNIFICANT_SIZE_MM
 from hailodds.verification.results import Report, Score, Scored, Scores
 from hailodds_training.dataset import Dataset
 from hailodds_training.logits import fit_logits, log_term, standard_errors
@@ -49,18 +49,22 @@ def verify_classes(probabilities: Floats, data: Dataset, **options: Any) -> Repo
         forecasts=probabilities,
         observations=[data.classes[label] for label in data.labels] if exclusive else data.labels,
         classes=data.classes,
-        blocks=data.groups,
+        blocks=data.resampled,
+        missing=[],
         **options,
     )
 
 
-def verify_significant(chances: Floats, data: Dataset, **options: Any) -> Report:
+def verify_significant(
+    chances: Floats, data: Dataset, size_mm: float = SIGNIFICANT_SIZE_MM, **options: Any
+) -> Report:
     return verify(
         kind="binary",
         forecasts=chances,
         observations=data.sizes_mm,
-        threshold=SIGNIFICANT_SIZE_MM,
-        blocks=data.groups,
+        threshold=size_mm,
+        blocks=data.resampled,
+        missing=[],
         **options,
     )
 
@@ -70,7 +74,8 @@ def verify_sizes(sizes_mm: Floats, data: Dataset, **options: Any) -> Report:
         kind="continuous",
         forecasts=sizes_mm,
         observations=data.sizes_mm,
-        blocks=data.groups,
+        blocks=data.resampled,
+        missing=[],
         **options,
     )
 
@@ -83,6 +88,12 @@ def score(predictions: Predictions, data: Dataset, **options: Any) -> Scores:
         for ours, theirs in names.items()
         if theirs in scored.scores
     }
+
+
+def score_occurrence(chances: Floats, cases: Dataset, **options: Any) -> Scores:
+    """Of `p_severe_hail`, on cases with and without hail."""
+    scores = verify_significant(chances, cases, SEVERE_SIZE_MM, **options).events["event"].scores
+    return {f"severe_hail_{name}": scores[name] for name in ("auc", "brier", "brier_skill")}
 
 
 def differences(
@@ -140,9 +151,11 @@ def _verifications(
         yield report.events["event"], {"significant_brier": "brier"}
 
 
-def measure(predictions: Predictions, data: Dataset, **options: Any) -> Scores:
+def measure(
+    predictions: Predictions, data: Dataset, *, ordered: bool = True, **options: Any
+) -> Scores:
     """Those of `score`, the area under the ROC curve for 2 in, and the calibration slope."""
-    scores = score(predictions, data, **options)
+    scores = score(predictions, data, ordered=ordered, **options)
     if predictions.p_significant is not None:
         event = verify_significant(predictions.p_significant, data, **options).events["event"]
         scores["significant_auc"] = event.scores["auc"]
@@ -169,6 +182,8 @@ def calibration_slope(predictions: Predictions, data: Dataset) -> Score:
         return Score(value=None, standard_error=None, low=None, high=None, undefined=reason)
     terms = log_term(probabilities)
     fit = fit_logits(terms, labels, penalty=_SLOPE_PENALTY)
+    if data.too_few_days:
+        return Score(value=fit.weights[0], standard_error=None, low=None, high=None, undefined=None)
     error = standard_errors(fit, terms, labels, data.blocks)[0]
     return with_interval(fit.weights[0], error, data.blocks)
 

@@ -22,10 +22,10 @@ from hailodds.render.terminal import Advance
 from hailodds.verification.results import Event, Report
 from hailodds.version import __version__
 from hailodds_training.crossval import within
-from hailodds_training.dataset import Dataset
+from hailodds_training.dataset import FEWEST_CASES, Dataset
 from hailodds_training.families.networks import Networks
 from hailodds_training.fitting import Fit, check_inputs, train
-from hailodds_training.model import FEWEST_CASES, FittedModel, fit_model
+from hailodds_training.model import FittedModel, fit_model
 from hailodds_training.options import FitOptions, Preparation, Recipe, SelectOptions
 from hailodds_training.outputs import Progress, quietly
 from hailodds_training.reading import load
@@ -121,7 +121,7 @@ class Runner:
         self, data: Dataset, recipes: list[Recipe], trials: int, advance: Advance
     ) -> tuple[list[list[Trial]], int]:
         """Each recipe's trials, and how many of them an earlier run had finished."""
-        data = replace(data, sizes_mm=None, notes=(), tags={})
+        data = replace(data, sizes_mm=None, has_misses=False, notes=(), tags={})
         keys = [[_key(data, recipe, number) for number in range(trials)] for recipe in recipes]
         self._keys.extend(key for row in keys for key in row)
         finished: dict[str, Trial] = {}
@@ -236,7 +236,7 @@ def select_network(
     check_inputs(data, options, options)
     recipes = recipes_to_try(options)
     with progress("Trials", len(recipes) * options.trials) as advance:
-        trials, resumed = runner.run(data, recipes, options.trials, advance)
+        trials, resumed = runner.run(data.hail, recipes, options.trials, advance)
     settings = list(map(_candidate, recipes, trials))
     weights = [_weight_count(each, data) for each in settings]
     best, chosen = one_standard_error_rule([each.loss for each in settings], weights)

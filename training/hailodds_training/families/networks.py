@@ -219,7 +219,10 @@ class Thresholded:
 def fit_ordinal(examples: Examples, recipe: Recipe) -> Thresholded:
     """Regress the class's rank by least squares, then place the thresholds."""
     if not recipe.ordered:
-        raise InputError("the family ordinal needs classes that have an order", "--no-ordered")
+        raise InputError(
+            "the family ordinal needs classes that have an order: list them in that order under "
+            "--classes, without --no-ordered"
+        )
     network = fit_regression_mlp(examples, examples.labels.astype(np.float64), recipe)
     return Thresholded(network, fit_cuts(network.of(examples.features), examples.labels))
 

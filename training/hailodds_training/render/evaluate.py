@@ -8,6 +8,7 @@ import numpy as np
 from hailodds.plots.diagrams import diagrams_for, picture_of
 from hailodds.render.html import Section, TextTable
 from hailodds.render.numbers import estimate
+from hailodds.units import SEVERE_SIZE_MM
 from hailodds.verification.results import Report, Scores
 from hailodds_training.assessment import Assessed, Assessment
 from hailodds_training.calibration import Calibrated
@@ -23,6 +24,8 @@ _LEADING = {
     "calibration_slope": ("calibration slope", 2),
     "size_bias_mm": ("size bias, mm", 1),
     "size_rmse_mm": ("size RMSE, mm", 1),
+    "severe_hail_auc": ("AUC, severe hail", 3),
+    "severe_hail_brier_skill": ("Brier skill, severe hail", 3),
 }
 _DRAWN = ("roc", "attributes", "corp", "discrimination", "contingency", "scatter")
 _SHIP = "calibrated SHIP"
@@ -69,11 +72,15 @@ def _evaluation(found: Evaluated) -> list[Section]:
 def _calibration(found: Calibrated) -> list[Section]:
     text = f"{_cases(found)} The log odds of {found.original} were multiplied by "
     text += f"{found.slope:.2f} and shifted to fit them."
-    notes = [*found.assessment.data.notes]
+    assessment = found.assessment
+    notes = [*assessment.data.notes]
     if not found.slope:
         notes.append(f"{found.original} has no skill here: the new bundle gives the class shares")
-    elif (found.before.differences["rpss"].value or 0) <= 0:
-        notes.append(f"recalibration did not raise the RPSS; {found.original} serves as well")
+    elif assessment.skill(found.scores) <= assessment.skill(found.before.scores):
+        name = assessment.skill_name
+        notes.append(f"recalibration did not raise the {name}; {found.original} serves as well")
+    if found.manifest.occurrence:
+        notes.append("p_severe_hail is kept as it was; fit learns it anew")
     rows = {
         f"{found.model}, cross-validated": found.scores,
         f"{found.original}, as it was": found.before.scores,
@@ -127,6 +134,9 @@ def _diagrams(predictions: Predictions, assessment: Assessment) -> Iterator[Sect
     if predictions.p_significant is not None:
         report = verify_significant(predictions.p_significant, data, **options)
         yield _drawn("Hail of 2 in or more", report, ("roc", "attributes", "economic-value"))
+    if (chances := assessment.p_severe_hail) is not None:
+        report = verify_significant(chances, assessment.cases, SEVERE_SIZE_MM, **options)
+        yield _drawn("Hail of 1 in or more", report, ("roc", "attributes", "economic-value"))
     if predictions.size_mm is not None:
         report = verify_sizes(predictions.size_mm, data, resamples=0)
         yield _drawn("Expected size, mm", report, _DRAWN)

@@ -17,15 +17,16 @@ from hailodds.plots.diagrams import picture_of
 from hailodds.plots.style import COLOURS, GUIDE, plain
 from hailodds.render.html import Picture, Section, TextTable
 from hailodds.render.numbers import number
+from hailodds.units import SEVERE_SIZE_MM
 from hailodds.verification.results import Report
-from hailodds_training.crossval import Importances, out_of_sample
+from hailodds_training.crossval import Importances, chances_out_of_sample, out_of_sample
 from hailodds_training.dataset import Dataset, bin_edges
 from hailodds_training.features import spreads, typical_values
 from hailodds_training.fitting import IMPORTED, Discriminant, Fit, discriminants
 from hailodds_training.model import FittedModel, corrected
 from hailodds_training.outputs import Printout
 from hailodds_training.render import as_document, colours_of, legend_below, panels, picture
-from hailodds_training.scoring import Predictions, verify_classes, verify_sizes
+from hailodds_training.scoring import Predictions, verify_classes, verify_significant, verify_sizes
 
 _MOST_DRAWN = 12
 _BINS = 120
@@ -73,6 +74,15 @@ def fit_sections(fit: Fit, draw: bool) -> list[Section]:
     for each in manifest.independent_scores:
         text = f"{count_of(each.cases, 'case')}, {each.validation}."
         found.append(Section(f"Skill on {each.name}", text, tables=[_scores(each.scores)]))
+    if event := manifest.occurrence:
+        text = (
+            f"p_severe_hail is the chance of {event.event}, given {event.conditional_on}. It was "
+            f"learnt from all {len(fit.cases):,} cases, of which {100 * event.frequency:.0f} % had "
+            "such hail. Its scores are those named severe_hail."
+        )
+        found.append(
+            Section("Occurrence", text, pictures=_occurrence_pictures(fit) if draw else [])
+        )
     if draw and fit.importance:
         found += _predictor_sections(fit, data, fit.importance)
     if functions := _discriminants(fit):
@@ -125,6 +135,12 @@ def _forecast_pictures(fit: Fit) -> list[Picture]:
         sizes = verify_sizes(predictions.size_mm, data, resamples=0)
         pictures.append(picture_of("scatter", sizes))
     return pictures
+
+
+def _occurrence_pictures(fit: Fit) -> list[Picture]:
+    chances = chances_out_of_sample(fit.cases, fit.case_folds)
+    report = verify_significant(chances, fit.cases, SEVERE_SIZE_MM, seed=fit.manifest.seed)
+    return [picture_of("roc", report), picture_of("attributes", report)]
 
 
 def _refinement(report: Report) -> Picture:

@@ -17,7 +17,7 @@ def printout(selection: Selection, *, draw: bool) -> Printout:
     sections, document = _sections(selection, draw), as_document(replace(selection, bundle=None))
     if fit := selection.bundle:
         # The table's notes are shown once, with the choice.
-        sections += fit_sections(replace(fit, data=replace(fit.data, notes=())), draw)
+        sections += fit_sections(replace(fit, cases=replace(fit.cases, notes=())), draw)
         document["bundle"] = fit_document(fit)
     return Printout(sections, document)
 
