@@ -166,7 +166,7 @@ def test_the_page_has_the_diagnosis_and_diagrams_and_keeps_names_as_text(blunter
     assert "<b>" not in page
 
 
-def test_a_bundle_of_format_1_is_recalibrated_into_format_2():
+def test_a_bundle_of_format_1_is_recalibrated_into_the_present_format():
     old = local_model(str(ROOT / "tests/fixtures/bundles/v1-labels")).manifest
     generator = np.random.default_rng(0)
     columns = {
@@ -177,7 +177,7 @@ def test_a_bundle_of_format_1_is_recalibrated_into_format_2():
     calibrate(
         ROOT / "tests/fixtures/bundles/v1-labels", table, output="new", target="kind", resamples=100
     )
-    assert local_model("new").manifest.format_version == 2
+    assert local_model("new").manifest.format_version == 3
     assert served("new", list(columns), table.drop("kind").to_numpy()).std(axis=0).max() < 0.1
 
 
@@ -202,8 +202,8 @@ def test_other_tasks_are_scored_but_not_recalibrated(blunter, options, score):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (pl.col("size_mm") / 25.4, "every case is of one class, coin"),
-        (pl.col("day") % 4, "too few days: the table has 4"),
+        (pl.col("size_mm") / 25.4, "--units: the largest size_mm is 3.9"),
+        (pl.col("size_mm") / 10, "every case is of one class, coin"),
         (pl.col("t500") + 273.15, "line 2, t500"),
         (pl.lit(None).alias("mucape"), "every case has a missing value"),
     ],

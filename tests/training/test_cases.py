@@ -14,6 +14,8 @@ from hailodds.soundings.predictors import PREDICTORS, analyse
 from hailodds.soundings.readers import read_file
 from hailodds_training import sars
 from hailodds_training.match_reports import HailReports, match, storm_days
+from hailodds_training.options import TableOptions
+from hailodds_training.reading import load
 from tests.cases import SOUNDING_FILE
 from tests.training.helpers import run
 
@@ -235,4 +237,45 @@ class TestGrids:
         Path("positions.csv").write_text(rows)
         said, found = cases("grid.nc", "--positions", "positions.csv")
         assert found.select("id", "longitude", "size_mm").rows() == [("a", -98, 70)]
-        assert "left out 1 column with no report within 185 km: b" in said
+        assert "left out 1 column with no report within 185 km at that time: b" in said
+
+
+def soundings_at(*places):
+    rows = ["file,latitude,longitude,time"]
+    for name, *rest in places:
+        Path("many").mkdir(exist_ok=True)
+        Path("many", name).write_text(SOUNDING_FILE.read_text())
+        rows.append(",".join([name, *map(str, rest)]))
+    Path("positions.csv").write_text("\n".join(rows))
+    return "many", "--positions", "positions.csv", "--keep-misses"
+
+
+def test_a_miss_lies_in_the_period_and_the_area_of_the_reports():
+    Path("reports.csv").write_text(
+        "time,latitude,longitude,size_mm\n1995-05-01T23:00Z,35,-100,30\n"
+        "1995-05-20T23:00Z,40,-102,40\n1995-05-20T23:00Z,39,-96,40\n1997-05-01T23:00Z,35,-100,30\n"
+    )
+    shown, found = cases(
+        *soundings_at(
+            ("hit", 35, -100, "1995-05-02T00:00Z"),
+            ("quiet", 35, -100, "1995-05-10T00:00Z"),
+            ("surrounded", 38, -99.5, "1995-05-10T00:00Z"),
+            ("before", 35, -100, "1995-04-10T00:00Z"),
+            ("absent_year", 35, -100, "1996-05-10T00:00Z"),
+            ("beyond", 32, -100, "1995-05-10T00:00Z"),
+        )
+    )
+    assert dict(found["id", "size_mm"].rows()) == {"hit": 30, "quiet": 0, "surrounded": 0}
+    assert "3 soundings with a time or place that the reports do not cover" in shown
+    data = load("cases.csv", TableOptions(target="size_mm", edges=[25]))[0]
+    assert (data.reach, data.predictors) == ("within 185 km and 2 h", list(PREDICTORS))
+
+
+def test_an_empty_daily_file_covers_its_day_and_an_absent_one_does_not():
+    header = "Time,Size,Location,County,State,Lat,Lon,Comments\n"
+    Path("daily").mkdir()
+    Path("daily/950501_rpts_hail.csv").write_text(header + "2300,100,A,B,KS,35.0,-100.0,C\n")
+    Path("daily/950503_rpts_hail.csv").write_text(header)
+    places = [(f"day{day}", 35, -100, f"1995-05-0{day}T23:00Z") for day in (1, 2, 3)]
+    run("cases", *soundings_at(*places), "--reports", "daily", "--output", "cases.csv")
+    assert dict(table()["id", "size_mm"].rows()) == {"day1": 25.4, "day3": 0}

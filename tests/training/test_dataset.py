@@ -32,7 +32,9 @@ def test_sizes_units_and_groups():
 
 def test_a_european_spreadsheet_reads_the_same():
     saved = "Hail cases\r\n\r\n" + TABLE.replace(",", ";").replace(".", ",").replace("size", "Size")
-    clean, other = (read(text, target="size", edges=[1, 2]) for text in (TABLE, saved))
+    clean, other = (
+        read(text, target="size", edges=[30], units={"size": "in"}) for text in (TABLE, saved)
+    )
     np.testing.assert_equal(vars(other) | {"notes": ()}, vars(clean) | {"notes": ()})
 
 
@@ -48,9 +50,10 @@ def test_classes_give_the_order():
     assert data.labels.tolist() == [1, 0]
 
 
-def test_a_likely_sentinel_is_pointed_out_until_it_is_named():
+def test_a_likely_sentinel_is_pointed_out_and_left_out():
     text = "x,kind\n-999,a\n2,b\n"
-    assert "x holds -999" in read(text, target="kind").notes[0]
+    assert "-999 is taken to mean missing" in read(text, target="kind").notes[0]
+    assert np.isnan(read(text, target="kind").values[0, 0])
     assert np.isnan(read(text, target="kind", missing=[-999]).values[0, 0])
 
 

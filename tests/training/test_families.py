@@ -76,7 +76,7 @@ def test_printed_discriminant_is_twice_the_log_odds(family, counts):
 @pytest.mark.parametrize("hidden", [[4], [6, 3]])
 def test_fused_networks_are_the_mean_of_scikit_learns(hidden, counts):
     data = gaussian_cases(counts)
-    model = fit_model(data, "mlp", Recipe(hidden=hidden, seeds=3, decay=0.3))
+    model = fit_model(data, "mlp", Recipe(hidden=hidden, activation="logistic", seeds=3, decay=0.3))
     z_scores = model.features.of(data.values)
     settings = {"activation": "logistic", "solver": "lbfgs", "alpha": 0.3, "max_iter": 2000}
     expected = [

@@ -84,7 +84,7 @@ def test_only_a_bundle_is_overwritten_and_only_when_asked(table):
     Path("out/thesis.txt").write_text("years of work")
     for target in ("out", ".", table):
         refusal = run("fit", table, *LDA, "--output", target, "--overwrite", exit_code=2)
-        assert "is not a bundle" in refusal.stderr
+        assert any(why in refusal.stderr for why in ("did not write", "replace an input"))
     assert Path("out/thesis.txt").read_text() == "years of work"
 
 
@@ -97,7 +97,7 @@ def test_reports(table):
     assert reply["discriminants"][0]["prior"] == pytest.approx(2 * np.log(30 / 50))
     for text in (printed, Path("fit.html").read_text()):
         assert "-1.02165" in text
-        assert "RPS takes the order to be a, b, c" in text
+        assert "taken to have no order" in text
 
 
 def test_a_bundle_reads_soundings_once_its_units_are_stated(table):

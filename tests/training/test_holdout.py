@@ -86,7 +86,7 @@ def test_a_divided_group_and_a_new_category_are_pointed_out(frame):
     ("columns", "options", "message"),
     [
         ({"n": 1}, {}, "needs dates such as 2024-05-21"),
-        ({"on": "01/02/2021"}, {"date_column": "on"}, "'01/02/2021' is not a time that starts"),
+        ({"on": "01/02/2021"}, {"date_column": "on"}, "'01/02/2021' could be day first"),
         ({"date": "2019-05-01"}, {}, "no case is after 2020-12-31; they run from 2019-05-01"),
         ({"date": "2021-05-01"}, {}, "no case is up to 2020-12-31"),
         ({"y": 2020}, {"date_column": "y", "holdout_after": "2020-06-01"}, "have only a year"),

@@ -64,7 +64,7 @@ def test_scikit_learns_own_labels_order_its_columns_and_priors_apply():
 @pytest.mark.parametrize(("text", "opset"), [(LOGITS, 11), (CONVOLUTION, 20)])
 def test_logits_and_weights_in_a_file_of_their_own(text, opset):
     save(text, opset=opset, save_as_external_data=True, size_threshold=0, location="weights")
-    assert "taken as logits" in wrap()["notes"][0]
+    assert "taken as logits" in wrap()["notes"][-1]
     Path("weights").unlink()
     assert answers() == pytest.approx(EXPECTED, abs=1e-5)
 
@@ -96,9 +96,10 @@ def test_columns_in_another_order_are_noticed_and_can_be_named():
 def test_a_model_of_other_frequencies_is_doubted_until_they_are_stated():
     shift = "s = Constant<value = float[3] {-2, 0, 1}>()"
     save(f"(float[n, 2] x) => (float[n, 3] y) {{ {shift} z = Gemm(x, w, b) y = Add(z, s) }}")
-    assert "give --fitted-frequencies" in wrap("--logits")["notes"][0]
+    assert "give --fitted-frequencies" in wrap("--logits")["notes"][-1]
     a, b, c = softmax(np.log(CASES.frequencies) + np.array([-2, 0, 1]))
-    assert wrap("--logits", f"--fitted-frequencies=a:{a},b:{b},c:{c}", "--overwrite")["notes"] == []
+    stated = f"--fitted-frequencies=a:{a},b:{b},c:{c}"
+    assert wrap("--logits", "--no-ordered", stated, "--overwrite")["notes"] == []
     assert answers() == pytest.approx(EXPECTED, abs=1e-5)
 
 

@@ -70,10 +70,11 @@ def cases(
     from hailodds_training import api
 
     found = api.run_cases(sources, reports, positions, options, output, overwrite=overwrite)
-    days = found.table()["day"].n_unique()
-    typer.echo(
-        f"Wrote {count_of(len(found), 'case')} on {count_of(days, 'day')} to {printable(str(output))}."
-    )
+    days, misses = found.table()["day"].n_unique(), (found.table()["reports"] == 0).sum()
+    written = f"{count_of(len(found), 'case')} on {count_of(days, 'day')}"
+    typer.echo(f"Wrote {written} to {printable(str(output))}.")
+    if options.keep_misses:
+        typer.echo(f"Of those, {misses:,} had no report, and have size 0.")
     for note in dict.fromkeys([*found.account(), *found.notes]):
         typer.echo(f"note: {printable(note)}")
 

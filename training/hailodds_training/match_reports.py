@@ -15,9 +15,9 @@ import numpy as np
 import polars as pl
 from scipy.spatial import KDTree
 
-from hailodds.arrays import Floats, Integers
+from hailodds.arrays import Flags, Floats, Integers
 from hailodds.errors import InputError, count_of, listing, quote, refuse_rows, require_extra
-from hailodds.geo import EARTH_RADIUS_KM, directions, wrapped
+from hailodds.geo import directions, wrapped
 from hailodds.io.detect import NoHeaderError, NoRowsError, recognise_grid
 from hailodds.io.files import unpacked
 from hailodds.io.hail_reports import (
@@ -26,6 +26,7 @@ from hailodds.io.hail_reports import (
     OwnTable,
     RawReports,
     check_positions,
+    date_in,
     headings_in,
     is_published,
     local_offset_h,
@@ -43,6 +44,7 @@ from hailodds.soundings.levels import Sounding
 from hailodds.soundings.predictors import PREDICTORS, analyse
 from hailodds.soundings.schemas import SoundingOptions
 from hailodds.times import hours
+from hailodds_training.coverage import among_reports, chord_of, days_spanned
 from hailodds_training.options import CasesOptions
 
 if TYPE_CHECKING:
@@ -52,6 +54,7 @@ if TYPE_CHECKING:
 _MEASURES = ("latitude", "longitude", *PREDICTORS, "ship", "size_mm")
 _EXAMPLES = 3
 _DAY_BEGINS_H = 6
+_NO_DAYS = np.array([], dtype="datetime64[D]")
 
 
 def files_in(
@@ -82,20 +85,32 @@ class HailReports(NamedTuple):
     size_mm: Floats
     first: Times
     last: Times
+    days: Times = _NO_DAYS  # the storm days that the files cover, with or without hail
+
+    def cover(self, latitude: Floats, longitude: Floats, times: Times, radius_km: float) -> Flags:
+        """Whether hail at these places and times would have been among the reports."""
+        reported, places = np.c_[self.latitude, self.longitude], np.c_[latitude, longitude]
+        in_period = np.isin(storm_days(times, longitude), self.days)
+        return in_period & among_reports(reported, places, radius_km)
 
 
 def read_reports(paths: Sequence[Path], options: CasesOptions, notes: list[str]) -> HailReports:
     """The usable reports in these files and folders. The notes count the others."""
-    parts = []
+    parts, days = [], [_NO_DAYS]
     left_out: Counter[str] = Counter()
     for path in files_in(paths):
-        with about(path), suppress(NoRowsError):  # a quiet day
+        if "rpts" in path.name:  # one of SPC's daily files, perhaps of a quiet day
+            with suppress(InputError):
+                days.append(np.array([date_in(path.name)], dtype="datetime64[D]"))
+        with about(path), suppress(NoRowsError):
             raw = _raw_reports(path, options)
             kept, lacking = raw.usable()
             left_out += Counter({reason: int(rows.sum()) for reason, rows in lacking.items()})
             spans = raw.spans(whole_days=options.whole_days)
             columns: tuple[Any, ...] = (raw.latitude, raw.longitude, raw.size_mm.round(2), *spans)
-            parts.append(HailReports(*(column[kept] for column in columns)))
+            parts.append(part := HailReports(*(column[kept] for column in columns)))
+            middles = part.first + (part.last - part.first) // 2
+            days.append(days_spanned(storm_days(middles, part.longitude)))
             if raw.assumed_utc:
                 notes.append("times without a zone were taken as UTC; see --utc-offset")
             notes += (f"{path.name}: {note}" for note in raw.table.notes)
@@ -104,7 +119,8 @@ def read_reports(paths: Sequence[Path], options: CasesOptions, notes: list[str])
         found = f", only {' and '.join(reasons)}" if reasons else ""
         raise InputError(f"there is no usable hail report{found}", "--reports")
     notes += (f"left out {reason}" for reason in reasons)
-    return HailReports(*map(np.concatenate, zip(*parts, strict=True)))
+    reports = HailReports(*map(np.concatenate, zip(*parts, strict=True)))
+    return reports._replace(days=np.concatenate(days))
 
 
 def _raw_reports(path: Path, options: CasesOptions) -> RawReports:
@@ -146,6 +162,7 @@ def storm_days(times: Times, longitude: Floats) -> Times:
 @dataclass
 class Collection:
     notes: list[str] = field(default_factory=list)
+    reach: dict[str, float | None] = field(default_factory=dict)  # columns that say how near
     extent: str | None = None  # of the candidates, to explain why none matched
     _left_out: Counter[tuple[str, str]] = field(default_factory=Counter)
     _examples: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -192,6 +209,7 @@ class Collection:
                 "day": np.datetime_as_string(storm_days(times, columns["longitude"])),
                 **columns,
                 "reports": counts,
+                **{n: pl.Series([v] * len(self), dtype=float) for n, v in self.reach.items()},
             }
         )
 
@@ -205,7 +223,7 @@ def extent_of(latitude: Floats, longitude: Floats, times: Times) -> str:
 
 
 class Matches(NamedTuple):
-    largest_mm: Floats  # NaN where there is no report
+    largest_mm: Floats  # without a report, 0 for a miss and otherwise NaN
     counts: Integers
 
 
@@ -219,7 +237,7 @@ def match(
     window_hours: float,
 ) -> Matches:
     """A tree over space and time gives the reports in a box, of which those in range are kept."""
-    chord = 2 * np.sin(radius_km / EARTH_RADIUS_KM / 2)
+    chord = chord_of(radius_km)
     first, last, seconds = (
         each.astype("M8[s]").astype(np.float64) for each in (reports.first, reports.last, times)
     )
@@ -237,6 +255,24 @@ def match(
         if len(rows):
             matches.largest_mm[case], matches.counts[case] = reports.size_mm[rows].max(), len(rows)
     return matches
+
+
+def _matched(
+    reports: HailReports,
+    places: tuple[Floats, Floats, Times],
+    options: CasesOptions,
+    window_h: float,
+) -> Matches:
+    found = match(reports, *places, radius_km=options.radius_km, window_hours=window_h)
+    if options.keep_misses:
+        found.largest_mm[(found.counts == 0) & reports.cover(*places, options.radius_km)] = 0
+    return found
+
+
+def _unmatched(options: CasesOptions) -> str:
+    if options.keep_misses:
+        return "a time or place that the reports do not cover"
+    return f"no report within {options.radius_km:g} km at that time"
 
 
 _KEYS = ("file", "id", "station")
@@ -310,19 +346,14 @@ def add_soundings(
         return
     latitude, longitude = np.array([(s.latitude, s.longitude) for s in placed.values()]).T
     times = np.array([s.time and s.time.timestamp() for s in placed.values()]).astype("M8[s]")
-    largest_mm, counts = match(
-        reports,
-        latitude,
-        longitude,
-        times,
-        radius_km=options.radius_km,
-        window_hours=options.window_hours,
+    largest_mm, counts = _matched(
+        reports, (latitude, longitude, times), options, options.window_hours
     )
     cases.note_extent(latitude, longitude, times)
     limits = local_limits()
     for row, (name, sounding) in enumerate(placed.items()):
-        if not counts[row]:
-            cases.leave_out(f"no report within {options.radius_km:g} km at that time", name)
+        if np.isnan(largest_mm[row]):
+            cases.leave_out(_unmatched(options), name)
             continue
         try:
             analysis = analyse(sounding, limits)
@@ -462,7 +493,7 @@ def _around(
     sampled: "Sampled", rows: Integers, reports: HailReports, options: CasesOptions
 ) -> Matches:
     places = (sampled.latitude[rows], sampled.longitude[rows], sampled.time[rows])
-    return match(reports, *places, radius_km=options.radius_km, window_hours=_window_h(options))
+    return _matched(reports, places, options, _window_h(options))
 
 
 def _add(
@@ -474,8 +505,8 @@ def _add(
     options: CasesOptions,
 ) -> None:
     for name, row, size_mm, count in zip(names, rows, *matches, strict=True):
-        if not count:
-            cases.leave_out(f"no report within {options.radius_km:g} km", name, noun="column")
+        if np.isnan(size_mm):
+            cases.leave_out(_unmatched(options), name, noun="column")
         elif np.isnan(sampled.predictors[row]).any():
             cases.leave_out(f"the status {STATUS_NAMES[sampled.status[row]]}", name, noun="column")
         else:
@@ -496,6 +527,15 @@ def collect(
             positions = read_positions(positions_file)
     reports = read_reports(report_files, options, cases.notes)
     files, grids = _files_and_grids(sources)
+    if options.keep_misses:
+        if grids and not positions:
+            raise InputError("needs --positions, to choose a grid's columns", "--keep-misses")
+        window_h = _window_h(options) if grids else options.window_hours
+        by_dates = (reports.last > reports.first).all()
+        cases.reach = {
+            "radius_km": options.radius_km,
+            "window_hours": None if by_dates else window_h,
+        }
     if grids and positions:
         add_chosen_columns(cases, grids, reports, positions, options)
     elif grids:

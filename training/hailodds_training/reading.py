@@ -154,12 +154,12 @@ def to_dataset(table: Table, options: TableOptions, like: Manifest | None = None
     notes = [*table.notes, *([f"cases are dated by {listing(dated)}"] if dated else [])]
     if by_days:
         notes.append(
-            f"folds and intervals keep each day of {listing(group)} together; --group none turns "
-            "that off"
+            f"folds and intervals keep each day together, going by {listing(map(quote, group))}; "
+            "--group none turns that off"
         )
     names = options.predictors or default_predictors(table, reserved, categorical, notes)
     check_predictors(names, targets, categorical)
-    has_sizes = bool(options.edges) or layout.task == "regression"
+    has_sizes = bool(options.edges) if layout.task == "classes" else layout.task == "regression"
     units = _units(
         [n for n in names if n not in categorical], targets if has_sizes else [], options
     )

@@ -302,7 +302,7 @@ def _hail_lines(text: str) -> tuple[str, int]:
 
 
 def _daily_reports(table: Table, file_name: str) -> RawReports:
-    noon = _date_in(file_name) + hours(12)
+    noon = date_in(file_name) + hours(12)
     written, _, has_clock = with_clocks(table, np.full(len(table), noon), "time")
     written = np.where(has_clock, written + hours(24.0 * (written < noon)), np.datetime64("NaT"))
     latitude, longitude = table.numbers(["lat", "lon"]).T
@@ -315,7 +315,7 @@ def _daily_reports(table: Table, file_name: str) -> RawReports:
     return RawReports(table, latitude, longitude, hundredths / 100 * INCH_MM, times)
 
 
-def _date_in(file_name: str) -> np.datetime64:
+def date_in(file_name: str) -> np.datetime64:
     for found in _DATE_IN_NAME.finditer(file_name):
         year, month, day = map(int, found.groups()[1:])
         century = int(found[1] or (19 if 1900 + year >= FIRST_YEAR else 20))

@@ -99,7 +99,8 @@ def _cases(found: Assessed) -> str:
 
 def _scores(found: Assessed, rows: Mapping[str, Scores | None]) -> Section:
     unit = found.assessment.unit
-    text = f"Brackets are 95 % intervals by {unit}. Skill is against the table's own shares."
+    text = "" if found.assessment.data.too_few_days else f"Brackets are 95 % intervals by {unit}. "
+    text += "Skill is against the table's own shares."
     methods = {name: scores for name, scores in rows.items() if scores}
     if found.ship:
         text += " SHIP was calibrated on the table, inside the folds."
