@@ -1,6 +1,8 @@
 """`hailodds grid`, and its maps."""
 
 import json
+import resource
+import subprocess
 import sys
 
 import numpy as np
@@ -111,3 +113,22 @@ def test_without_the_extra_each_door_says_what_to_install(source, monkeypatch):
     assert "[grid]" in run(source, "--at", "36,-96").stderr
     with pytest.raises(hailodds.InputError, match=r"\[grid\]"):
         hailodds.predict_grid(source)
+
+
+def test_a_full_disk_is_a_message_and_leaves_nothing(tmp_path):
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
+
+    (stored,) = saved(tmp_path, reference())
+    command = [sys.executable, "-m", "hailodds", "grid", stored, "--output", tmp_path / "out.nc"]
+    result = subprocess.run(command, capture_output=True, text=True, preexec_fn=small_disk)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "cannot be written" in result.stderr
+    assert list(tmp_path.iterdir()) == [stored]
+
+
+def test_a_run_with_no_usable_column_says_why(tmp_path):
+    (source,) = saved(tmp_path, sample().sel(level=slice(1000, 500)))
+    result = run(source, "--output", tmp_path / "out.nc")
+    assert "do not reach 300 hPa" in result.stderr
+    assert list(tmp_path.iterdir()) == [source]

@@ -48,7 +48,7 @@ def test_a_time_that_lacks_too_much_is_missing(layout, names, bottom_hpa, top_hp
 
 def test_the_forecast_of_a_place_says_what_its_column_lacks():
     with open_grid(lacking(LEVELS, 1000, 700), None, Limits()) as grid:
-        job = GridJob(grid, local_model(None), GridOptions(at=[36, -95]), Limits())
+        job = GridJob(grid, local_model, GridOptions(at=[36, -95]), Limits())
         whole, cut = job.forecasts()
     assert (whole["status"], cut["status"]) == ("ok", "missing")
     assert cut["warnings"] == ["the levels within 100 hPa of the ground are missing"]

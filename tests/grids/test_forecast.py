@@ -69,6 +69,11 @@ def test_the_south_mirrors_the_north():
 def test_cf_attributes():
     result = reference()
     assert result.status.flag_meanings == "ok stable high_ground missing"
+    # CF 1.12 brought `leap_seconds`; in 1.11, `units_metadata` is for temperatures alone.
+    assert (result.Conventions, result.valid_time.units_metadata) == (
+        "CF-1.12",
+        "leap_seconds: none",
+    )
     assert result.status.flag_values.dtype == result.status.dtype
     assert (result.t500.units, result.srh_0_3km.units) == ("degC", "m2 s-2")
     assert result.bundle_sha256 == hailodds.predict([])["bundle_sha256"]

@@ -61,3 +61,24 @@ def test_a_grid_has_its_own_limit(example):
             assert refused.status_code == 413
             assert "HAILODDS_MAX_GRID_BYTES" in refused.json()["detail"]
         assert client.post("/predict", content=body).status_code == 413
+
+
+def test_a_reply_is_used_again_without_the_models_file(client, example):
+    stored = client.post(
+        "/predict/grid?region=30,-104,42,-90", content=example.read_bytes()
+    ).content
+
+    def ask(accept, **query):
+        headers = {"Accept": accept}
+        return client.post("/predict/grid", content=stored, params=query, headers=headers)
+
+    reply = ask("*/*", daily=12, sites="Norman,35.2,-97.4;Paris,48.9,2.3").json()
+    assert reply["times"] == ["2000-05-20T12:00:00Z"]
+    assert [(each["site"], each["hours_covered"]) for each in reply["forecasts"]] == [("Norman", 9)]
+    assert "Paris" in reply["notes"][-1]
+    table = ask("text/csv", sites="lat\tlon\tname\n35.2\t-97.4\tNorman; OK\n").text
+    assert table.count("\nNorman; OK,35.2,-97.4,") == 3
+    assert ask("application/geo+json", field="mucape").json()["features"]
+    assert ask("text/csv").status_code == 406
+    assert ask("image/png", priors="local").json()["errors"][0]["field"] == "priors"
+    assert ask("text/csv", sites=str(example)).status_code == 422  # never a file of the service's
