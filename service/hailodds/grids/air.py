@@ -15,7 +15,6 @@ from hailodds.grids.chunks import Singles
 from hailodds.grids.grid import Reading
 from hailodds.grids.kernel import Air
 from hailodds.grids.variables import ABOVE_GROUND, Quantity
-from hailodds.models.priors import Places
 from hailodds.soundings.levels import EPSILON, MAGNUS_C, MAGNUS_HPA, MAGNUS_SLOPE, vapour_hpa
 from hailodds.soundings.profile import SCALE_HEIGHT_M_PER_K
 from hailodds.units import ZERO_CELSIUS_K
@@ -27,25 +26,22 @@ _STRAY_SHARE = 0.1
 _MARKERS = (0, 99, 999, 9999, 99999, 999999, 32767, 32768)  # for missing, with either sign
 _HUGE = 1e7  # so is anything larger
 _SCALE_HEIGHT_M = 7600
-_CHECKED = slice(None, None, 61)  # the columns in which fields are compared with one another
+_SOME = slice(None, None, 61)  # enough columns to put the levels in order
 _LEAST_SATURATION = 0.015
 _GROUNDS_APART_M = 300
 _NEAR_ASCENT = 0.2  # in ln(pressure): a level that is farther off cannot place the ground
 
 
-def columns_of(
-    stored: Mapping[str, Any],
-    readings: Mapping[str, Reading],
-    pressures_hpa: Floats | None,
-    places: Places,
-) -> tuple[Air, Air]:
-    """The levels and the surface. `stored` and `readings` are by slot, with the levels first."""
+def air_of(
+    stored: Mapping[str, Any], readings: Mapping[str, Reading], pressures_hpa: Floats | None
+) -> dict[str, Singles]:
+    """The values by slot, with the levels first, and with dew points for humidities."""
     values = {slot: _read(stored[slot], each) for slot, each in readings.items()}
     if pressures_hpa is None:
         values = _in_order(values)
     else:
         values["pressure"] = pressures_hpa.astype(np.float32)[:, np.newaxis]
-    unknown = np.full(len(places.latitude), np.nan, np.float32)
+    unknown = np.full(len(stored["latitude"]), np.nan, np.float32)
     ground_hpa, ground_m = (values.get(f"surface_{p}", unknown) for p in ("pressure", "height"))
     groundless = np.isnan(ground_m)
     above_ground = readings["height"].quantity.name == ABOVE_GROUND
@@ -54,15 +50,18 @@ def columns_of(
         if pressures_hpa is None:  # whole model levels start at the model's own ground
             groundless &= np.isnan(values["temperature"][[0, -1]]).any(axis=0)
     if groundless.any():
-        values["surface_height"] = np.where(groundless, terrain_m(*places[:2]), ground_m)
+        packaged_m = terrain_m(stored["latitude"], stored["longitude"])
+        values["surface_height"] = np.where(groundless, packaged_m, ground_m)
     if above_ground:
         values["height"] += values["surface_height"]
-    for slot in values.keys() & {"humidity", "surface_humidity"}:
-        celsius, hpa = (
-            values.get(slot.replace("humidity", p)) for p in ("temperature", "pressure")
-        )
-        values[slot] = dewpoint_c(readings[slot].quantity, values[slot], celsius, hpa)
-    _refuse_misfits({slot: each[..., _CHECKED] for slot, each in values.items()}, readings)
+    for prefix in ("", "surface_"):
+        if (slot := f"{prefix}humidity") in values:
+            celsius, hpa = values.get(f"{prefix}temperature"), values.get(f"{prefix}pressure")
+            values[slot] = dewpoint_c(readings[slot].quantity, values[slot], celsius, hpa)
+    return values
+
+
+def levels_and_surface(values: Mapping[str, Singles]) -> tuple[Air, Air]:
     parts = ("pressure", "height", "temperature", "humidity", "u", "v")
     return Air(*(values[p].T for p in parts)), Air(*(values.get(f"surface_{p}") for p in parts))
 
@@ -95,7 +94,7 @@ def _read(stored: Any, reading: Reading) -> Singles:
 
 def _in_order(values: dict[str, Singles]) -> dict[str, Singles]:
     """Model levels by their pressure, whatever their numbers. The kernel starts at either end."""
-    pressure_hpa = values["pressure"][:, _CHECKED]
+    pressure_hpa = values["pressure"][:, _SOME]
     order = np.argsort(pressure_hpa[:, np.isfinite(pressure_hpa).all(axis=0)].sum(axis=1))
     if np.isnan(pressure_hpa).any(axis=0).all() or (np.abs(np.diff(order)) == 1).all():
         return values
@@ -117,7 +116,7 @@ def dewpoint_c(quantity: Quantity, humidity: Singles, temperature_c: Any, pressu
     return MAGNUS_C * exponent / (MAGNUS_SLOPE - exponent)
 
 
-def _refuse_misfits(values: Mapping[str, Any], readings: Mapping[str, Reading]) -> None:
+def refuse_misfits(values: Mapping[str, Any], readings: Mapping[str, Reading]) -> None:
     """Some wrong units give values that are possible alone, but not beside the other fields."""
 
     def refusal(slot: str, finding: str, question: str = "is its unit right?") -> InputError:

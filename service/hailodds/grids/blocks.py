@@ -18,7 +18,7 @@ from dask.system import CPU_COUNT
 
 from hailodds.arrays import Floats
 from hailodds.cluster import connected
-from hailodds.grids.air import columns_of
+from hailodds.grids.air import air_of, levels_and_surface, refuse_misfits
 from hailodds.grids.chunks import CACHE_TASK, CACHED_ARRAY, Singles
 from hailodds.grids.coordinates import LEVEL
 from hailodds.grids.grid import Grid, Reading
@@ -29,6 +29,7 @@ from hailodds.models.priors import Places
 Finish = Callable[[Columns, Places], Singles]  # returns a row per field
 
 _BATCH_COLUMNS = 4000  # stays in the processor's cache; a power of two would collide in it
+_CHECKED_COLUMNS = 200  # of each block, in which the fields are compared with one another
 
 
 def over_columns(grid: Grid, finish: Finish, fields: int) -> da.Array:
@@ -79,6 +80,10 @@ class _Block:
         for slot, block in by_slot.items():
             levels = block.shape[: block.ndim - len(shape)]
             flat[slot] = np.broadcast_to(block, (*levels, *shape)).reshape(*levels, -1)
+        checked = np.linspace(0, math.prod(shape) - 1, _CHECKED_COLUMNS).astype(np.intp)
+        with np.errstate(all="ignore"):
+            some = {slot: each[..., checked] for slot, each in flat.items()}
+            refuse_misfits(air_of(some, self.readings, self.pressures_hpa), self.readings)
         result = np.empty((self.fields, math.prod(shape)), np.float32)
         for start in range(0, result.shape[1], _BATCH_COLUMNS):
             batch = slice(start, start + _BATCH_COLUMNS)
@@ -88,7 +93,7 @@ class _Block:
     def _batch(self, stored: Mapping[str, Any]) -> Singles:
         places = Places(*(stored[name].astype(np.float64) for name in Places._fields))
         with np.errstate(all="ignore"):
-            levels, surface = columns_of(stored, self.readings, self.pressures_hpa, places)
+            levels, surface = levels_and_surface(air_of(stored, self.readings, self.pressures_hpa))
         return self.finish(column_predictors(levels, surface, places.latitude < 0), places)
 
 

@@ -102,14 +102,12 @@ def column_predictors(
     starts = range(0, count, _BLOCK_COLUMNS)
     with ThreadPoolExecutor(threads) as pool:
         list((pool.map if threads > 1 else map)(compute, starts))
-    stable = figures[OUTPUTS.index("mucape")] < STABLE_BELOW_J_KG
-    status = np.select(
-        [stable, cause == Cause.NONE, cause == Cause.HIGH_GROUND],
-        [Status.STABLE, Status.OK, Status.HIGH_GROUND],
-        Status.MISSING,
-    )
+    status = np.full(count, Status.MISSING, np.uint8)
+    status[cause == Cause.NONE.value] = Status.OK
+    status[cause == Cause.HIGH_GROUND.value] = Status.HIGH_GROUND
+    status[figures[OUTPUTS.index("mucape")] < STABLE_BELOW_J_KG] = Status.STABLE
     mucin = figures[OUTPUTS.index("mucin")]
-    return Columns(figures[: len(NAMES)].T, mucin, cause, ship, status.astype(np.uint8))
+    return Columns(figures[: len(NAMES)].T, mucin, cause, ship, status)
 
 
 def _singles(field: ArrayLike | None, shape: tuple[int, ...]) -> NDArray[np.float32]:

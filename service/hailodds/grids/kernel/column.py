@@ -203,9 +203,10 @@ def complete(column: Column) -> Cause:
         if k:
             below = column[k - 1]
             sound &= (level.height > below.height) & (level.ascent > below.ascent)
-            widest = _WIDEST_HOLE_HPA if level.absent_hpa < below.pressure else _WIDEST_LAYER_HPA
-            if below.pressure - level.pressure > widest and not lacking:
-                lacking = k
+            depth_hpa = below.pressure - level.pressure
+            if depth_hpa > _WIDEST_HOLE_HPA and not lacking:
+                hole = level.absent_hpa < below.pressure
+                lacking = k if hole or depth_hpa > _WIDEST_LAYER_HPA else 0
     if lacking == 1 or math.isnan(ground.temperature + ground.u + ground.v):
         return Cause.LOW_LEVELS
     if not sound:

@@ -1,6 +1,7 @@
 """The predictors of one clean column, by the rules of `soundings.predictors`."""
 
 import math
+from typing import Any
 
 from hailodds.grids.kernel.column import Column, at_pressure
 from hailodds.grids.kernel.thermodynamics import (
@@ -60,7 +61,7 @@ def most_unstable(column: Column) -> tuple[float, float, float]:
         level.lcl_ascent = level.ascent + log_ratio(level.temperature, condensation_k) / KAPPA
         low += 1
     # Each parcel tried is colder than the last and saturates lower, so it stops no higher.
-    best, best_cape, best_cin, ceiling = -1, 0.0, math.nan, len(column) - 1
+    best, best_cape, best_cin, ceiling = -1, 0.0, 0.0, len(column) - 1
     source, warmer_lcl = _warmest_saturating_below(column, low, math.inf), math.inf
     while source >= 0:
         cape, cin, ceiling = _lift(column, source, ceiling, warmer_lcl)
@@ -69,7 +70,8 @@ def most_unstable(column: Column) -> tuple[float, float, float]:
         warmer_lcl = column[source].lcl_ascent
         source = _warmest_saturating_below(column, low, warmer_lcl)
     chosen = column[best if best >= 0 else _highest_theta_e(column, low)]
-    return best_cape, best_cin, 1000 * mixing_ratio(chosen.pressure, chosen.dewpoint)
+    cin = best_cin + _dry_inhibition(column, best) if best >= 0 else math.nan
+    return best_cape, cin, 1000 * mixing_ratio(chosen.pressure, chosen.dewpoint)
 
 
 @compiled
@@ -92,20 +94,38 @@ def _highest_theta_e(column: Column, low: int) -> int:
 
 
 @compiled
+def _dry_excess(start: Any, level: Any) -> float:
+    """The buoyancy ÷ gravity at `level` of an unsaturated parcel from `start`."""
+    cooling = to_theta(start.step, start.past_step) / to_theta(level.step, level.past_step)
+    return float(start.virtual * cooling / level.virtual - 1)
+
+
+@compiled
+def _dry_inhibition(column: Column, source: int) -> float:
+    """The CIN of the whole slabs under a parcel's LCL."""
+    k, below, negative = source + 1, 0.0, 0.0
+    while k < len(column) and column[k].ascent <= column[source].lcl_ascent:
+        excess = _dry_excess(column[source], column[k])
+        negative += min(below + excess, 0.0) * (column[k].height - column[k - 1].height)
+        k, below = k + 1, excess
+    return GRAVITY * negative / 2
+
+
+@compiled
 def _lift(column: Column, source: int, ceiling: int, warmer_lcl: float) -> tuple[float, float, int]:
-    """The CAPE of the parcel's best layer, the CIN under it, and the level above all buoyancy."""
+    """The CAPE of the parcel's best layer, the CIN under it, and the level above all buoyancy.
+
+    That CIN starts at the last level under the LCL. Only the chosen parcel needs the rest.
+    """
     start = column[source]
-    virtual_theta = start.virtual * to_theta(start.step, start.past_step)
-    first, dry_excess, negative = source + 1, 0.0, 0.0
+    first = source + 1
     while first < len(column) and column[first].ascent <= start.lcl_ascent:
-        level = column[first]
-        excess = virtual_theta / (level.virtual * to_theta(level.step, level.past_step)) - 1
-        negative += min(dry_excess + excess, 0.0) * (level.height - column[first - 1].height)
-        first, dry_excess = first + 1, excess
+        first += 1
     if first == len(column):
         return 0.0, 0.0, ceiling
     adiabat = adiabat_of(start.wet_bulb_theta)
     dry, wet = column[first - 1], column[first]
+    dry_excess = _dry_excess(start, dry)
     wet_excess = saturated_virtual_k(adiabat, wet.step, wet.past_step) / wet.virtual - 1
     share = (start.lcl_ascent - dry.ascent) / (wet.ascent - dry.ascent)
     below = dry_excess + share * (wet_excess - dry_excess)
@@ -115,7 +135,7 @@ def _lift(column: Column, source: int, ceiling: int, warmer_lcl: float) -> tuple
     inner = end_slabs = ends = best_slabs = best_area = 0.0
     # Its CIN is the sum of the slabs that are negative as a whole, up to where the layer starts.
     under_lcl = (dry_excess + below) * (below_m - dry.height)
-    inhibition = best_inhibition = negative + min(under_lcl, 0.0)
+    negative, inhibition, best_inhibition = 0.0, min(under_lcl, 0.0), 0.0
     reach, last = first, max(first, ceiling)
     for k in range(first, last + 1):
         level = column[k]
