@@ -2,7 +2,6 @@
 
 import json
 
-import eccodes
 import numpy as np
 import pytest
 import xarray as xr
@@ -26,15 +25,12 @@ def nam(grids):
 @pytest.fixture(scope="module")
 def own(grids):
     """The NAM's fields by name, kind of level and level, straight from ecCodes."""
-    fields = {}
-    eccodes.codes_grib_multi_support_on()
-    with (grids / NAM).open("rb") as file:
-        while handle := eccodes.codes_grib_new_from_file(file):
-            key = tuple(eccodes.codes_get(handle, k) for k in ("shortName", "typeOfLevel", "level"))
-            fields[key] = eccodes.codes_get_values(handle).reshape(65, 93)
-            eccodes.codes_release(handle)
-    eccodes.codes_grib_multi_support_off()
-    return fields
+    import cfgrib
+
+    return {
+        (field["shortName"], field["typeOfLevel"], field["level"]): field["values"].reshape(65, 93)
+        for _, field in cfgrib.FileStream(str(grids / NAM)).items()
+    }
 
 
 def test_nam_agrees_with_its_own_diagnostics(nam, own):
@@ -74,6 +70,36 @@ def test_nam_columns_agree_with_soundings(nam, own, tmp_path):
         assert forecast["indices"]["ship"] == pytest.approx(nam.ship.values[place], abs=0.01)
         expected_mm = nam.expected_size_mm.values[place]
         assert forecast["expected_size_mm"] == pytest.approx(expected_mm, abs=0.5)
+
+
+@pytest.fixture(scope="module")
+def nam_levels(nam, own):
+    """The NAM without its surface fields."""
+    hpa = list(range(1000, 99, -50))
+    fields = {
+        name: (("level", *nam.latitude.dims), [own[name, "isobaricInhPa", level] for level in hpa])
+        for name in ("t", "gh", "r", "u", "v")
+    }
+    return xr.Dataset(fields, {"level": hpa, "latitude": nam.latitude, "longitude": nam.longitude})
+
+
+def test_nam_keeps_its_cape_with_its_top_at_250_hpa(nam, own, nam_levels):
+    surface = {"sp": ("surface", 0), "orog": ("surface", 0)}
+    surface |= dict.fromkeys(("2t", "2r"), ("heightAboveGround", 2))
+    surface |= dict.fromkeys(("10u", "10v"), ("heightAboveGround", 10))
+    fields = {name: (nam.latitude.dims, own[name, *level]) for name, level in surface.items()}
+    cut = predict_grid(nam_levels.assign(fields).sel(level=slice(1000, 250)))
+    unstable = nam.mucape.values > 1000
+    expected = nam.mucape.values[unstable].mean()
+    assert cut.mucape.values[unstable].mean() == pytest.approx(expected, rel=0.06)
+    assert (cut.status.values == nam.status.values).all()
+
+
+def test_nam_keeps_its_shear_over_high_ground_without_surface_fields(nam, own, nam_levels):
+    error = (predict_grid(nam_levels).shear_0_6km - nam.shear_0_6km).values
+    error = error[own["orog", "surface", 0] > 800]
+    assert np.isnan(error).mean() < 0.02  # ground near 700 hPa
+    assert np.sqrt(np.nanmean(error**2)) < 1.5
 
 
 def test_gfs_finds_the_outbreak_of_26_october_2010(grids):
