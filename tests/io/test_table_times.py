@@ -146,3 +146,17 @@ def test_days_are_found_unasked(header, rows, days):
         codes, names = days_of(table, columns)
         found = [names[code] for code in codes]
     assert found == days
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["2021-06-24T16:05Z", "2021-06-25T00:00Z"],
+        ["2021-06-24 16:05", "2021-06-25T00:00:00"],
+        ["2021-06-24 16:05", "2021-06-24 24:00"],
+        ["2021-06-24T16:05Z", "2021-06-25T00:00"],
+    ],
+)
+def test_iso_times_may_be_mixed_in_a_column(rows):
+    expected = [datetime(2021, 6, 24, 16, 5), datetime(2021, 6, 25), None]
+    assert times_of("time", *rows, "").utc.tolist() == expected

@@ -106,7 +106,10 @@ def test_storm_events_are_in_local_standard_time(read):
     reports = read(gzip.compress(STORM_EVENTS.encode()), "details.csv.gz", notes)
     assert minutes(reports.first) == STORM_EVENT_TIMES
     assert reports.size_mm.tolist() == [44.45, 25.4, 19.05, 19.05]
-    assert notes == ["left out 1 report with no position"]
+    assert notes == [
+        "details.csv.gz: left out 1 row of events other than hail",
+        "left out 1 report with no position",
+    ]
 
 
 def test_storm_events_with_only_the_spelled_out_time(read):

@@ -304,7 +304,8 @@ def _hail_lines(text: str) -> tuple[str, int]:
 def _daily_reports(table: Table, file_name: str) -> RawReports:
     noon = date_in(file_name) + hours(12)
     written, _, has_clock = with_clocks(table, np.full(len(table), noon), "time")
-    written = np.where(has_clock, written + hours(24.0 * (written < noon)), np.datetime64("NaT"))
+    written[written < noon] += hours(24)
+    written[~has_clock] = np.datetime64("NaT")
     latitude, longitude = table.numbers(["lat", "lon"]).T
     hundredths = _sizes(table, "size")
     fault = "is not in hundredths of an inch, as SPC writes sizes"

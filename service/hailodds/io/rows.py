@@ -191,11 +191,11 @@ def _sums_up(
     agreements = []
     for cell, column in zip(cells, cases, strict=True):
         text = (cell or "").strip(" %").replace(",", ".")
-        above = column.filter(column.is_finite()).to_numpy()
+        above = (values := column.to_numpy())[np.isfinite(values)]
         if len(above) > 1 and (number := as_number(text)) is not None:
             rounding = 0.5 * 0.1 ** len(text.partition(".")[2])
             with np.errstate(over="ignore", invalid="ignore"):
-                agreements.append(np.isclose(number, statistic(above), atol=rounding))
+                agreements.append(bool(np.isclose(number, statistic(above), atol=rounding)))
     return 2 * sum(agreements) > len(agreements) or not agreements
 
 

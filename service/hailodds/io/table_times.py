@@ -34,6 +34,7 @@ LONGITUDE_HEADINGS = ("longitude", "lon", "long", "lng", "slon", "begin_lon")
 _DATE_PARTS = ("year", "month", "day")
 _TELLING_WORDS = ("valid", "date", "day", "time")  # of a heading, the most telling first
 _YEAR_LAST = r"^\D{0,12}(\d\d?[-/.] ?\d\d?[-/.] ?\d{2,4})"
+_ISO = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?"
 _CELLS_SAMPLED = 20
 _SPC_ZONES = {"3": "CST", "9": "UTC"}
 _AMERICAS_EAST, _ALASKA_EAST = -30, -129
@@ -82,6 +83,10 @@ def first_cell(column: pl.Series) -> str:
     return next(iter(cells.filter(cells.str.contains(r"\d")).head(1)), "")
 
 
+def _first_values(column: pl.Series, count: int) -> pl.Series:
+    return column.alias("").drop_nulls().head(count)  # polars takes a name like ^a$ for a pattern
+
+
 # Dates.
 
 
@@ -91,7 +96,7 @@ def date_orders(table: Table) -> dict[str, Orders]:
     return {
         column.name: _orders(table, column)
         for column in texts
-        if any(re.match(_YEAR_LAST, cell) for cell in column.drop_nulls().head(3))
+        if any(re.match(_YEAR_LAST, cell) for cell in _first_values(column, 3))
     }
 
 
@@ -129,7 +134,7 @@ def refuse_ambiguous(table: Table, name: str, cells: Labels, times: Sequence[obj
 
 def whole_times(table: Table, name: str, *, midnights_are_dates: bool = False) -> TableTimes:
     """Spreadsheets and pandas write a date as its midnight."""
-    (column,) = table.columns([name])
+    column = _typed_if_iso(table.columns([name])[0])
     if isinstance(column.dtype, pl.Date | pl.Datetime):
         written = column.to_numpy().astype("datetime64[s]")
         has_zone = np.full(len(table), bool(getattr(column.dtype, "time_zone", None)))
@@ -149,6 +154,17 @@ def whole_times(table: Table, name: str, *, midnights_are_dates: bool = False) -
     if midnights_are_dates and not (has_zone | (written > written.astype("M8[D]"))).any():
         has_clock[:] = False
     return TableTimes(written, np.where(has_zone, 0, np.nan), has_clock)
+
+
+def _typed_if_iso(column: pl.Series) -> pl.Series:
+    """polars reads a column of the commonest spelling far faster than cell by cell."""
+    if column.dtype == pl.String:
+        text = as_text(column)
+        for mark, zone in (("", None), ("Z", "UTC")):
+            if text.str.contains(f"^{_ISO}{mark}$").all():
+                with suppress(pl.exceptions.PolarsError):
+                    return text.str.strip_suffix("Z").str.to_datetime(time_zone=zone)
+    return column
 
 
 def dates_from(table: Table, year: Floats, month: Floats, day: Floats) -> Times:
@@ -191,7 +207,7 @@ def holds_dates(table: Table, name: str) -> bool:
     is_told = re.search("valid|date|day|time|init|run", name.lower())
     if column.dtype.is_numeric() and not is_told:
         return False
-    sample = (str(cell).strip() for cell in column.drop_nulls().head(_CELLS_SAMPLED).to_list())
+    sample = (str(cell).strip() for cell in _first_values(column, _CELLS_SAMPLED))
     cells = [cell for cell in sample if cell.lower() not in MISSING_TEXT]
     written = (cell for cell in cells if is_told or not re.fullmatch(r"\d+(\.0)?", cell))
     dates = [cell for cell in written if parse_time(cell) or is_ambiguous(cell)]

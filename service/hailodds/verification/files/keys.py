@@ -43,7 +43,9 @@ def keys_of(
             refuse_ambiguous(table, name, cells, times)
             known = {cell: _time_key(t) for cell, t in zip(cells.names, times, strict=True) if t}
         spelled = [known.get(label) or _canonical(label, name) for label in labels]
-        parts.append(pl.Series([*spelled, "" if gaps_count else None], dtype=str).gather(codes))
+        parts.append(
+            pl.Series([*spelled, "" if gaps_count else None], dtype=pl.String).gather(codes)
+        )
     return pl.select(pl.concat_str(parts, separator=_JOINER)).to_series()
 
 
