@@ -11,10 +11,11 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from scipy.special import ndtr, ndtri
 
 import hailodds
-from hailodds.arrays import Floats, Integers, Labels
+from hailodds.arrays import Floats, Integers
 
 EDGES = np.array([0.07, 1.4])
 STATED_NOISE = 0.8  # the real noise has a standard deviation of 1
@@ -27,12 +28,16 @@ class Scenario(NamedTuple):
     cases_a_day: int
     blocks: bool
     share_of_trials: float = 1
+    dated: bool = False  # in a table with a column of dates, and default options
 
 
 SCENARIOS = [
     Scenario("400 independent cases", 400, 1, blocks=False),
     Scenario("80 days of 5 cases, with `blocks`", 80, 5, blocks=True),
-    Scenario("The same, without `blocks`", 80, 5, blocks=False, share_of_trials=0.25),
+    Scenario("The same, with a column of dates", 80, 5, blocks=False, dated=True),
+    Scenario("30 days of 20 cases, with dates", 30, 20, False, share_of_trials=0.5, dated=True),
+    Scenario("10 days of 20 cases, with dates", 10, 20, False, share_of_trials=0.5, dated=True),
+    Scenario("80 days of 5 cases, with neither", 80, 5, blocks=False, share_of_trials=0.25),
     Scenario("20,000 independent cases, in random groups", 20_000, 1, False, share_of_trials=0.25),
 ]
 
@@ -64,7 +69,7 @@ def true_scores() -> dict[str, float]:
     return truth | {"rpss": 1 - sum(brier(*cut) for cut in cuts) / climatological}
 
 
-def simulate(scenario: Scenario, generator: np.random.Generator) -> tuple[Floats, Integers, Labels]:
+def simulate(scenario: Scenario, generator: np.random.Generator) -> tuple[Floats, Integers]:
     daily = generator.normal(size=(2, scenario.days, 1))
     own = generator.normal(size=(2, scenario.days, scenario.cases_a_day))
     signal, noise = ((daily + own) / np.sqrt(2)).reshape(2, -1)
@@ -77,12 +82,15 @@ def coverage(scenario: Scenario, trials: int, resamples: int) -> dict[str, float
     covered = defaultdict(list)
     for trial in range(trials):
         forecasts, observed = simulate(scenario, generator)
+        table = pl.DataFrame(forecasts, CLASSES).with_columns(seen=pl.Series(CLASSES)[observed])
+        if scenario.dated:
+            table = table.with_columns(date=np.datetime64("2020-01-01") + days)
         report = hailodds.verify(
             kind="multiclass",
-            classes=CLASSES,
-            forecasts=forecasts,
-            observations=Labels(observed, CLASSES),
-            blocks=days if scenario.blocks else None,
+            data=table.with_columns(storm=days),
+            forecasts=CLASSES,
+            observations="seen",
+            blocks="storm" if scenario.blocks else None,
             resamples=resamples,
             seed=trial,
         )

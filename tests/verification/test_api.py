@@ -11,7 +11,6 @@ from hailodds import InputError
 from hailodds.models.registry import local_model
 from tests.verification.helpers import (
     CASE_KINDS,
-    CLASSES,
     assert_same,
     from_file,
     from_json,
@@ -125,7 +124,8 @@ def test_a_spreadsheets_spellings_are_read():
     flags = {"units": "forecasts:percent", "missing": "-999", "reference": "0.5"}
     report = from_file(text, kind="binary", forecasts="chance", observations="rain", **flags)
     expected = verify("binary", [0.8, 0.125, None, None], [1, 0, 1, 0], reference=0.5)
-    assert_same(report, expected, ignoring=("warnings",))
+    assert_same(report, expected, ignoring=("warnings", "conventions"))
+    assert report.conventions.conversions == "forecasts from percent to fraction"
 
 
 def test_several_columns_make_one_stratum():
@@ -143,7 +143,6 @@ def test_a_fixed_label_may_be_the_reference():
 
 TEXT = "p_none,p_light,p_heavy,seen\n0.6,0.3,0.1,none\n\n0.1,0.1,0.3,heavy\n"
 FLAGS = {"kind": "multiclass", "forecasts": "p_none,p_light,p_heavy", "observations": "seen"}
-REORDERED = "p_heavy,p_light,p_none"
 
 
 @pytest.mark.parametrize(
@@ -152,8 +151,6 @@ REORDERED = "p_heavy,p_light,p_none"
         (FLAGS, "line 4, forecasts: the probabilities sum to 0.5"),
         (FLAGS | {"observations": "obs"}, "obs"),
         (FLAGS | {"classes": "none,heavy"}, "names 3 columns for 2 classes"),
-        (FLAGS | {"classes": ",".join(CLASSES), "forecasts": REORDERED}, "not in the order"),
-        (FLAGS | {"reference": REORDERED}, "reference: its columns are not in the order"),
         (FLAGS | {"kind": "binary"}, "must name one column"),
         ({"kind": "binary", "forecasts": "p_none"}, "observations: is required"),
         ({"kind": "table"}, "classes: is required"),

@@ -1,7 +1,6 @@
 """What is refused, what is warned of, and why a score is undefined."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from hailodds import InputError
@@ -31,12 +30,12 @@ REFUSALS = [
     (BINARY | {"forecasts": [], "observations": []}, "forecasts", None, "no cases"),
     (BINARY | {"observations": None}, "observations", None, "is required"),
     (BINARY | {"forecasts": [0.1, 80, 60]}, "forecasts", 1, "pass units=forecasts:percent"),
-    (BINARY | {"forecasts": [0.1, 0.2, -999]}, "forecasts", 2, "pass missing=-999"),
+    (BINARY | {"forecasts": [0.1, 0.2, -999], "missing": []}, "forecasts", 2, "pass missing=-999"),
     (BINARY | {"forecasts": [0.1, "0.8", 0.6]}, "forecasts", 1, "expected a number"),
     (BINARY | {"forecasts": [0.1, 0.8, True]}, "forecasts", 2, "expected a number"),
     (BINARY | {"forecasts": [[0.1], [0.8], [0.6]]}, "forecasts", 0, "expected a number"),
     (BINARY | {"observations": [0, 2.5, 0]}, "observations", 1, "give a threshold"),
-    (BINARY | {"observations": [0, 1, 999]}, "observations", 2, "pass missing=999"),
+    (BINARY | {"observations": [0, 1, 999], "missing": []}, "observations", 2, "pass missing=999"),
     (
         BINARY | {"observations": [None] * 3},
         None,
@@ -117,12 +116,6 @@ def test_only_the_first_rows_at_fault_are_listed():
     assert [problem.index for problem in refusal.value.problems] == list(range(1, 21))
 
 
-def test_a_frame_with_its_columns_in_another_order_is_refused():
-    frame = pd.DataFrame(ROWS, columns=sorted(CLASSES))
-    with pytest.raises(InputError, match="not in the order none, light, heavy"):
-        verify(**MULTICLASS | {"forecasts": frame})
-
-
 @pytest.mark.parametrize(
     ("body", "limit"),
     [
@@ -139,24 +132,6 @@ def test_a_frame_with_its_columns_in_another_order_is_refused():
 def test_a_limit_is_named(body, limit):
     with pytest.raises(TooLargeError, match=f"HAILODDS_{next(iter(limit)).upper()}"):
         from_json(body, **limit)
-
-
-def test_likely_sentinels_are_warned_of_until_they_are_named():
-    request = VALUES | {"forecasts": [1, -999, -9999, 2], "observations": [1, 2, 3, 999]}
-    assert [warning.rpartition("=")[2] for warning in verify(**request).warnings] == [
-        "-9999",
-        "-999",
-        "999",
-    ]
-    named = verify(**request, missing=[-999, -9999, 999])
-    assert (named.n, named.n_dropped) == (1, 3)
-    assert not any("scored as they are" in warning for warning in named.warnings)
-
-
-def test_a_sentinel_among_labels_is_warned_of_until_it_is_named():
-    request = {"kind": "categorical", "forecasts": [0, 1, 1], "observations": [0, 1, -999.0]}
-    assert "pass missing=-999" in verify(**request).warnings[0]
-    assert verify(**request, missing=[-999]).classes == ["0", "1"]
 
 
 def test_a_reading_within_the_range_is_no_sentinel():

@@ -14,15 +14,11 @@ from hailodds.cli.flags import Overwrite, reporting_errors, with_options
 from hailodds.errors import InputError, count_of, listing
 from hailodds.io.detect import SUFFIXES, ImageFormat, TableFormat
 from hailodds.io.files import check_writable, staged
-from hailodds.limits import local_limits
-from hailodds.models.registry import local_model
 from hailodds.plots.diagrams import FigureOptions, diagram_named, render_diagram
 from hailodds.plots.page import report_page
 from hailodds.render.score_tables import all_warnings, score_tables
 from hailodds.render.terminal import print_table, printable, reading
-from hailodds.verification.api import write_scores
-from hailodds.verification.files.scoring import verify_inputs
-from hailodds.verification.files.sources import Input
+from hailodds.verification.api import Input, verify_local, write_scores
 from hailodds.verification.results import Report
 from hailodds.verification.schemas import TableVerifyOptions
 
@@ -133,14 +129,8 @@ def _verify_files(
         if only and not scheduler and inputs[0].is_plain_file:
             watched = stack.enter_context(reading(inputs[0].content, progress=True))
             inputs = [Input(watched, inputs[0].name)]
-        return verify_inputs(
-            inputs[: len(files)],
-            options,
-            local_model,
-            local_limits(),
-            against=inputs[len(files) :],
-            scheduler=scheduler,
-        )
+        own, observed = inputs[: len(files)], inputs[len(files) :]
+        return verify_local(own, options, against=observed, scheduler=scheduler)
 
 
 def _input(path: Path, stack: ExitStack) -> Input:
@@ -167,7 +157,7 @@ def _title(report: Report) -> str:
 
 
 def _print_report(report: Report) -> None:
-    echo(f"{count_of(report.n, 'case')} scored, {report.n_dropped:,} dropped as missing\n")
+    echo(f"{count_of(report.n, 'case')} scored, {report.n_dropped:,} dropped\n")
     for table in score_tables(report):
         print_table(table)
     echo("Conventions")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hailodds.errors import InputError, listing, quote, shorten
+from hailodds.errors import InputError, listing, quote
 from hailodds.io.detect import decoding, recognise_grid
 from hailodds.io.read import from_frame
 from hailodds.io.rows import expand
@@ -143,14 +143,8 @@ def station_table(dataset: "xr.Dataset", wanted: Sequence[str], limits: Limits) 
         table = from_frame(part.to_dataframe().reset_index())
     sizes = " × ".join(f"{size:,} {name}" for name, size in part.sizes.items())
     notes = [f"the file was read as rows of {sizes}"] * (len(part.sizes) > 2)
-    units = {str(each.attrs["units"]) for each in part.values() if "units" in each.attrs} - {"1"}
-    if len(units) > 1:
-        notes.append(f"the variables are in different units, {listing(sorted(units))}; see units")
     return replace(table, notes=tuple(notes))
 
 
-def unit_notes(forecast: "xr.DataArray", observed: "xr.DataArray") -> list[str]:
-    units = [shorten(str(each.attrs.get("units", ""))) for each in (forecast, observed)]
-    if not all(units) or units[0].lower() == units[1].lower():
-        return []
-    return [f"the forecasts are in {units[0]} and the observations in {units[1]}; see units"]
+def stated_unit(array: "xr.DataArray") -> str | None:
+    return str(array.attrs.get("units", "")).strip() or None

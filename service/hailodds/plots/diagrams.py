@@ -45,7 +45,8 @@ def _of_forecasts(words: str, has: Callable[[Performance], object]) -> Need:
 
 
 _PROBABILITIES = _of_forecasts(
-    "probability forecasts", lambda scored: any(event.roc for event in scored.events.values())
+    "probability forecasts",
+    lambda scored: scored.severe_hail or any(event.roc for event in scored.events.values()),
 )
 _CLASSES = _of_forecasts("classes (give edges or a threshold)", lambda scored: scored.events)
 _VALUES = _of_forecasts("forecasts of values", lambda scored: scored.joint)

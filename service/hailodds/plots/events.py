@@ -189,16 +189,18 @@ def _draw_attributes(axes: Axes, event: Event) -> None:
     assert event.reliability is not None
     assert event.refinement is not None
     unit_square(axes)
+    _spread_low_probabilities(axes, event, "xy")
     base = event.reliability.climatology
+    p = np.linspace(0, 1, 101) ** 2  # a straight line bends on a spread axis
     axes.fill(
-        (0, base, base, 1, 1, 0),
-        (0, 0, 1, 1, (1 + base) / 2, base / 2),
+        (0, base, base, 1, *p[::-1]),
+        (0, 0, 1, 1, *(p[::-1] + base) / 2),
         color="#E3EEF6",
         linewidth=0,
         label="Adds skill",
     )
     draw_diagonal(axes, "Perfect reliability")
-    axes.plot((0, 1), (base / 2, (1 + base) / 2), "--", color=GUIDE, lw=0.9, label="No skill")
+    axes.plot(p, (p + base) / 2, "--", color=GUIDE, lw=0.9, label="No skill")
     axes.plot(
         (0, 1, np.nan, base, base),
         (base, base, np.nan, 0, 1),
@@ -232,6 +234,26 @@ def _draw_attributes(axes: Axes, event: Event) -> None:
             axes.plot(x[bare], y[bare], "o", color=COLOURS[0], mfc="white", ms=size, label=label)
 
 
+def _spread_low_probabilities(axes: Axes, event: Event, which: str) -> None:
+    """Where the bins are finer towards 0, so is the axis: it takes the square root."""
+    assert event.refinement is not None
+    widths = np.subtract(event.refinement.bin_high, event.refinement.bin_low)
+    if widths[-1] > 5 * widths[0]:
+        ticks = (0, 0.01, 0.05, 0.2, 0.5, 1)
+        for name in which:
+            getattr(axes, f"set_{name}scale")("function", functions=(_root, _square))
+            getattr(axes, f"set_{name}ticks")(ticks, [f"{tick:g}" for tick in ticks])
+            getattr(axes, f"set_{name}lim")(-0.0004, 1.04)
+
+
+def _root(values: Any) -> Any:
+    return np.sign(values) * np.sqrt(np.abs(values))
+
+
+def _square(values: Any) -> Any:
+    return values * np.abs(values)
+
+
 def corp(report: Report) -> Figure:
     figure, shown = event_panels(
         report, "CORP reliability diagram", _PROBABILITY, "Relative frequency"
@@ -249,8 +271,10 @@ def _draw_corp(axes: Axes, event: Event) -> None:
     assert event.reliability is not None
     assert event.refinement is not None
     unit_square(axes)
+    _spread_low_probabilities(axes, event, "xy")
     bins = event.refinement
-    widths = np.maximum(np.subtract(bins.bin_high, bins.bin_low), 0.02)
+    widths = np.subtract(bins.bin_high, bins.bin_low)
+    widths[widths == 0] = 0.02
     axes.bar(
         _bin_middles(event),
         bins.frequency,
@@ -296,6 +320,7 @@ def _draw_discrimination(axes: Axes, event: Event, name: str) -> None:
     """A curve for each observed class. Of too many to tell apart, only the event's stands out."""
     assert event.discrimination is not None
     unit_square(axes)
+    _spread_low_probabilities(axes, event, "x")
     x = _bin_middles(event)
     if len(event.discrimination) > len(COLOURS):
         others = [floats(row) for other, row in event.discrimination.items() if other != name]

@@ -70,8 +70,9 @@ def _data_tables(report: Report) -> list[TextTable]:
     for field, columns in report.sources.columns.items():
         if columns and role_of(field) == field:
             rows.append([f"Column{'s' if len(columns) > 1 else ''} of {field}", listing(columns)])
-    if report.conventions.events:
-        rows.append(["Events", report.conventions.events])
+    for name in ("patterns", "conversions", "events"):
+        if text := getattr(report.conventions, name):
+            rows.append([name.capitalize(), text])
     if report.strata:
         rows.append([f"Strata ({len(report.strata)})", listing(report.strata)])
     return [TextTable("Data", ["What", "Which"], rows)] if rows else []
@@ -80,7 +81,7 @@ def _data_tables(report: Report) -> list[TextTable]:
 def _intro(report: Report) -> str:
     intro = f"Kind {report.kind}, {sample_size(report)}"
     if report.n_dropped:
-        intro += f"; {report.n_dropped:,} more left out for a missing value"
+        intro += f"; {report.n_dropped:,} more left out, as the warnings say"
     intro += f". Skill is measured against {report.conventions.skill_reference}; 0 is no better."
     if has_intervals(report):
         resamples = report.conventions.resamples

@@ -22,7 +22,7 @@ from hailodds.render.numbers import (
     strata_heading,
     times_observed,
 )
-from hailodds.verification.results import Report, Sample, Score, Scored, Scores
+from hailodds.verification.results import Event, Report, Sample, Score, Scored, Scores
 from hailodds.verification.scores import SCORES
 
 _POOLED = "all strata"
@@ -96,7 +96,10 @@ def event_tables(report: Report) -> list[TextTable]:
     )
     for name, event in events:
         title = f"Scores of {name}" if several else "Scores of the event"
-        tables += _all_scores(title, event, report, folded=several)
+        tables += _all_scores(
+            title, event, report, folded=several and event is not report.severe_hail
+        )
+        tables += _at_base_rate(title, event, report, folded=several)
     return [*tables, *_best_cutoffs(report)]
 
 
@@ -109,7 +112,11 @@ def strata_tables(report: Report) -> list[TextTable]:
     labels = [label for label, _ in named_parts(report, report)]
     tables: list[TextTable] = []
     for label in labels:
-        entries = [(name, f"{own.n:,}", parts[name][label]) for name, own in report.strata.items()]
+        entries = [
+            (name, f"{own.n:,}", parts[name][label])
+            for name, own in report.strata.items()
+            if label in parts[name]
+        ]
         is_only_event = len(labels) == 2 and len(report.events) == 1
         title = (
             f"Scores of {'the event' if is_only_event else label}" if label else "Whole forecast"
@@ -163,6 +170,16 @@ def _all_scores(title: str, scored: Scored, report: Report, *, folded: bool) -> 
         judged = [interval_name(report), "Better"] if resampled else []
         header = ["Score", "Forecast", "Reference", "Difference", *judged]
         yield TextTable(f"{title}: paired with the reference", header, rows, folded)
+
+
+def _at_base_rate(title: str, event: Event, report: Report, *, folded: bool) -> Iterator[TextTable]:
+    if base := event.at_base_rate:
+        header = ["Score", "At the cutoff", f"Yes from the base rate, {number(base.cutoff)}"]
+        rows = [
+            [name, estimate(event.scores[name]), estimate(base.scores[name])]
+            for name in ("pod", "false_alarm_rate", "false_alarm_ratio", "csi", "peirce", "sedi")
+        ]
+        yield TextTable(f"{title} at the base rate{interval_suffix(report)}", header, rows, folded)
 
 
 def _value(score: Score) -> str:
@@ -261,7 +278,7 @@ def _stratum_rankings(report: Report) -> list[TextTable]:
         ranking = sample.ranking or []
         scores = {rank.system: number(rank.score.value) for rank in ranking}
         best = ", ".join(rank.system for rank in ranking if rank.rank == 1) or "–"
-        rows.append([name, f"{sample.n:,}", best, *(scores[system] for system in systems)])
+        rows.append([name, f"{sample.n:,}", best, *(scores.get(each, "–") for each in systems)])
     header = [strata_heading(report), "n", "Best", *systems]
     return [TextTable(f"{report.ranked_by} by stratum", header, rows)]
 
@@ -344,8 +361,10 @@ def _against_reference(report: Report) -> Scorecard:
     wanted = wanted if report.systems else wanted[:_MAX_SCORECARD_COLUMNS]
 
     def cell(sample: Sample, label: str, name: str) -> Cell:
-        difference = (dict(named_parts(sample, report))[label].differences or {})[name]
-        return Cell(difference.value, _verdict(name, difference))
+        part = dict(named_parts(sample, report)).get(label)
+        if not (part and part.differences):
+            return Cell(None, None)
+        return Cell(part.differences[name].value, _verdict(name, part.differences[name]))
 
     columns = [[cell(s, label, name) for _, s in _samples(own)] for _, own, label, name in wanted]
     rows = [(name, [own[row] for own in columns]) for row, (name, _) in enumerate(_samples(report))]

@@ -24,10 +24,11 @@ from hailodds.models.registry import FindModel, local_model
 from hailodds.verification.cases import system_field
 from hailodds.verification.engine import accumulate, finish
 from hailodds.verification.files.scoring import verify_inputs
-from hailodds.verification.files.sources import Input
+from hailodds.verification.files.sources import Input as Input
 from hailodds.verification.inputs import Data
 from hailodds.verification.kinds import INPUTS, KINDS
 from hailodds.verification.options import Operator, ScoringOptions
+from hailodds.verification.pairing import aligned_cases, has_coords, with_own_units
 from hailodds.verification.results import Report, Scored, scored_parts
 from hailodds.verification.schemas import (
     Forecasts,
@@ -168,8 +169,9 @@ def verify(
     """Score forecasts against observations, with bootstrap intervals, as POST /verify does.
 
     The inputs, from `forecasts` to `blocks`, may be lists, arrays, series or frames. They are
-    matched by position, with None or NaN for a missing value. Fields in xarray are matched by
-    their dimensions and coordinates. With `data`, the inputs name its columns instead.
+    matched by their labels where they have an index or coordinates, and else by position. None or
+    NaN is a missing value. pint quantities and `units` attributes are converted to one unit.
+    With `data`, the inputs name its columns instead.
 
     Args:
         kind: What the forecasts are: multiclass, binary, categorical, continuous, multilabel,
@@ -182,7 +184,8 @@ def verify(
         weights: One for each case, not negative. For fields, also a 2-D array of areas.
         mask: For fields, true where a cell is scored.
         by: Each case's stratum, or several such lists by name.
-        blocks: Cases with the same label, such as a day, are resampled together.
+        blocks: Cases with the same label, such as a storm, are resampled together. By default
+            days, where the cases have a date or a time; "none" takes single cases.
         classes: The class names, in order.
         edges: The values that separate the classes.
         threshold: The value that makes an event, or several in increasing order.
@@ -195,7 +198,8 @@ def verify(
         confidence: The level of the intervals.
         seed: The seed of the bootstrap.
         cost_loss: A user's cost ÷ loss ratio, to find their best cutoff.
-        missing: Numbers that stand for a missing value, such as -999.
+        missing: Numbers that stand for a missing value, such as -999. By default the usual
+            ones, where they are far from the rest of their column; [] keeps every number.
         units: The unit that an input is given in, as in {"forecasts": "percent"}.
         model: For kind prediction, the bundle that gives the classes and edges.
         levels: For kind quantile, the probability of each quantile, in increasing order.
@@ -228,17 +232,19 @@ def verify(
         raise InputError("is required, to hold the columns that are named", "data")
     inputs = {name: given.pop(name) for name in INPUTS if name in given}
     options = VerifyOptions.from_values(given).with_model_classes(local_model)
-    if KINDS[options.kind].shapes[0] == "grid" and _has_labelled_arrays(inputs):
-        from hailodds.verification.files.labelled import aligned_fields
-
-        inputs = aligned_fields(inputs)
     limits = local_limits()
-    return finish(accumulate(Data(**inputs), options, limits), limits)
+    return finish(accumulate(_paired(Data(**inputs), options), options, limits), limits)
 
 
-def _has_labelled_arrays(fields: dict[str, Any]) -> bool:
-    systems = fields["systems"].values() if isinstance(fields.get("systems"), Mapping) else ()
-    return any(hasattr(each, "coords") for each in (fields.get("forecasts"), *systems))
+def _paired(data: Data, options: VerifyOptions) -> Data:
+    data, shape = with_own_units(data), KINDS[options.kind].input_shape(options).forecasts
+    if shape != "grid":
+        return aligned_cases(data, has_rows=shape == "row")
+    if not any(map(has_coords, [*data.forecasts_by_field().values(), data.observations])):
+        return data
+    from hailodds.verification.files.labelled import aligned_fields
+
+    return aligned_fields(data)
 
 
 def _verify_columns(given: dict[str, Any]) -> Report:
@@ -247,9 +253,19 @@ def _verify_columns(given: dict[str, Any]) -> Report:
     options = TableVerifyOptions.from_values(given | names)
     inputs = _inputs(data, "data")
     observed = [] if against is None else _inputs(against, "against")
-    return verify_inputs(
-        inputs, options, local_model, local_limits(), against=observed, scheduler=scheduler
-    )
+    return verify_local(inputs, options, against=observed, scheduler=scheduler)
+
+
+def verify_local(
+    inputs: Sequence[Input],
+    options: TableVerifyOptions,
+    *,
+    against: Sequence[Input],
+    scheduler: str | None,
+) -> Report:
+    """Files and frames of the caller's own, with the caller's models and limits."""
+    limits = local_limits()
+    return verify_inputs(inputs, options, local_model, limits, against=against, scheduler=scheduler)
 
 
 def _names(given: Any, option: str) -> list[str]:

@@ -20,6 +20,7 @@ from hailodds.verification.sums import Matrix, Sums, dense
 
 MOST_CASE_BLOCKS = 5000
 GROUPS = 1000
+FEWEST_DAYS = 10  # of fewer, the intervals would be too narrow
 _MOST_FURTHER_SHARES = 5_000_000  # a row that counts for several cases is shared among groups
 
 Columns = Sequence[NDArray[Any]]

@@ -77,7 +77,9 @@ class Forecast(_Columns):
     values: Floats | None = None
     low: Floats | None = None
     high: Floats | None = None
-    p_further: Floats | None = None  # of one further event, which the kind defines
+    p_significant: Floats | None = None
+    p_severe_hail: Floats | None = None
+    stable: Flags | None = None
 
     def repeated(self, size: int) -> Self:
         """A forecast of one case, made for `size` cases."""
@@ -93,6 +95,7 @@ class Observed(_Columns):
     samples: Floats | None = None
     sample_weights: Floats | None = None
     values: Floats | None = None
+    is_aside: Flags | None = None  # the forecast's condition is not met
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -188,6 +191,10 @@ class Pairs:
     observed: Observed
     grouping: Grouping
     options: ScoringOptions
+
+    def take(self, rows: Integers) -> "Pairs":
+        forecast, observed = self.forecast.take(rows), self.observed.take(rows)
+        return Pairs(forecast, observed, self.grouping.take(rows), self.options)
 
     @cached_property
     def probabilities(self) -> list[Floats] | None:

@@ -17,6 +17,7 @@ from hailodds.verification import bootstrap, wording
 from hailodds.verification.bootstrap import Blocks, Draws, Resampler, Summariser
 from hailodds.verification.cases import FORECASTS, REFERENCE, Cases, system_field
 from hailodds.verification.compare import ScoredPart, compare, ranking_score
+from hailodds.verification.findings import Findings
 from hailodds.verification.inputs import (
     MAX_TOTAL_WEIGHT,
     ColumnReader,
@@ -28,12 +29,25 @@ from hailodds.verification.inputs import (
 from hailodds.verification.kinds import KINDS, Plan, check_inputs
 from hailodds.verification.kinds.base import Reading
 from hailodds.verification.options import ScoringOptions
-from hailodds.verification.results import Performance, Report, Result, Sample, Scores, Sources
+from hailodds.verification.results import (
+    Performance,
+    Report,
+    Result,
+    Sample,
+    Scored,
+    Scores,
+    Sources,
+)
 from hailodds.verification.scores.base import Definitions, Measure, Measured, NamedSums, Slot
 from hailodds.verification.sums import Grouping, Matrix
 
 EXACT_UP_TO_CASES = 250_000
-_ADVICE = {"classes": "name them with classes", "weighting": "say which with weighting"}
+_ADVICE = {
+    "classes": "name them with classes",
+    "weighting": "say which with weighting",
+    "blocks": "give each a column of dates, or pass blocks=none",
+    "unit": "convert them to one",
+}
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,10 @@ class Tally:
     blocks: Blocks | None = None  # None where nothing is resampled or tested: all is in one row
     sums: dict[str, list[NamedSums]] = dataclasses.field(default_factory=dict)
 
+    @property
+    def has_sums(self) -> bool:
+        return any(map(any, self.sums.values()))
+
     @classmethod
     def merged(cls, parts: Sequence["Tally"], seed: int) -> "Tally":
         n, n_dropped = sum(part.n for part in parts), sum(part.n_dropped for part in parts)
@@ -54,14 +72,19 @@ class Tally:
         blocks, grouping = None, scipy.sparse.csc_array(np.ones((1, len(filled))))
         if each := [part.blocks for part in filled if part.blocks]:
             blocks, grouping = bootstrap.merged_blocks(each, seed)
+        rows = [len(part.blocks.copies) if part.blocks else 1 for part in filled]
+
+        def merged(same: Sequence[NamedSums]) -> NamedSums:
+            """A part may have had no case that a measure takes."""
+            having = list(filter(None, same))
+            own = grouping[:, np.flatnonzero(np.repeat(list(map(bool, same)), rows))]
+            return {
+                name: first.merged([one[name] for one in having], own)
+                for name, first in (having[0] if having else {}).items()
+            }
+
         sums = {
-            forecast: [
-                {
-                    name: first.merged([one[name] for one in same], grouping)
-                    for name, first in same[0].items()
-                }
-                for same in zip(*(part.sums[forecast] for part in filled), strict=True)
-            ]
+            forecast: list(map(merged, zip(*(part.sums[forecast] for part in filled), strict=True)))
             for forecast in filled[0].sums
         }
         return cls(n, n_dropped, blocks, sums)
@@ -84,6 +107,7 @@ class Statistics:
     largest_weight: float
     notes: Notes
     causes_of_drops: Notes
+    findings: Findings
     sources: Sources
 
 
@@ -92,10 +116,11 @@ def accumulate(data: Data, options: ScoringOptions, limits: Limits) -> Statistic
     limits.check("max_bins", bins, "bins")
     if options.rank_by and data.systems is None:
         raise InputError("applies only with systems", "rank_by")
-    kind, reader = KINDS[options.kind], ColumnReader(options)
+    kind = KINDS[options.kind]
+    reader = ColumnReader(options, data, kind.unit)
     check_inputs(kind, data)
     reading = kind.read(data, reader, limits)
-    unit, cases = reader.common_unit(kind.unit), reading.cases
+    unit, cases = reader.common_unit(), reading.cases
     if options.ordered and not reading.classes.order_is_known:
         options = options.model_copy(update={"ordered": False})
         reader.notes.say("no gerrity score: name the classes to give their order")
@@ -112,18 +137,23 @@ def accumulate(data: Data, options: ScoringOptions, limits: Limits) -> Statistic
         },
         reference_is_fixed=reading.reference_is_fixed,
         has_strata=reading.strata is not None,
-        has_blocks=cases.design.blocks is not None,
+        blocks=reading.blocks_are,
         weighting=_weighting(reading, weights, options),
         unit=unit,
     )
     _check_size(plan, len(reading.strata or ()), limits)
+    causes, unexplained = causes_of(gaps, reader, sources), complete
+    for cause, rows in reading.aside.items():
+        causes.count(f"{cause} in ", np.count_nonzero(rows & unexplained))
+        unexplained = unexplained & ~rows
     return Statistics(
         plan=plan,
         tallies=_tallies(reading, complete, plan),
         total_weight=float(weights.sum()),
         largest_weight=float(weights.max(initial=0)),
         notes=reader.notes,
-        causes_of_drops=causes_of(gaps, reader, sources),
+        causes_of_drops=causes,
+        findings=reader.findings,
         sources=sources,
     )
 
@@ -155,6 +185,8 @@ def _tallies(reading: Reading, complete: Flags, plan: Plan) -> dict[str | None, 
     cases = reading.cases
     scored = complete & (cases.design.weights > 0)
     codes = np.full(len(cases), -1) if cases.design.strata is None else cases.design.strata
+    if cases.observed.is_aside is not None:
+        complete = complete & ~cases.observed.is_aside
     tallies: dict[str | None, Tally] = {}
     for code, name in enumerate([None, *(reading.strata or ())], -1):
         members, tally = codes == code, Tally()
@@ -184,7 +216,7 @@ def _tally(cases: Cases, block_labels: Sequence[str], plan: Plan) -> Tally:
     grouping, measures, sums = Grouping(matrix, weights), plan.measures(), {}
     for field, forecast in cases.forecasts.items():
         pairs = plan.kind.pairs(forecast, cases.observed, grouping, options)
-        sums[field] = [measure.accumulate(pairs) for measure in measures]
+        sums[field] = plan.kind.accumulate(measures, pairs)
     return Tally(blocks=blocks, sums=sums)
 
 
@@ -204,7 +236,10 @@ def merge(*parts: Statistics) -> Statistics:
         tallies = {name: tally.binned() for name, tally in tallies.items()}
     sources = Sources(
         files=list(dict.fromkeys(file for part in parts for file in part.sources.files)),
-        columns=parts[0].sources.columns,
+        columns={
+            field: list(dict.fromkeys(n for p in parts for n in p.sources.columns.get(field, ())))
+            for field in parts[0].sources.columns
+        },
         strata={name: own for part in parts for name, own in part.sources.strata.items()},
     )
     return Statistics(
@@ -214,6 +249,7 @@ def merge(*parts: Statistics) -> Statistics:
         largest_weight=max(part.largest_weight for part in parts),
         notes=Notes.merged(part.notes for part in parts),
         causes_of_drops=Notes.merged(part.causes_of_drops for part in parts),
+        findings=Findings.merged([part.findings for part in parts]),
         sources=sources,
     )
 
@@ -230,9 +266,10 @@ def finish(statistics: Statistics, limits: Limits) -> Report:
     plan, parts = statistics.plan, statistics.sources.strata
     _check_size(plan, len(parts), limits)
     pooled = Tally.merged(list(statistics.tallies.values()), plan.options.seed)
+    statistics.findings.check_units(of_hail=plan.kind.unit == "mm")
     _check_scorable(statistics, pooled)
     names = sorted(parts, key=lambda name: natural_order(parts[name]))
-    tallies = {name: tally for name in names if (tally := statistics.tallies[name]).sums}
+    tallies = {name: tally for name in names if (tally := statistics.tallies[name]).has_sums}
     resamples = _plan_resamples(statistics, [pooled, *tallies.values()], limits)
     weights = statistics.total_weight, statistics.largest_weight
     warnings = [
@@ -247,10 +284,13 @@ def finish(statistics: Statistics, limits: Limits) -> Report:
 
     whole, ranked_by = _score(pooled, plan, resamples, with_reference=True)
     strata = {name: _score(tally, plan, resamples)[0] for name, tally in tallies.items()}
+    drawn = 0 if _lacks_days(pooled, plan) else resamples
     shared: dict[str, Any] = {
         "kind": plan.options.kind,
         "classes": plan.classes,
-        "conventions": wording.conventions(plan, resamples, pooled.blocks, ranked_by),
+        "conventions": wording.conventions(
+            plan, drawn, pooled.blocks, ranked_by, statistics.findings.conversions
+        ),
         "sources": statistics.sources,
     }
 
@@ -272,10 +312,11 @@ def finish(statistics: Statistics, limits: Limits) -> Report:
 
 
 def _check_scorable(statistics: Statistics, pooled: Tally) -> None:
-    if not pooled.n:
+    if not (pooled.n or (pooled.has_sums and not statistics.plan.systems)):
         causes = "; ".join(statistics.causes_of_drops.texts())
-        raise InputError(f"there is nothing to score: every case has a missing value ({causes})")
-    if not pooled.sums:
+        fault = "is left out" if pooled.sums else "has a missing value"
+        raise InputError(f"there is nothing to score: every case {fault} ({causes})")
+    if not pooled.has_sums:
         raise InputError("there is nothing to score: every case has weight 0")
     if not 1 / MAX_TOTAL_WEIGHT <= statistics.total_weight <= MAX_TOTAL_WEIGHT:
         limits = f"{1 / MAX_TOTAL_WEIGHT:g} to {MAX_TOTAL_WEIGHT:g}"
@@ -287,13 +328,19 @@ def _plan_resamples(statistics: Statistics, tallies: list[Tally], limits: Limits
     size = bootstrap.EVENT_OVERHEAD_CASES * len(tallies)
     for tally in tallies:
         rows = len(tally.blocks.copies) if tally.blocks else 1
-        size += min(tally.n, max(rows, bootstrap.MOST_CASE_BLOCKS))
+        size += max(rows, min(tally.n, bootstrap.MOST_CASE_BLOCKS))
     # The whole forecast's scores cost about as much as one event's.
-    passes = 1 + sum(measure.has_curves for measure in plan.measures())
+    measured = zip(plan.measures(), *tallies[0].sums.values(), strict=True)
+    passes = 1 + sum(measure.has_curves and any(sums) for measure, *sums in measured)
     cost = size * passes * len(plan.shapes)
     return bootstrap.resamples_within(
         limits.resample_budget, cost=cost, asked=plan.options.resamples
     )
+
+
+def _lacks_days(tally: Tally, plan: Plan) -> bool:
+    days = len(tally.blocks.copies) if tally.blocks else 0
+    return plan.blocks == "days" and days < bootstrap.FEWEST_DAYS
 
 
 @np.errstate(all="ignore")
@@ -303,7 +350,8 @@ def _score(
     """The sample of each forecast's field, and under None the systems' ranking; and its score."""
     options = plan.options
     copies = tally.blocks.copies if tally.blocks else np.ones(1)
-    resampler = Resampler(copies, resamples=resamples, seed=options.seed)
+    lacks_days = bool(resamples) and _lacks_days(tally, plan)
+    resampler = Resampler(copies, resamples=0 if lacks_days else resamples, seed=options.seed)
     builders = {
         field: _SampleBuilder(tally, Summariser(options.confidence, resampler.blocks))
         for field in (*tally.sums, None)
@@ -324,8 +372,12 @@ def _score(
             elif own := measure(field, measures):
                 builder.add(slot, own, _draws(reference) or None, scores)
 
+    for builder in builders.values():
+        builder.lift(plan.kind.scores_of_event)
+        builder.fields["warnings"] += [wording.too_few_days(len(copies))] * lacks_days
+
     ranked_by = None
-    if plan.systems:
+    if plan.systems and tally.n:
         parts = {name: builders[system_field(name)].parts for name in plan.systems}
         score = ranking_score(list(parts.values()), options.rank_by or plan.kind.ranked_by)
         together, ranked_by = builders[None], score.name
@@ -345,10 +397,12 @@ class _SampleBuilder:
     def add(
         self, slot: Slot | None, own: Sequence[Measured], other: Draws | None, scores: Definitions
     ) -> None:
+        self.fields["warnings"] += [warning for measured in own for warning in measured.warnings]
+        if not _draws(own):
+            return
         draws, fields = self._scored(_draws(own), other, scores, f"{slot.label} " if slot else "")
         for measured in own:
             fields |= measured.details(self.summariser)
-            self.fields["warnings"] += measured.warnings
         losses = {name: loss for measured in own for name, loss in measured.losses.items()}
         self.parts.append(ScoredPart(slot is None, scores, draws, fields["scores"], losses))
         if slot is None:
@@ -389,6 +443,13 @@ class _SampleBuilder:
             fields["reference_scores"] = summarise(other, reference, f"reference {prefix}")
             fields["differences"] = summarise(differences, None, f"difference in {prefix}")
         return own, fields
+
+    def lift(self, names: Sequence[str]) -> None:
+        """Put these scores of an only event first among those of the whole forecast."""
+        event = self.fields["events"].get("event")
+        for field in Scored.model_fields if names and event else ():
+            if scores := getattr(event, field):
+                self.fields[field] = {name: scores[name] for name in names} | self.fields[field]
 
     def build(self) -> Sample:
         self.fields["warnings"] += wording.interval_warnings(self.summariser)

@@ -1,5 +1,6 @@
 """A request's data, and reading them as numbers or labels, with notes on what was amiss."""
 
+import calendar
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -30,9 +31,11 @@ from hailodds.errors import (
     refuse_rows,
 )
 from hailodds.limits import Limits
-from hailodds.units import base_unit, convert
+from hailodds.plausibility import Extent, is_usual_sentinel
+from hailodds.units import Conversion, base_unit, conversion, convert, is_percent, spellings
 from hailodds.verification.cases import FORECASTS, Forecast, role_of, system_field
-from hailodds.verification.options import ScoringOptions
+from hailodds.verification.findings import Findings
+from hailodds.verification.options import NO_BLOCKS, ScoringOptions
 from hailodds.verification.results import Sources
 
 MOST_EXAMPLES = 5
@@ -58,6 +61,9 @@ class Data:
     reference: Any = None
     by: Any = None
     blocks: Any = None
+    days: Any = None  # which serve as blocks where none are given
+    units: Mapping[str, str] = dataclasses.field(default_factory=dict)  # that fields state
+    conversions: list[str] = dataclasses.field(default_factory=list)  # that were made already
     sources: Sources = dataclasses.field(default_factory=Sources)
     all_labels: Sequence[str] | None = None  # of every chunk, where labels name the classes
 
@@ -85,7 +91,9 @@ class Data:
         limits.check("max_cases", size, "cases")
         columns = [*forecasts.items(), ("observations", self.observations)]
         for name in ("weights", "by", "blocks"):
-            if (raw := getattr(self, name)) is not None:
+            raw = getattr(self, name)
+            is_off = name == "blocks" and isinstance(raw, str) and raw == NO_BLOCKS
+            if raw is not None and not is_off:
                 columns += [(name, part) for part in columns_of(raw, name)]
         for name, raw in columns:
             check_length(raw, name, size, first)
@@ -140,12 +148,25 @@ def width_of(raw: Any, field: str) -> int | None:
 class ColumnReader:
     """Reads the columns of one request, and takes notes about them."""
 
-    def __init__(self, options: ScoringOptions) -> None:
-        self.options = options
+    def __init__(
+        self, options: ScoringOptions, data: Data | None = None, unit: str | None = None
+    ) -> None:
+        """`unit` is the one that the kind's values are always in."""
+        self.options, self._fixed_unit = options, unit
         self.notes = Notes()
+        self.findings = Findings(conversions=list(data.conversions if data else ()))
+        self.sentinels: dict[str, list[float]] = {}
         self._given: dict[str, list[Floats | Labels]] = {}
-        self._converted: set[str] = set()
-        self._base_unit_of: dict[str, str | None] = {}
+        self._stated = data.units if data else {}
+        self._unit_now: dict[str, str | None] = {}
+
+    def unit_of(self, field: str) -> str | None:
+        return self.options.unit_of(role_of(field)) or self._stated.get(field)
+
+    def is_chance(self, field: str) -> bool:
+        """Whether it is a fraction or a percentage, and the observations are something else."""
+        own, observed = self.unit_of(field) or "", self.unit_of("observations")
+        return observed is not None and base_unit(own) == "fraction" != base_unit(observed)
 
     def given(self, field: str) -> list[Floats | Labels]:
         """What was read for a field, before sentinels became gaps."""
@@ -157,7 +178,30 @@ class ColumnReader:
         """One number per case or, with `width`, a row of them."""
         values = _to_floats(raw, field, width, (str,) if booleans else (str, bool), per)
         self._given.setdefault(field, []).append(values)
-        return without_sentinels(values, self.options.missing)
+        if field in ("counts", "mask"):
+            return without_sentinels(values, self.options.missing)
+        if self.options.missing:
+            values = without_sentinels(values, self.options.missing)
+        return without_sentinels(values, self._found_sentinels(values, field))
+
+    def _found_sentinels(self, values: Floats, field: str) -> list[float]:
+        """Those that `missing` leaves us to find, which are then counted."""
+        self.findings.add(field, extent := Extent.of(values))
+        if self.options.missing is not None:
+            return []
+        settled = self.options.settled.sentinels
+        found = extent.sentinels() if settled is None else settled.get(field, [])
+        self.findings.verdicts |= {(field, each, each in found) for each in extent.suspects}
+        self.sentinels[field] = sorted({*self.sentinels.get(field, []), *found})
+        for sentinel in found:
+            self.notes.count(
+                f"{field} has ",
+                np.count_nonzero(values == sentinel),
+                f" of {sentinel:.8g}, left out as missing; to score every number, pass an empty "
+                "list as missing",
+                noun="value",
+            )
+        return found
 
     def flags(self, raw: Any, field: str, width: int, per: str, rule: str) -> Floats:
         """Rows of 0 and 1, or of false and true."""
@@ -168,14 +212,31 @@ class ColumnReader:
 
     def values(self, raw: Any, field: str, *, width: int | None = None, per: str = "") -> Floats:
         values = self.numbers(raw, field, width=width, per=per)
-        ends = _extremes(values)
-        if max(map(abs, ends)) > _LARGEST_VALUE:
+        extent = self.findings.extents[field]
+        if max(-extent.low, extent.high) > _LARGEST_VALUE:
             too_large = (np.abs(values) > _LARGEST_VALUE).reshape(len(values), -1).any(axis=1)
             refuse_rows(np.asarray(too_large), field, lambda _: "is infinite or too large")
-        self._note_sentinels(values, field, ends)
-        unit = self.options.unit_of(role_of(field))
-        self._base_unit_of[role_of(field)] = base = base_unit(unit) if unit else None
-        return self._convert(values, field, base or "mm")
+        if (unit := self.unit_of(field)) is None:
+            self._unit_now[field] = None
+            return values
+        wanted = self._shared_unit() or base_unit(unit) or self._fixed_unit or "mm"
+        if not (self.options.unit_of(role_of(field)) or unit == wanted or conversion(unit, wanted)):
+            raise InputError(
+                f"is in {quote(unit)}, which does not convert to {quote(wanted)}; convert it, or "
+                f"say what it is in, as in units={role_of(field)}:mm",
+                field,
+            )
+        self._unit_now[field] = spellings(wanted)[0] if base_unit(wanted) else wanted
+        return self._convert(values, field, wanted)
+
+    def _shared_unit(self) -> str | None:
+        """Of the units that values state: a standard one, or else the observations'."""
+        if self._fixed_unit or not all(map(self.is_chance, self.options.units or ())):
+            return None
+        fields = sorted(self._stated, key=lambda field: field != "observations")
+        units = [self._stated[field] for field in fields if not self.is_chance(field)]
+        standard = (u for u in units if conversion(u, base_unit(u) or "") == Conversion())
+        return next(standard, units[0])
 
     def weights(self, raw: Any, *, width: int | None = None) -> Floats:
         weights = self.numbers(raw, "weights", width=width, per="cell")
@@ -183,35 +244,30 @@ class ColumnReader:
         least, most = np.fmin.reduce(rows, axis=1), np.fmax.reduce(rows, axis=1)
         refuse_rows(least < 0, "weights", lambda row: negative("weight", least[row]))
         refuse_rows(most > MAX_TOTAL_WEIGHT, "weights", lambda _: "is infinite or too large")
-        self._note_sentinels(weights, "weights", _extremes(weights))
         if self.options.weighting == "counts":
             refuse_rows(weights % 1 > 0, "weights", lambda _: "a count must be a whole number")
         return weights
 
-    def _note_sentinels(self, values: Floats, field: str, ends: tuple[float, float]) -> None:
-        for suspect in _suspects(values, ends):
-            self.notes.count(
-                f"{field} is {suspect:.8g} in ",
-                np.count_nonzero((values == suspect).reshape(len(values), -1).any(axis=1)),
-                f", which were scored as they are{sentinel_advice(suspect)}",
-            )
-
     def _convert(self, values: Floats, field: str, wanted: str) -> Floats:
-        if (unit := self.options.unit_of(role_of(field))) is None:
+        if (unit := self.unit_of(field)) is None:
             return values
-        self._converted.add(role_of(field))
-        return convert(values, given=unit, wanted=wanted, field=field)
+        self.findings.units[field] = unit
+        converted = convert(values, given=unit, wanted=wanted, field=field)
+        if unit != wanted and conversion(unit, wanted) != Conversion():
+            self.findings.conversions.append(f"{field} from {unit} to {wanted}")
+        return converted
 
-    def common_unit(self, fixed: str | None) -> str | None:
+    def common_unit(self) -> str | None:
         """Once every column is read: the unit that their values are now in, if one is known."""
-        if unused := sorted((self.options.units or {}).keys() - self._converted):
+        used = set(map(role_of, self.findings.units))
+        if unused := sorted((self.options.units or {}).keys() - used):
             raise InputError(f"{unused[0]} has no unit in this request", "units")
-        units = set(filter(None, [*self._base_unit_of.values(), fixed]))
+        units = set(filter(None, [*self._unit_now.values(), self._fixed_unit]))
         if len(units) > 1:
             raise InputError(f"{' and '.join(sorted(units))} do not compare", "units")
         unit = next(iter(units), None)
-        for field, base in self._base_unit_of.items():
-            if unit and not fixed and base is None:
+        for field, own in self._unit_now.items():
+            if unit and not self._fixed_unit and own is None:
                 self.notes.say(f"{field} has no stated unit, and was taken to be in {unit}")
         return unit
 
@@ -220,7 +276,8 @@ class ColumnReader:
     ) -> Floats:
         """Always a matrix, with one column if there is no `width`."""
         values = self.numbers(raw, field, width=width, per=per).reshape(-1, width or 1)
-        values = self._convert(values, field, "fraction")
+        if self.options.unit_of(role_of(field)) or is_percent(self.unit_of(field)):
+            values = self._convert(values, field, "fraction")
         if (values < 0).any() or (values > 1).any():
             outside = (values < -_NOISE) | (values > 1 + _NOISE)
             refuse_rows(
@@ -235,6 +292,8 @@ class ColumnReader:
         """Rows of probabilities that sum to 1, to within rounding at two decimals."""
         values = self.probabilities(raw, field, width=width)
         totals = values @ np.ones(width)
+        if np.fmax.reduce(totals, initial=0) < 0.5:  # fractions that were taken for percentages
+            self.findings.check_units(of_hail=False)
         refuse_rows(
             np.abs(totals - 1) > rounding_allowance(width),
             field,
@@ -252,6 +311,12 @@ class ColumnReader:
                 too_long[codes], field, lambda row: f"{quote(names[codes[row]])} {complaint}"
             )
         sentinels = set(self.options.missing or ())
+        if field not in ("by", "blocks", "classes"):  # station 999 is a name, as is a class
+            classes = set(map(as_number, self.options.classes or ()))
+            numbers = [0 if n is None or n in classes else n for n in map(as_number, names)]
+            cells = np.array([*numbers, np.nan])
+            has_suspects = Extent.of(cells).suspects
+            sentinels.update(self._found_sentinels(cells[codes] if has_suspects else cells, field))
         spelled = [None if sentinels and as_number(name) in sentinels else name for name in names]
         distinct = {name: code for code, name in enumerate(dict.fromkeys(filter(None, spelled)))}
         recoded = np.array([*(distinct.get(name or "", -1) for name in spelled), -1])
@@ -333,17 +398,18 @@ def _to_floats(
 _MISSING_OBJECTS = ("nan", "NaT", "<NA>")
 
 
-def natural_order(labels: Iterable[str]) -> list[tuple[bool, float, str]]:
-    """A sort key that puts numbers first, by value."""
-    return [((number := as_number(label)) is None, number or 0, label) for label in labels]
+_MONTHS = [name.lower() for name in (*calendar.month_name[1:], *calendar.month_abbr[1:])]
+_PLACES = {name: at % 12 for at, name in enumerate(_MONTHS)} | {"sept": 8, "fall": 9}
+_PLACES |= {"winter": 0, "spring": 3, "summer": 6, "autumn": 9}
+_PLACES |= {"djf": 0, "mam": 3, "jja": 6, "son": 9}
 
 
-def check_column_order(headings: Sequence[object], classes: Sequence[str], field: str) -> None:
-    """Refuse columns that are named after the classes, as rain or p_rain, in another order."""
-    named = [loose_spelling(str(heading).removeprefix("p_")) for heading in headings]
-    expected = list(map(loose_spelling, classes))
-    if named != expected and sorted(named) == sorted(expected):
-        raise InputError(f"its columns are not in the order {listing(classes)}", field)
+def natural_order(labels: Iterable[str]) -> list[tuple[float, int, str]]:
+    """A sort key: numbers by value, then months and seasons as in the year, then other words."""
+    return [
+        (np.inf if (n := as_number(label)) is None else n, _PLACES.get(label.lower(), 12), label)
+        for label in labels
+    ]
 
 
 def _spell(label: object) -> str:
@@ -388,35 +454,10 @@ def joined(columns: Sequence[Labels]) -> tuple[Labels, dict[str, list[str]]]:
     return Labels(np.array([places.get(name, -1) for name in names])[codes], list(parts)), parts
 
 
-_LIKELY_SENTINELS = np.array([99, 99.9, 99.99, 999, 999.9, 9999, 9999.9, 99999, 32767, 32768])
-_FILL_VALUE_FROM = 1e20
-_MOST_SENTINELS = 3  # at each end of a column's range
-
-
-def _extremes(values: Floats) -> tuple[float, float]:
-    """The lowest and the highest of the values and 0."""
-    return np.fmin.reduce(values, None, initial=0), np.fmax.reduce(values, None, initial=0)
-
-
-def _suspects(values: Floats, ends: tuple[float, float]) -> Iterator[float]:
-    """Only the extremes are _suspects: 999 among pressures from 980 to 1030 is a reading."""
-    for _ in range(_MOST_SENTINELS):
-        if not (found := sorted(filter(_is_likely_sentinel, set(ends)))):
-            return
-        yield from found
-        values = values[~np.isin(values, found)]
-        ends = _extremes(values)
-
-
 def sentinel_advice(value: float | None) -> str:
-    if value is None or not _is_likely_sentinel(value):
+    if value is None or not is_usual_sentinel(value):
         return ""
     return f"; if that marks a missing value, pass missing={value:.8g}"
-
-
-def _is_likely_sentinel(value: float) -> bool:
-    listed = np.isclose(abs(value), _LIKELY_SENTINELS, rtol=1e-7).any()
-    return bool(_FILL_VALUE_FROM <= abs(value) < np.inf or (listed and not 0 < value < 100))
 
 
 class _Sentence(NamedTuple):
@@ -429,10 +470,10 @@ class _Sentence(NamedTuple):
 class Notes:
     """Sentences that count rows. Those of several chunks merge by adding the counts."""
 
-    _counts: dict[_Sentence, tuple[int, list[str]]] = dataclasses.field(default_factory=dict)
+    _counts: dict[_Sentence, tuple[int, int, list[str]]] = dataclasses.field(default_factory=dict)
 
     def say(self, text: str) -> None:
-        self._add(_Sentence(text, None, ""), 0, ())
+        self._add(_Sentence(text, None, ""), 0, 0, ())
 
     def count(
         self,
@@ -441,30 +482,32 @@ class Notes:
         after: str = "",
         *,
         noun: str = "row",
+        among: SupportsInt = 0,
         examples: Iterable[str] = (),
     ) -> None:
-        """Note `before`, so many rows, and `after`, unless there are none."""
+        """Note `before`, so many rows if any, and `after`, whose {} is the number `among` them."""
         if int(number):
-            self._add(_Sentence(before, noun, after), int(number), examples)
+            self._add(_Sentence(before, noun, after), int(number), int(among), examples)
 
-    def _add(self, sentence: _Sentence, number: int, examples: Iterable[str]) -> None:
-        so_far, first = self._counts.get(sentence, (0, []))
-        self._counts[sentence] = so_far + number, [*first, *examples][:MOST_EXAMPLES]
+    def _add(self, sentence: _Sentence, number: int, among: int, examples: Iterable[str]) -> None:
+        total, some, first = self._counts.get(sentence, (0, 0, []))
+        self._counts[sentence] = total + number, some + among, [*first, *examples][:MOST_EXAMPLES]
 
     @classmethod
     def merged(cls, parts: Iterable["Notes"]) -> "Notes":
         whole = cls()
         for part in parts:
-            for sentence, (number, examples) in part._counts.items():
-                whole._add(sentence, number, examples)
+            for sentence, counts in part._counts.items():
+                whole._add(sentence, *counts)
         return whole
 
     def texts(self) -> list[str]:
         texts = []
-        for (before, noun, after), (number, examples) in self._counts.items():
+        for (before, noun, after), (number, among, examples) in self._counts.items():
             more = ", …" if number > len(examples) else ""
             named = f" ({', '.join(examples)}{more})" if examples else ""
-            texts.append(before + (count_of(number, noun) if noun else "") + named + after)
+            rest = named + after.replace("{}", f"{among:,}")
+            texts.append(before + (count_of(number, noun) if noun else "") + rest)
         return texts
 
 
@@ -478,8 +521,9 @@ def causes_of(gaps: dict[str, Flags], reader: ColumnReader, sources: Sources) ->
         names = sources.columns.get(field, [])
         unexplained = np.ones(np.count_nonzero(rows), dtype=bool)
         found: dict[str, list[Flags]] = {}
+        sentinels = reader.options.missing or reader.sentinels.get(field, [])
         for given in reader.given(field):
-            for cause, cells in _causes(given, rows, reader.options.missing or []):
+            for cause, cells in _causes(given, rows, sentinels):
                 found.setdefault(cause, []).append(cells.reshape(len(unexplained), -1))
         for cause, parts in found.items():
             cells = np.hstack(parts)

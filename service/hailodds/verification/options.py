@@ -1,14 +1,22 @@
 """Each option of verification, with its rule. Which kinds take it is said in `kinds`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from hailodds.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
 
 Operator = Literal[">=", ">", "<", "<="]
 BINARY_CLASSES = ["non_event", "event"]
 DEFAULT_CUTOFF = 0.5
+NO_BLOCKS = "none"
+
+
+class Settled(NamedTuple):
+    """What no caller gives, but every chunk must know."""
+
+    sentinels: dict[str, list[float]] | None = None  # by field; else each chunk finds its own
+    smallest_size_mm: float = 0  # that the model forecasts, if it is known
 
 
 class ScoringOptions(Options):
@@ -30,7 +38,7 @@ class ScoringOptions(Options):
     bins: Annotated[int, Field(ge=1)] | Edges | None = Field(
         None,
         description="The number of equal reliability bins, or their edges from 0 to 1. By default "
-        "one for each distinct forecast if there are at most 21, and otherwise 10.",
+        "one for each of up to 21 distinct forecasts, else 10; for a rare event, finer near 0.",
     )
     weighting: Literal["counts", "importance"] | None = Field(
         None,
@@ -47,7 +55,11 @@ class ScoringOptions(Options):
     cost_loss: float | None = Field(
         None, gt=0, lt=1, description="A user's cost ÷ loss ratio, to find their best cutoff."
     )
-    missing: Missing | None = Field(None, description=MISSING_DESCRIPTION)
+    missing: Missing | None = Field(
+        None,
+        description=f"{MISSING_DESCRIPTION} By default the usual ones, where they are far from "
+        "the rest of their column; an empty list keeps every number.",
+    )
     units: dict[Literal["forecasts", "observations", "reference"], Name] | None = Field(
         None,
         description="The unit that an input is given in: percent for probabilities, or one that "
@@ -72,6 +84,16 @@ class ScoringOptions(Options):
         None,
         description="With systems: the score that ranks them. By default the kind's main loss.",
     )
+    _settled: Settled = PrivateAttr(Settled())
+
+    @property
+    def settled(self) -> Settled:
+        return self._settled
+
+    def settling(self, **found: Any) -> Self:
+        copy = self.model_copy()
+        copy._settled = self._settled._replace(**found)
+        return copy
 
     @property
     def thresholds(self) -> list[float]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from hailodds.arrays import Floats
-from hailodds.units import SIGNIFICANT_SIZE_MM
+from hailodds.units import INCH_MM, SIGNIFICANT_SIZE_MM
 
 Series = list[float | None]
 
@@ -133,10 +133,19 @@ class Scored(Result):
     differences: Scores | None = Field(description="Forecast minus reference, paired.")
 
 
+class AtBaseRate(Result):
+    """Saying yes wherever the event is likelier than usual, which suits a rare one."""
+
+    cutoff: float = Field(description="The event's frequency in the sample.")
+    table: EventTable = Field(description="Of a yes at or above that probability.")
+    scores: Scores = Field(description="Those of that table.")
+
+
 class Event(Scored):
     """One class against the rest. The curves are null where forecasts are not probabilities."""
 
     table: EventTable = Field(description="Of the yes/no forecast; see `conventions.yes_no`.")
+    at_base_rate: AtBaseRate | None = Field(None, description="For probabilities.")
     roc: Roc | None = Field(description="POD against false alarm rate, over all cutoffs.")
     reliability: Reliability | None = Field(description="Observed frequency against forecast.")
     refinement: Refinement | None = Field(description="How often each probability was forecast.")
@@ -200,6 +209,9 @@ class Performance(Scored):
     table: list[list[float]] | None = Field(description="Rows observed, columns forecast.")
     events: dict[str, Event] = Field(description="Each class against the rest, or just `event`.")
     significant: Event | None = Field(description="For kind prediction: size ≥ 50.8 mm.")
+    severe_hail: Event | None = Field(
+        None, description="For kind prediction: size ≥ 25.4 mm, from `p_severe_hail`."
+    )
     joint: JointDistribution | None = Field(description="Where values were forecast.")
     murphy: Murphy | None = Field(description="Where values were forecast.")
     rank_histogram: Band | None = Field(
@@ -219,7 +231,7 @@ class Sample(Performance):
     """The verification of one set of cases: a stratum, or all of them."""
 
     n: int = Field(description="Complete rows, whatever their weight; for kind table, the total.")
-    n_dropped: int = Field(description="Rows left out for a missing value.")
+    n_dropped: int = Field(description="Rows left out for a missing value, or for lack of hail.")
     warnings: list[str] = Field(description="What to know before quoting a figure.")
     ranking: list[Rank] | None = Field(description="Given `systems`: the best first.")
     comparisons: list[Comparison] | None = Field(description="Given `systems`: every pair.")
@@ -239,6 +251,8 @@ class Conventions(Result):
     skill_reference: str = Field(description="What skill scores are against.")
     weights: str = Field(description="What a weight means.")
     units: str = Field(description="The unit of values, edges and their scores.")
+    conversions: str | None = Field(None, description="Each unit or order that was changed.")
+    patterns: str | None = Field(None, description="The columns that each pattern matched.")
     bootstrap: str = Field(description="How the intervals were made.")
     resamples: int = Field(description="The number of resamples that was drawn.")
     confidence: float = Field(description="The level of the intervals.")
@@ -282,6 +296,8 @@ def scored_parts(sample: Performance, operator: str) -> Iterator[tuple[dict[str,
         yield {"event": name}, event
     if sample.significant:
         yield {"event": f"significant (≥ {SIGNIFICANT_SIZE_MM:g} mm)"}, sample.significant
+    if sample.severe_hail:
+        yield {"event": f"severe hail (≥ {INCH_MM:g} mm)"}, sample.severe_hail
     for interval in sample.coverage or ():
         yield {"interval": interval.nominal}, interval
     for each in sample.neighbourhoods or ():

@@ -8,10 +8,10 @@ from pydantic import Field, create_model, field_validator, model_validator
 from hailodds.errors import InputError
 from hailodds.io.detect import SHEET_DESCRIPTION
 from hailodds.models.registry import FindModel
-from hailodds.models.sizes import ForecastFigures
 from hailodds.options import Name, Names, Options
 from hailodds.verification.kinds import INPUTS, KINDS
 from hailodds.verification.kinds.base import Kind, Shape
+from hailodds.verification.kinds.prediction import PredictedCase
 from hailodds.verification.options import ScoringOptions
 from hailodds.verification.results import Result
 from hailodds.verification.scores.base import Direction
@@ -19,7 +19,7 @@ from hailodds.verification.scores.base import Direction
 KindName = Literal[*KINDS]  # type: ignore[valid-type]  # mypy cannot read a table's keys
 Label = bool | int | float | str | None
 Row = list[bool | float | list[bool | float | None] | None]  # of numbers, or of a field's rows
-Forecasts = list[Label | Row | ForecastFigures]
+Forecasts = list[Label | Row | PredictedCase]
 
 _KINDS_OPTIONS = dict.fromkeys(name for kind in KINDS.values() for name in kind.options)
 COLUMN_OPTIONS = (
@@ -63,7 +63,9 @@ class VerifyOptions(ScoringOptions):
         if model.manifest.edges is None:
             message = f"{model.name} forecasts no sizes; verify it as kind multiclass"
             raise InputError(message, "model")
-        return self.model_copy(update={"classes": model.classes, "edges": model.manifest.edges})
+        named = self.model_copy(update={"classes": model.classes, "edges": model.manifest.edges})
+        sizes_mm = (model.manifest.size_quantiles_mm or {})[model.classes[0]]
+        return named.settling(smallest_size_mm=sizes_mm[0])
 
 
 class VerifyRequest(VerifyOptions):
@@ -93,8 +95,10 @@ class VerifyRequest(VerifyOptions):
     by: list[Label] | dict[str, list[Label]] | None = Field(
         None, description="Each case's stratum, or several such lists by name."
     )
-    blocks: list[Label] | dict[str, list[Label]] | None = Field(
-        None, description="Cases with the same label, such as a day, are resampled together."
+    blocks: list[Label] | dict[str, list[Label]] | Literal["none"] | None = Field(
+        None,
+        description="Cases with the same label, such as a day, are resampled together. By default "
+        "the days of forecasts from /predict that have a time; none takes single cases.",
     )
 
 
@@ -119,7 +123,7 @@ def request_of(kind: Kind) -> type[Options]:
     if "forecasts" in kind.inputs:
         forecast, observation = (_CASE_TYPES[shape] for shape in kind.shapes)
         if kind.has_row_of_classes:
-            forecast |= ForecastFigures
+            forecast |= PredictedCase
         if kind.always_by_cutoff:  # a probability for each threshold
             forecast |= _CASE_TYPES["row"]
         forecasts = GenericAlias(list, forecast)
@@ -164,7 +168,9 @@ class TableVerifyOptions(VerifyOptions):
     )
     by: Names | None = Field(None, description="The columns whose values make the strata.")
     blocks: Names | None = Field(
-        None, description="The columns, such as the day, whose values are resampled together."
+        None,
+        description="The columns, such as the storm, whose values are resampled together. By "
+        "default the days of a column of dates or times; none takes single cases.",
     )
     on: Names | None = Field(
         None,

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Container, Iterator
 
 from hailodds.arrays import loose_spelling
-from hailodds.errors import listing
-from hailodds.verification.bootstrap import GROUPS, Blocks, Summariser
+from hailodds.errors import count_of, listing
+from hailodds.verification.bootstrap import FEWEST_DAYS, GROUPS, Blocks, Summariser
 from hailodds.verification.cases import ABOVE, REFERENCE
 from hailodds.verification.kinds import Plan
 from hailodds.verification.options import ScoringOptions
@@ -23,7 +23,7 @@ _WEIGHTS = {
 
 
 def conventions(
-    plan: Plan, resamples: int, blocks: Blocks | None, ranked_by: str | None
+    plan: Plan, resamples: int, blocks: Blocks | None, ranked_by: str | None, conversions: list[str]
 ) -> Conventions:
     options, kind = plan.options, plan.kind
     has_probabilities = plan.forecasts_have("probabilities")
@@ -38,20 +38,22 @@ def conventions(
         ties="probabilities that agree to 14 decimals tie, and a tie counts half in AUC",
         skill_reference=_skill_reference(plan),
         weights=_WEIGHTS[plan.weighting],
-        units=plan.unit or "as given",
+        units=plan.unit or ("probabilities as fractions" if options.units else "as given"),
+        conversions="; ".join(dict.fromkeys(conversions)) or None,
         bootstrap=_bootstrap(plan, blocks) if resamples else "none",
         resamples=resamples,
         confidence=options.confidence,
         seed=options.seed,
         events=_events(options, plan.unit),
         method=kind.method(options),
-        comparisons=_comparisons(ranked_by, blocks) if ranked_by else None,
+        comparisons=_comparisons(ranked_by, _drawn(plan, blocks)) if ranked_by else None,
     )
 
 
 def _bins(bins: int | list[float] | None) -> str:
     if bins is None:
         chosen = f"one per distinct forecast up to {MAX_DISTINCT_BINS}, else {DEFAULT_BINS} equal"
+        chosen += " (finer towards 0 where two thirds of the forecasts would share the first)"
     else:
         chosen = f"{bins} equal" if isinstance(bins, int) else "as given"
     return f"{chosen}; each holds its lower edge, and the last holds 1"
@@ -76,7 +78,9 @@ def _skill_reference(plan: Plan) -> str:
     return given
 
 
-def _drawn(blocks: Blocks | None) -> str:
+def _drawn(plan: Plan, blocks: Blocks | None) -> str:
+    if blocks and plan.blocks == "days":
+        return f"{count_of(len(blocks.copies), 'whole day')} (blocks=none takes single cases)"
     if blocks and blocks.is_pooled:
         return f"{GROUPS:,} random groups of cases"
     return "whole blocks" if blocks and blocks.of == "labels" else "cases"
@@ -86,15 +90,16 @@ def _bootstrap(plan: Plan, blocks: Blocks | None) -> str:
     families = [PROBABILITY, *(f for measure in plan.measures() for f in measure.families)]
     recentred = dict.fromkeys(s.name for family in families for s in family.scores if s.recentred)
     return (
-        f"expanded percentile intervals from {_drawn(blocks)} drawn with replacement, the same for "
-        f"forecast and reference; the intervals of {', '.join(recentred)} are centred on the value"
+        f"expanded percentile intervals from {_drawn(plan, blocks)} drawn with replacement, the "
+        f"same for forecast and reference; the intervals of {', '.join(recentred)} are "
+        "centred on the value"
     )
 
 
-def _comparisons(ranked_by: str, blocks: Blocks | None) -> str:
+def _comparisons(ranked_by: str, drawn: str) -> str:
     return (
         f"ranked by {ranked_by} (its mean, where several events or windows have one) on the cases "
-        f"that every system forecast; tests are two-sided t tests that take {_drawn(blocks)} as "
+        f"that every system forecast; tests are two-sided t tests that take {drawn} as "
         "independent, and p_adjusted allows for all the pairs of one sample by Holm's method"
     )
 
@@ -112,11 +117,18 @@ def resampling_warnings(
         yield f"HAILODDS_RESAMPLE_BUDGET allows {resamples} resamples, so {effect}"
     could_be_told = "weighting" in plan.kind.options
     guessed_counts = plan.weighting == "counts" and not options.weighting and could_be_told
-    if resamples and guessed_counts and not plan.has_blocks and largest_weight > 1:
+    if resamples and guessed_counts and not plan.blocks and largest_weight > 1:
         yield (
             f"the weights were resampled as counts of {total_weight:,.0f} cases; if "
             "they are not counts, the intervals are too narrow: pass weighting=importance"
         )
+
+
+def too_few_days(days: int) -> str:
+    return (
+        f"there are no intervals: days are resampled whole, and {days} is too few ({FEWEST_DAYS} "
+        "are needed); if the cases of one day are independent, pass blocks=none"
+    )
 
 
 def interval_warnings(summariser: Summariser) -> Iterator[str]:

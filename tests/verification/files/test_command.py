@@ -74,7 +74,7 @@ def test_the_report_names_its_file_whatever_the_names_encoding(folder):
         ("--figure roc.gif", "figure: must end in one of"),
         ("--figure plot.pdf", "there is no diagram 'plot'"),
         ("--width 3", "width: applies to a --figure"),
-        ("--output a.csv", "a.csv exists"),
+        ("--output a.csv", "a.csv would replace an input"),
         ("--output x.csv --html x.csv", "the same name"),
         ("--output x.csv --figure roc.pdf", "roc"),
         ("absent.csv", "absent.csv: No such file"),

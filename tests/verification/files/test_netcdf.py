@@ -88,10 +88,9 @@ def test_systems_strata_mask_and_area_weights():
 @pytest.mark.parametrize(
     ("observed", "message"),
     [
-        (FIELDS.o.isel(lat=slice(None, None, -1)), "its lat is 45.0 where the forecasts' is 40.0"),
         (FIELDS.o.assign_coords(lon=FIELDS.lon + 0.5), "its lon is 266.5"),
         (FIELDS.o.isel(lon=slice(1, None)), "lon: 7, but the forecasts have"),
-        (FIELDS.o.assign_coords(time=TIMES[::-1]), "its time is 2018-06-16T12"),
+        (FIELDS.o.assign_coords(time=FIELDS.time + np.timedelta64(1, "h")), "its time is 2018-"),
     ],
 )
 def test_grids_that_differ_are_refused(observed, message):
@@ -135,6 +134,32 @@ def test_guidance_against_hail_reports(guidance):
         guidance, against=reports.rename({"size": "size_in"}), observations="size_in", **HAIL
     )
     assert headed.scores["mae"].value == pytest.approx((30 + 50.8) / 47)
+
+
+def test_the_chance_of_severe_hail_against_reports(guidance):
+    chances = (guidance.expected_size_mm / 100).assign_attrs(units="1")
+    reports = pl.DataFrame(
+        [
+            (42.1, -91.0, 30.0, "2018-06-16T09:00Z"),  # 11 km from the cell of 0.3, that night
+            (43.5, -91.0, 30.0, "2018-06-16T00:00Z"),  # 56 km from any cell
+            (41.0, -91.0, 30.0, "2018-06-16T13:00Z"),  # the next day
+            (41.0, -89.5, 30.0, "2018-06-15T13:00Z"),  # 42 km from two cells
+            (45.0, -89.5, 30.0, "2018-06-15T13:00Z"),  # 39 km from two stable cells
+        ],
+        ["lat", "lon", "size", "time"],
+        orient="row",
+    )
+    names = {"kind": "field", "forecasts": "p_severe_hail", "observations": "size"}
+    report = verify(guidance.assign(p_severe_hail=chances), against=reports, **names)
+    assert report.events["event"].scores["brier"].value == pytest.approx((0.7**2 + 2) / 47)
+
+
+def test_observed_fields_in_another_unit_are_converted():
+    forecast = (FIELDS.o / 10).assign_attrs(units="cm").to_dataset(name="f")
+    observed = FIELDS.o.assign_attrs(units="mm").to_dataset()
+    report = verify(forecast, against=observed, kind="field", forecasts="f", observations="o")
+    assert report.scores["rmse"].value == pytest.approx(0, abs=1e-9)
+    assert report.conventions.conversions == "forecasts from cm to mm"
 
 
 def test_an_spc_daily_file_takes_its_date_from_its_name(guidance, tmp_path):

@@ -10,10 +10,14 @@ from hailodds.arrays import Floats, Labels, as_number, loose_spelling
 from hailodds.errors import InputError, listing, quote
 from hailodds.io.rows import expand
 from hailodds.io.table import MISSING_TEXT, Table, plain_heading
+from hailodds.io.table_times import day_columns, days_of
 from hailodds.units import is_percent
 from hailodds.verification.cases import Forecast
-from hailodds.verification.inputs import ColumnReader, Data, check_column_order
+from hailodds.verification.inputs import ColumnReader, Data
 from hailodds.verification.kinds import KINDS
+from hailodds.verification.kinds.prediction import STABLE
+from hailodds.verification.options import NO_BLOCKS
+from hailodds.verification.pairing import by_name, order_by_name
 from hailodds.verification.results import Sources
 from hailodds.verification.schemas import COLUMN_OPTIONS, TableVerifyOptions
 
@@ -27,6 +31,8 @@ class Column(NamedTuple):
     system: str | None = None
     part: str | None = None  # of a `Forecast`, for a column beside its probabilities
     place: str | None = None  # in a row, where a long table has them all in one column
+    dated_by: tuple[str, ...] = ()  # for days: one column, or year, month and day
+    unit: str | None = None  # that a variable states
 
     @property
     def role(self) -> str:
@@ -58,13 +64,14 @@ def has(headings: Iterable[str], name: str) -> bool:
 
 
 def find_columns(headings: Sequence[str], options: TableVerifyOptions) -> list[Column]:
-    reference = expand(options.reference or [], headings)
+    observations = expand(options.observations or [], headings)
+    reference = expand(options.reference or [], [h for h in headings if not has(observations, h)])
     named = {
-        "observations": expand(options.observations or [], headings),
+        "observations": observations,
         "reference": reference if all(has(headings, name) for name in reference) else [],
         "weights": [options.weights] if options.weights else [],
         "by": options.by or [],
-        "blocks": options.blocks or [],
+        "blocks": [] if options.blocks == [NO_BLOCKS] else options.blocks or [],
     }
     others = [Column(field, name) for field, names in named.items() for name in names]
     forecasts = _forecast_columns(headings, options, [column.name for column in others])
@@ -78,6 +85,12 @@ def find_columns(headings: Sequence[str], options: TableVerifyOptions) -> list[C
             if has(headings, name) and not has(options.forecasts, name)
         ]
     return [*forecasts, *others]
+
+
+def day_column(table: Table, options: TableVerifyOptions) -> list[Column]:
+    """The column of days, if the table has one and it is to serve as blocks."""
+    names = [] if options.blocks else day_columns(table)
+    return [Column("days", name, dated_by=tuple(names)) for name in names[-1:]]
 
 
 def _forecast_columns(
@@ -116,7 +129,6 @@ def _check_width(role: str, columns: list[Column], options: TableVerifyOptions) 
     if width and len(names) != width:
         what = "classes" if KINDS[options.kind].has_row_of_classes else "values in a row"
         raise InputError(f"names {len(names)} columns for {width} {what}", role)
-    check_column_order(names, options.classes or [], role)
 
 
 def with_classes_from_headings(
@@ -159,6 +171,11 @@ def read_cells(
 
 def _read(table: Table, column: Column, options: TableVerifyOptions) -> Floats | Labels:
     names, shape = [column.name], shape_of(column.field, options)
+    if column.dated_by:
+        return days_of(table, list(column.dated_by))
+    if column.part == STABLE:
+        codes, statuses = table.labels(names)
+        return np.array([*(status.lower() == STABLE for status in statuses), 0.0])[codes]
     if shape == "label":
         is_class = any(name.lower() in MISSING_TEXT for name in options.classes or ())
         return table.labels(names, literal=is_class or column.field in GROUPINGS)
@@ -175,8 +192,20 @@ def _read(table: Table, column: Column, options: TableVerifyOptions) -> Floats |
 
 def as_data(cells: Cells, options: TableVerifyOptions, all_labels: list[str] | None) -> Data:
     fields: dict[str, Any] = {}
+    conversions: list[str] = []
+    units: dict[str, str] = {}
+    models: list[Sequence[object]] = [options.classes or []]
     for role, columns in _by_role(cells).items():
-        system = columns[0].system
+        system, row = columns[0].system, [column for column in columns if not column.part]
+        if shape_of(columns[0].field, options) in _ROWS:
+            if order := order_by_name([column.name for column in row], *models):
+                row = [row[place] for place in order]
+                conversions.append(by_name(role, [column.name for column in row]))
+            models.append([column.name for column in row])
+        for unit in filter(None, (column.unit for column in row)):
+            if units.setdefault(role, unit) != unit:
+                raise InputError(f"its variables are in {listing([units[role], unit])}", role)
+        columns = [*row, *(column for column in columns if column.part)]
         values = _stacked({column: cells[column] for column in columns}, options)
         if system is None:
             fields[role] = values
@@ -184,7 +213,15 @@ def as_data(cells: Cells, options: TableVerifyOptions, all_labels: list[str] | N
             fields.setdefault("systems", {})[system] = values
     if options.reference and "reference" not in fields:
         fields["reference"] = _fixed_reference(options.reference, options, fields.get("systems"))
-    return Data(**fields, sources=sources_of(cells), all_labels=all_labels)
+    if options.blocks == [NO_BLOCKS]:
+        fields["blocks"] = NO_BLOCKS
+    return Data(
+        **fields,
+        units=units,
+        conversions=conversions,
+        sources=sources_of(cells),
+        all_labels=all_labels,
+    )
 
 
 def sources_of(columns: Iterable[Column]) -> Sources:

@@ -13,7 +13,7 @@ import xarray as xr
 
 from hailodds.arrays import Flags, Floats, as_number
 from hailodds.errors import InputError, count_of, listing
-from hailodds.geo import directions
+from hailodds.geo import EARTH_RADIUS_KM, directions
 from hailodds.io.detect import NoRowsError
 from hailodds.io.forecast_times import (
     VALID_TIME,
@@ -31,7 +31,7 @@ from hailodds.io.hail_reports import (
     reports_in,
     reports_in_spc_text,
 )
-from hailodds.io.netcdf import names_in, reading_netcdf, unit_notes, variable
+from hailodds.io.netcdf import names_in, reading_netcdf, stated_unit, variable
 from hailodds.limits import Limits
 from hailodds.models.screening import Status
 from hailodds.times import utc_time
@@ -81,8 +81,10 @@ class ObservedFields:
     def __init__(self, inputs: Sequence[Input], options: TableVerifyOptions) -> None:
         self._options, self._name = options, (options.observations or [])[0]
         self._places: dict[str | None, tuple[Input, int]] = {}
+        units = set()
         for source in inputs:
             with source.named(), source.dataset() as dataset:
+                units.add(stated_unit(variable(dataset, self._name)))
                 times = valid_times(_dated(dataset, self._name), options.on)
                 for place in (
                     np.flatnonzero(~np.isnan(_leads(dataset, self._name))) if times else [0]
@@ -91,7 +93,13 @@ class ObservedFields:
                     if time in self._places:
                         when = time or "a time that no coordinate gives"
                         raise InputError(f"is observed twice at {when}", self._name)
-                    self._places[time] = source, place
+                    self._places[time] = source, int(place)
+        if len(units) > 1 and not options.unit_of("observations"):
+            raise InputError("the files differ in its unit; convert them to one", self._name)
+        self._unit = units.pop()
+
+    def unit_for(self, forecast: xr.DataArray) -> str | None:
+        return self._unit
 
     def fields_for(self, forecast: xr.DataArray) -> tuple[Any, list[str]]:
         times = valid_times(forecast, self._options.on)
@@ -106,7 +114,7 @@ class ObservedFields:
                 source, place = self._places[time]
                 with source.dataset() as dataset:
                     observed = _field(variable(dataset, self._name), place)
-                    fields[at], notes = self._matched(model, observed)
+                    fields[at] = self._matched(model, observed)
         if absent := [time for time in times if time not in self._places]:
             notes.append(f"no observation at {count_of(len(absent), 'time')}: {listing(absent)}")
         return fields, notes
@@ -116,12 +124,11 @@ class ObservedFields:
         if len(sources) > 1:
             raise InputError("several files are matched by a coordinate valid_time or time", "on")
         with next(iter(sources.values())).dataset() as dataset:
-            fields, notes = self._matched(forecast, variable(dataset, self._name))
-        return fields, [*notes, "fields were matched by position, for want of a time coordinate"]
+            fields = self._matched(forecast, variable(dataset, self._name))
+        return fields, ["fields were matched by position, for want of a time coordinate"]
 
-    def _matched(self, model: xr.DataArray, observed: xr.DataArray) -> tuple[Any, list[str]]:
-        fields = labelled.stacked(model, labelled.on_grid_of(model, observed, "observations"))
-        return fields, [] if self._options.units else unit_notes(model, observed)
+    def _matched(self, model: xr.DataArray, observed: xr.DataArray) -> Any:
+        return labelled.stacked(model, labelled.on_grid_of(model, observed, "observations"))
 
 
 def _field(array: xr.DataArray, place: int) -> xr.DataArray:
@@ -132,6 +139,7 @@ def _field(array: xr.DataArray, place: int) -> xr.DataArray:
 
 
 _WITHIN_HOURS = 3
+_OCCURRENCE, _REACH_KM = "p_severe_hail", 40
 _HOUR_S, _DAY_S = 3600, 86_400
 
 
@@ -151,32 +159,51 @@ class HailReports:
         self._points = directions(latitude, longitude)
         notes.add(["a cell with no report counts as no hail, though hail goes unreported"])
 
+    def unit_for(self, forecast: xr.DataArray) -> str:
+        """Without `units`, the forecast's own unit of size stands."""
+        unit = stated_unit(forecast) or "mm"
+        if self._options.units or base_unit(unit) != "mm":
+            return self._options.unit_of("observations") or "mm"
+        return unit
+
     def fields_for(self, forecast: xr.DataArray) -> tuple[Any, list[str]]:
         place = labelled.position(forecast)
         if place is None or place[0].ndim != 2:
             raise InputError("needs coordinates named latitude and longitude", "forecasts")
-        unit = str(forecast.attrs.get("units", "mm"))
-        if base_unit(unit) == "fraction":
-            raise InputError("must be a size, to which the thresholds apply too", "forecasts")
-        # Stated units are converted later; without them the forecast's own unit stands.
-        if self._options.units or base_unit(unit) != "mm":
-            unit = self._options.unit_of("observations") or "mm"
-        sizes = convert(self._size_mm, given="mm", wanted=unit, field="observations")
+        sizes = convert(
+            self._size_mm, given="mm", wanted=self.unit_for(forecast), field="observations"
+        )
         cells, is_inside = self._nearest(place[0].to_numpy(), place[1].to_numpy())
         count = forecast.size // place[0].size
         fields, used = np.zeros((count, place[0].size)), np.zeros(len(cells), dtype=bool)
+        reports, near = np.flatnonzero(is_inside), cells[is_inside]
+        if is_occurrence := forecast.name == _OCCURRENCE:
+            reports, near = self._within_reach(place[0].to_numpy(), place[1].to_numpy())
         for field, in_time in zip(fields, self._in_time(forecast, count), strict=True):
-            chosen = in_time & is_inside
-            np.maximum.at(field, cells[chosen], sizes[chosen])
+            chosen = in_time[reports]
+            np.maximum.at(field, near[chosen], sizes[reports[chosen]])
             used |= in_time
         notes = [
             f"used {np.count_nonzero(used & is_inside):,} of {count_of(len(cells), 'report')}: "
             f"left {np.count_nonzero(~used):,} of other times and "
             f"{np.count_nonzero(used & ~is_inside):,} outside the grid"
         ]
-        if "conditional_on" in forecast.attrs or str(forecast.name).endswith("_mm"):
+        if is_occurrence:
+            notes.append(
+                f"a report counts for every cell within {_REACH_KM} km; {_OCCURRENCE} assumes a "
+                "thunderstorm, so it runs high unless a mask keeps the cells that had one"
+            )
+        elif "conditional_on" in forecast.attrs or str(forecast.name).endswith("_mm"):
             notes.append("sizes that hold only if hail falls cover more ground than reports do")
         return fields.reshape(count, *place[0].shape), notes
+
+    def _within_reach(self, latitude: Floats, longitude: Floats) -> tuple[Any, Any]:
+        """Each pair of a report and a cell near it."""
+        points = (self._points, directions(latitude, longitude).reshape(-1, 3))
+        reports, cells = map(scipy.spatial.KDTree, points)
+        reach = _REACH_KM / EARTH_RADIUS_KM
+        pairs = reports.sparse_distance_matrix(cells, reach, output_type="ndarray")
+        return pairs["i"], pairs["j"]
 
     def _nearest(self, latitude: Floats, longitude: Floats) -> tuple[Any, Flags]:
         """Each report's cell. One farther from its centre than a corner is, lies outside."""
@@ -200,6 +227,9 @@ class HailReports:
                 "reports are matched by time: the table needs a column time or date (or one "
                 "named by on), and the forecasts a coordinate valid_time or time"
             )
+        if forecast.name == _OCCURRENCE and not self._options.within_hours:  # that day, from 12 UTC
+            days = ((self._from_s + self._to_s + 1) / 2 - _DAY_S / 2) // _DAY_S
+            return [days == (second - _DAY_S / 2) // _DAY_S for second in seconds]
         return [(self._from_s <= second) & (second <= self._to_s) for second in seconds]
 
 
@@ -361,17 +391,19 @@ def _fields(
 ) -> tuple[dict[str, Any], list[str]]:
     model = variable(dataset, columns[0].name)
     fields: dict[str, Any] = {}
+    units: dict[str, str | None] = {}
     notes: list[str] = []
     for column in [*columns, *[Column("mask", options.mask or "")] * bool(options.mask)]:
         if column.field == "observations" and observations:
             fields[column.field], notes = observations.fields_for(model)
+            units[column.field] = observations.unit_for(model)
         elif column.field in GROUPINGS:
             labels = labelled.labels_per_time(model, variable(dataset, column.name), column.field)
             fields.setdefault(column.field, {})[column.name] = labels
         else:
             array = _array(dataset, column, model)
-            if column.field == "observations":
-                notes += [] if options.units else unit_notes(model, array)
+            if column.field not in ("weights", "mask"):
+                units[column.role] = stated_unit(variable(dataset, column.name))
             values = labelled.stacked(model, labelled.on_grid_of(model, array, column.role))
             if column.system is None:
                 fields[column.field] = values
@@ -384,6 +416,9 @@ def _fields(
     if _is_hail_forecast(dataset, columns[0].name):
         stable = count_of((dataset["status"] == Status.STABLE).sum().item(), "stable cell")
         notes.append(f"{stable} counted as a forecast of 0")
+    if not options.blocks:
+        fields["days"] = labelled.days_per_time(_dated(dataset, columns[0].name))
+    fields["units"] = {field: unit for field, unit in units.items() if unit}
     return fields, notes
 
 

@@ -27,6 +27,7 @@ from hailodds.verification.files.columns import (
     GROUPINGS,
     Column,
     as_data,
+    day_column,
     find_columns,
     has,
     named_columns,
@@ -169,9 +170,12 @@ def _sides(job: Job) -> tuple[TableVerifyOptions, list[Side]]:
     columns = find_columns(headings, options)
     if options.across and len(options.forecasts or ()) > 1:
         raise InputError("must name one column beside across", "forecasts")
+    on = options.on or ([] if observed else default_key(headings, columns, options))
+    days = day_column(first[0], options) or day_column(first[-1], options)
+    # The rows of one case may differ in a date that is no part of its key.
+    columns += [day for day in days if not spread or has(on, day.name)]
     if not observed:
-        on = options.on or default_key(headings, columns, options)
-        return options, [Side(inputs, columns, on, spread)]
+        return options, [Side(inputs, inputs[0].with_units(columns), on, spread)]
     if not options.on:
         shared = [name for name in first[0].headings if has(first[1].headings, name)]
         raise InputError(
@@ -186,6 +190,7 @@ def _sides(job: Job) -> tuple[TableVerifyOptions, list[Side]]:
         or (column.field != "observations" and first[0].has(column.name))
     ]
     others = [column for column in columns if column not in own]
+    own, others = inputs[0].with_units(own), observed[0].with_units(others)
     return options, [Side(inputs, own, options.on, spread), Side(observed, others, options.on)]
 
 
@@ -193,6 +198,8 @@ def _deal(side: Side, parts: Parts, job: Job) -> Parts:
     wanted = [*(column.name for column in side.columns), *side.on, *side.spread.values()]
     for number, source in enumerate(side.inputs):
         with source.named():
+            if source.with_units(side.columns) != side.columns:
+                raise InputError("its variables are in other units than those of the first file")
             for table in source.batches(wanted, job.options, job.limits):
                 frame, notes = _keyed(table, side, job.options)
                 job.notes.add(map(source.about, (*table.notes, *notes)))

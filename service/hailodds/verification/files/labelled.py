@@ -1,14 +1,18 @@
 """Labelled arrays as the engine's fields: in one order, and only if their grids are the same."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from hailodds.arrays import Labels
 from hailodds.errors import InputError, listing
 from hailodds.geo import wrapped
 from hailodds.io.read import from_frame
+from hailodds.verification.inputs import Data
+from hailodds.verification.pairing import days_in, mapped
 
 LATITUDES, LONGITUDES = ("latitude", "lat"), ("longitude", "lon")
 _SAME_PLACE = 0.01  # of a cell: single precision and rounding move a coordinate less than this
@@ -44,6 +48,7 @@ def on_grid_of(model: xr.DataArray, other: xr.DataArray, name: str) -> xr.DataAr
     for dim, size in other.sizes.items():
         if model.sizes.get(dim) != size:
             raise InputError(f"has {_sizes(other)}, but the forecasts have {_sizes(model)}", name)
+    other = other.isel({dim: _order(model[dim], other[dim]) for dim in _indexed(model, other)})
     for key, mine in model.coords.items():
         if mine.ndim and key in other.coords and set(other[key].dims) == set(mine.dims):
             _check_coordinate(mine, other[key], name)
@@ -52,6 +57,20 @@ def on_grid_of(model: xr.DataArray, other: xr.DataArray, name: str) -> xr.DataAr
             if set(mine.dims) == set(theirs.dims):
                 _check_coordinate(mine, theirs, name)
     return other
+
+
+def _indexed(model: xr.DataArray, other: xr.DataArray) -> list[Hashable]:
+    """The dimensions that both label, and not alike."""
+    shared = (dim for dim in other.dims if dim in model.indexes and dim in other.indexes)
+    return [dim for dim in shared if not model.indexes[dim].equals(other.indexes[dim])]
+
+
+def _order(model: xr.DataArray, other: xr.DataArray) -> Any:
+    """By rank, since two files round one coordinate differently."""
+    mine, theirs = model.to_numpy(), other.to_numpy()
+    if str(model.name).lower() in LONGITUDES:
+        mine, theirs = (np.round(each, 3) % 360 for each in (mine, theirs))
+    return theirs.argsort(kind="stable")[mine.argsort(kind="stable").argsort()]
 
 
 def _check_coordinate(model: xr.DataArray, other: xr.DataArray, name: str) -> None:
@@ -67,7 +86,7 @@ def _check_coordinate(model: xr.DataArray, other: xr.DataArray, name: str) -> No
     if differs.any():
         raise InputError(
             f"its {model.name} is {theirs[differs][0]} where the forecasts' is {mine[differs][0]}; "
-            "put both on one grid, in one order",
+            "put both on one grid",
             name,
         )
 
@@ -88,21 +107,29 @@ def stacked(model: xr.DataArray, array: xr.DataArray, *, per_time: bool = False)
     return values.reshape(-1, *(() if per_time else values.shape[-2:]))
 
 
-def aligned_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments of a Python call, where its forecasts are labelled arrays."""
-    given = [fields.get("forecasts"), *(fields.get("systems") or {}).values()]
-    model = next((each for each in given if isinstance(each, xr.DataArray)), None)
+def aligned_fields(data: Data) -> Data:
+    """The inputs of a Python call, in the order of the first that is a labelled array."""
+    given = [*data.forecasts_by_field().values(), data.observations]
+    model = next(each for each in given if isinstance(each, xr.DataArray))
 
     def aligned(name: str, value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {key: aligned(name, each) for key, each in value.items()}
-        if model is None or not isinstance(value, xr.DataArray):
+        if not isinstance(value, xr.DataArray):
             return value
+        if dims := _indexed(model, value):
+            data.conversions.append(f"{name} matched by the coordinates {listing(dims)}")
         if name in ("by", "blocks"):
             return labels_per_time(model, value, name)
         return stacked(model, on_grid_of(model, value, name))
 
-    return {name: aligned(name, value) for name, value in fields.items()}
+    return replace(mapped(data, aligned), days=days_per_time(model))
+
+
+def days_per_time(model: xr.DataArray) -> Labels | None:
+    for name in ("valid_time", "time"):
+        if name in model.coords and model[name].dtype.kind == "M":
+            times = stacked(model, model[name], per_time=True)
+            return days_in(xr.DataArray(times).to_dataframe("time"))
+    return None
 
 
 def labels_per_time(model: xr.DataArray, array: xr.DataArray, name: str) -> list[str | None]:

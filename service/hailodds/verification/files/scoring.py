@@ -8,11 +8,12 @@ from itertools import islice
 from pathlib import PurePath
 
 from hailodds.cluster import connected
-from hailodds.errors import InputError, require_extra
+from hailodds.errors import InputError, quote, require_extra
 from hailodds.io.detect import NoRowsError
 from hailodds.io.rows import expand
 from hailodds.limits import Limits
 from hailodds.models.registry import FindModel
+from hailodds.units import INCH_MM
 from hailodds.verification.engine import Statistics, finish, merge
 from hailodds.verification.files.columns import has, is_long, shape_of
 from hailodds.verification.files.joins import joined_tasks
@@ -38,14 +39,32 @@ def verify_inputs(
     """`against` holds the observations, as does any of `inputs` that has them and no forecasts."""
     options = _completed(options.with_model_classes(find_model))
     everything = named_apart([*inputs, *against])
-    job = Job(everything[: len(inputs)], everything[len(inputs) :], options, limits, InputNotes())
-    tasks = _tasks(job)
-    chunks = (task() for task in tasks) if scheduler is None else _on_cluster(tasks, scheduler)
-    report = _merged(chunks, job)
+    sides = everything[: len(inputs)], everything[len(inputs) :]
+
+    def scored(options: TableVerifyOptions) -> tuple[Job, Statistics | None]:
+        job = Job(*sides, options, limits, InputNotes())
+        tasks = _tasks(job)
+        chunks = (task() for task in tasks) if scheduler is None else _on_cluster(tasks, scheduler)
+        return job, _merged(chunks, job.notes)
+
+    job, statistics = scored(options)
+    if statistics and (sentinels := statistics.findings.disputed_sentinels()):
+        job, statistics = scored(options.settling(sentinels=sentinels))
+    report = _finished(statistics, job)
+    report.conventions.patterns = "; ".join(_patterns(report, options)) or None
     report.sources.files[:] = [
         PurePath(each.name).name for each in everything if each.name and each.is_file
     ]
     return report
+
+
+def _patterns(report: Report, options: TableVerifyOptions) -> Iterator[str]:
+    used = report.sources.columns
+    for option in ("forecasts", "systems", "observations", "reference"):
+        columns = [name for field in used if field.startswith(option) for name in used[field]]
+        for pattern in getattr(options, option) or ():
+            if (matched := expand([pattern], columns)) != [pattern] and "*" in pattern:
+                yield f"{pattern} in {option} matched {', '.join(matched)}"
 
 
 def _completed(options: TableVerifyOptions) -> TableVerifyOptions:
@@ -55,6 +74,8 @@ def _completed(options: TableVerifyOptions) -> TableVerifyOptions:
             raise InputError(f"does not apply to kind {options.kind}", name)
     if shape == "counts":
         return options
+    if shape == "grid" and options.forecasts == ["p_severe_hail"] and not options.thresholds:
+        options = options.model_copy(update={"threshold": INCH_MM})
     # Where a model stands for the classes, its forecasts' columns are known.
     is_wide = any("*" in name for name in options.systems or ())
     if not options.forecasts and not is_wide and "model" in KINDS[options.kind].options:
@@ -78,6 +99,8 @@ def _tasks(job: Job) -> Iterable[Task]:
         job = replace(job, inputs=inputs, observed=observed)
     if len(job.inputs) > 1 and not job.observed:
         job = _with_observations_apart(job)
+    if not job.observed:
+        _refuse_observations_as_forecasts(options)
     if shape == "grid":
         require_extra("grid", "verifying fields from files")
         from hailodds.verification.files.fields import field_tasks
@@ -89,6 +112,15 @@ def _tasks(job: Job) -> Iterable[Task]:
         message = "applies to a long table, or to observations in another file, and here is neither"
         raise InputError(message, "on")
     return wide_tasks(job.inputs, options, job.limits)
+
+
+def _refuse_observations_as_forecasts(options: TableVerifyOptions) -> None:
+    """A pattern leaves them out by itself."""
+    for option in ("forecasts", "systems", "reference"):
+        named = getattr(options, option) or []
+        for name in expand(options.observations or [], named):
+            if has(named, name):
+                raise InputError(f"{quote(name)} is the observations, so is no forecast", option)
 
 
 def _with_rows(inputs: Sequence[Input], job: Job) -> Sequence[Input]:
@@ -125,19 +157,23 @@ def _with_observations_apart(job: Job) -> Job:
     return replace(job, inputs=sides[0], observed=sides[1]) if sides[0] else job
 
 
-def _merged(chunks: Iterable[Chunk], job: Job) -> Report:
+def _merged(chunks: Iterable[Chunk], notes: InputNotes) -> Statistics | None:
     """Merge in the tasks' order, so that a cluster gives the same digits as one process."""
-    notes = job.notes
     held: list[Statistics] = []
     for statistics, found in chunks:
         notes.add(found)
         held.append(statistics)
         if len(held) > _MERGED_AT_ONCE:
             held = [merge(*held)]
+    return merge(*held) if len(held) > 1 else next(iter(held), None)
+
+
+def _finished(statistics: Statistics | None, job: Job) -> Report:
+    notes = job.notes
     try:
-        if not held:
+        if statistics is None:
             raise InputError("there is nothing to score")
-        report = finish(merge(*held) if len(held) > 1 else held[0], job.limits)
+        report = finish(statistics, job.limits)
     except InputError as error:  # the notes may well hold the reason
         causes = InputError("; ".join(notes.listed())).problems if notes.listed() else []
         raise type(error)([*error.problems, *causes]) from None

@@ -9,12 +9,12 @@ from typing import Any, BinaryIO, NamedTuple
 from hailodds.errors import InputError, Problem, count_of, require_extra
 from hailodds.io.detect import TableFormat, is_netcdf, recognise
 from hailodds.io.files import is_gzip
-from hailodds.io.netcdf import names_in, open_netcdf, station_table
+from hailodds.io.netcdf import names_in, open_netcdf, stated_unit, station_table, variable
 from hailodds.io.read import from_frame, joined, read_batches
 from hailodds.io.table import Table
 from hailodds.limits import Limits
 from hailodds.verification.engine import Statistics
-from hailodds.verification.files.columns import named_columns
+from hailodds.verification.files.columns import Column, named_columns
 from hailodds.verification.schemas import TableVerifyOptions
 
 _GZIP_RATIO = 5
@@ -99,6 +99,18 @@ class Input:
         with self.named(), self.dataset() as dataset:
             return names_in(dataset)
 
+    def with_units(self, columns: Sequence[Column]) -> list[Column]:
+        """The columns, with the units that a dataset's variables state."""
+        if not self.is_dataset:
+            return list(columns)
+        with self.dataset() as dataset:
+            return [
+                column._replace(unit=stated_unit(variable(dataset, column.name)))
+                if column.field in ("forecasts", "observations", "reference")
+                else column
+                for column in columns
+            ]
+
     def about(self, text: object) -> str:
         return f"{self.name}: {text}" if self.one_of_many else str(text)
 
@@ -115,6 +127,9 @@ class Input:
 
 def _with_named_index(frame: Any) -> Any:
     """The named levels of a pandas index, such as date and station, serve as columns."""
+    index = getattr(frame, "index", None)
+    if hasattr(index, "day_of_year") and frame.index.name is None:
+        frame = frame.rename_axis("time")
     levels = getattr(getattr(frame, "index", None), "names", ())
     named = [name for name in levels if name is not None and name not in frame.columns]
     return frame.reset_index(named) if named else frame

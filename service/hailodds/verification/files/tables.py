@@ -11,10 +11,12 @@ from hailodds.errors import InputError, listing
 from hailodds.io.read import joined
 from hailodds.io.rows import expand
 from hailodds.io.table import Table, plain_heading
+from hailodds.io.table_times import day_columns
 from hailodds.limits import Limits
 from hailodds.verification.engine import accumulate
 from hailodds.verification.files.columns import (
     as_data,
+    day_column,
     find_columns,
     has,
     named_columns,
@@ -57,7 +59,8 @@ def _score(
         if not source.one_of_many:
             options = with_classes_from_headings(table, options)
         headings = sorted(table.headings, key=lambda h: places.get(plain_heading(h), len(places)))
-        cells, notes = read_cells(table, find_columns(headings, options), options)
+        columns = [*find_columns(headings, options), *day_column(table, options)]
+        cells, notes = read_cells(table, source.with_units(columns), options)
         table = _only(table, ["id"])  # as text, the cells can take more memory than the scoring
         data = as_data(cells, options, all_labels)
         del cells
@@ -73,7 +76,7 @@ def _read(source: Input, options: TableVerifyOptions, limits: Limits) -> Table:
     first.columns([column.name for column in columns])
     if source.is_dataset and shape_of("forecasts", options) == "row" and options.forecasts:
         _refuse_one_variable(first, options.forecasts)
-    names = ["id", *(column.name for column in columns)]
+    names = ["id", *(column.name for column in columns), *day_columns(first)]
     return joined([_only(first, names), *(_only(batch, names) for batch in batches)])
 
 

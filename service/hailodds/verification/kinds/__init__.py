@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from hailodds.errors import InputError, listing
 from hailodds.verification.cases import FORECASTS, REFERENCE
@@ -12,9 +13,9 @@ from hailodds.verification.kinds.classes import (
     Categorical,
     Multiclass,
     Multilabel,
-    Prediction,
     Table,
 )
+from hailodds.verification.kinds.prediction import Prediction
 from hailodds.verification.kinds.values import Continuous, Ensemble, Field, Quantile
 from hailodds.verification.options import ScoringOptions
 from hailodds.verification.scores.base import Measure
@@ -58,7 +59,7 @@ class Plan:
     shapes: dict[str, dict[str, tuple[int, ...]]]  # of each part of each forecast
     reference_is_fixed: bool
     has_strata: bool
-    has_blocks: bool
+    blocks: Literal["labels", "days"] | None
     weighting: str | None
     unit: str | None
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from hailodds.arrays import Floats, Labels, interval_names
+from hailodds.arrays import Flags, Floats, Labels, interval_names
 from hailodds.errors import InputError, listing
 from hailodds.limits import Limits
 from hailodds.verification.cases import (
@@ -23,14 +23,14 @@ from hailodds.verification.inputs import (
     ColumnReader,
     Data,
     as_list,
-    check_column_order,
     check_length,
     columns_of,
     is_list,
     joined,
 )
 from hailodds.verification.options import ScoringOptions
-from hailodds.verification.scores.base import Measure
+from hailodds.verification.pairing import by_name, has_coords, mapped, order_by_name
+from hailodds.verification.scores.base import Measure, NamedSums
 from hailodds.verification.scores.classes import ExclusiveClasses
 from hailodds.verification.scores.event import ClassEvent
 from hailodds.verification.sums import Grouping
@@ -61,6 +61,8 @@ class Reading(NamedTuple):
     reference_is_fixed: bool = False
     strata: Mapping[str, list[str]] | None = None  # in the order of their codes, with their parts
     blocks: Sequence[str] = ()
+    blocks_are: Literal["labels", "days"] | None = None
+    aside: Mapping[str, Flags] = {}  # the rows that the whole forecast's scores leave out, and why
 
 
 class Kind:
@@ -78,6 +80,7 @@ class Kind:
     extra_columns: ClassVar[Mapping[str, str]] = {}  # a further part of `Forecast`, and its column
     unit: ClassVar[str | None] = None  # where its values are always in one
     ranked_by: ClassVar[str | None] = None  # in place of the score of highest precedence
+    scores_of_event: ClassVar[tuple[str, ...]] = ()  # which the whole forecast has too
 
     def measures(self, options: ScoringOptions, classes: list[str]) -> list[Measure]:
         """Those of the whole forecast come first."""
@@ -103,9 +106,8 @@ class Kind:
         names = classes.names or []
         limits.check("max_classes", len(names), "classes")
         limits.check("max_values", len(names) * size * len(given), "cases × classes")
-        others = {"observations": data.observations, REFERENCE: data.reference}
-        for field, raw in (given | others).items():
-            check_column_order(getattr(raw, "columns", ()), names, field)
+        data = _with_columns_by_name(data, names if self.has_row_of_classes else [], reader)
+        given = data.forecasts_by_field()
         forecasts = {f: self.read_forecast(raw, f, reader, names) for f, raw in given.items()}
         is_fixed = False
         if data.reference is not None:
@@ -114,7 +116,10 @@ class Kind:
         design, strata, blocks = _read_design(data, reader, size, limits)
         cases = Cases(forecasts, observed, design)
         weights_of: Literal["cases"] | None = None if data.weights is None else "cases"
-        return Reading(cases, classes, weights_of, is_fixed, strata, blocks)
+        blocks_are: Literal["labels", "days"] = "days" if data.blocks is None else "labels"
+        return Reading(
+            cases, classes, weights_of, is_fixed, strata, blocks, blocks_are if blocks else None
+        )
 
     def classes(self, data: Data, reader: ColumnReader, limits: Limits) -> Classes:
         """Those that the options name or make."""
@@ -184,6 +189,9 @@ class Kind:
     ) -> Pairs:
         return Pairs(forecast, observed, grouping, options)
 
+    def accumulate(self, measures: list[Measure], pairs: Pairs) -> list[NamedSums]:
+        return [measure.accumulate(pairs) for measure in measures]
+
     def yes_no(self, options: ScoringOptions) -> str:
         """How a probability becomes a yes."""
         if options.thresholds or self.always_by_cutoff:
@@ -196,6 +204,25 @@ class Kind:
     def method(self, options: ScoringOptions) -> str | None:
         """The choices that only this kind has."""
         return None
+
+
+def _with_columns_by_name(data: Data, classes: list[str], reader: ColumnReader) -> Data:
+    """Put the columns of frames in the order of the classes, or else of the first frame's."""
+    models: list[Sequence[object]] = [classes]
+
+    def ordered(field: str, raw: Any) -> Any:
+        is_labelled = has_coords(raw) and raw.ndim == 2 and raw.dims[1] in raw.indexes
+        raw = raw.to_pandas() if is_labelled else raw
+        headings = getattr(raw, "columns", range(0))
+        if hasattr(headings, "step"):  # a range only numbers the columns
+            return raw
+        if order := order_by_name(headings, *models):
+            raw = raw[headings := [headings[place] for place in order]]
+            reader.findings.conversions.append(by_name(field, headings))
+        models.append(headings)
+        return raw
+
+    return mapped(data, ordered)
 
 
 def _read_design(
@@ -212,7 +239,12 @@ def _read_design(
     strata, parts = (None, None) if data.by is None else labels("by")
     limits.check("max_strata", len(parts or ()), "strata")
     weights = np.ones(size) if data.weights is None else reader.weights(data.weights)
-    blocks = None if data.blocks is None else labels("blocks")[0]
+    blocks = None
+    if data.blocks is None and data.days is not None:
+        codes, days = reader.labels(data.days, "blocks")
+        blocks = Labels(np.where(codes < 0, len(days), codes), [*days, "undated"])
+    elif data.blocks is not None and not isinstance(data.blocks, str):
+        blocks = labels("blocks")[0]
     design = Design(
         weights=weights,
         strata=strata.codes if strata else None,

@@ -1,32 +1,26 @@
-"""Forecasts of classes: probabilities, labels, a table of counts, and the replies of /predict."""
+"""Forecasts of classes: probabilities, labels, and a table of counts."""
 
-from collections.abc import Mapping
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
 
-from hailodds.arrays import Floats, as_number, exceeds, loose_spelling
-from hailodds.errors import InputError, Problem, listing, quote, refuse_rows
+from hailodds.arrays import Floats, as_number, loose_spelling
+from hailodds.errors import InputError, quote, refuse_rows
 from hailodds.limits import Limits
-from hailodds.units import SIGNIFICANT_SIZE_MM
+from hailodds.plausibility import sentinels_in
 from hailodds.verification.cases import (
     FORECASTS,
-    REFERENCE,
     Cases,
     Design,
     Forecast,
     Observed,
-    Pairs,
-    role_of,
-    without_noise,
 )
 from hailodds.verification.inputs import (
     MAX_TOTAL_WEIGHT,
     ColumnReader,
     Data,
     is_list,
-    negative,
-    sentinel_advice,
     width_of,
 )
 from hailodds.verification.kinds.base import (
@@ -35,17 +29,13 @@ from hailodds.verification.kinds.base import (
     Kind,
     Reading,
     Shape,
-    at_cutoff,
     both_outcomes,
     overlapping_events,
     with_classes,
 )
 from hailodds.verification.options import ScoringOptions
-from hailodds.verification.results import Event
-from hailodds.verification.scores.base import Measure, Slot
+from hailodds.verification.scores.base import Measure
 from hailodds.verification.scores.classes import OverlappingClasses
-from hailodds.verification.scores.event import ClassEvent, EventCases
-from hailodds.verification.scores.values import Values
 
 
 class Binary(Kind):
@@ -57,6 +47,7 @@ class Binary(Kind):
     options = ("threshold", "cutoff", "bins", "weighting")
     always_by_cutoff = True
     ranked_by = "brier"
+    scores_of_event = ("brier", "brier_skill", "auc")
 
     def input_shape(self, options: ScoringOptions) -> InputShape:
         width = len(options.thresholds)
@@ -95,7 +86,7 @@ class Multiclass(Kind):
             return named
         field, raw = next(iter(data.forecasts_by_field().items()))
         numbered = [str(number) for number in range(width_of(raw, field) or 0)]
-        seen = reader.labels(data.observations, "observations").names
+        seen = ColumnReader(reader.options).labels(data.observations, "observations").names
         if len(numbered) > 1 and set(map(loose_spelling, seen)) <= set(numbered):
             return Classes(numbered)
         if len(seen) > len(numbered) > 1 and None not in map(as_number, seen):
@@ -157,21 +148,21 @@ class Categorical(Kind):
 
 def _classes_seen(data: Data, reader: ColumnReader, limits: Limits) -> Classes:
     names: set[str] = set()
+    elsewhere = list(data.all_labels or ())
+    if reader.options.missing is None:
+        numbers = np.array([as_number(label) or 0 for label in elsewhere], dtype=np.float64)
+        elsewhere = list(compress(elsewhere, ~np.isin(numbers, sentinels_in(numbers))))
     columns = {"observations": data.observations, **data.forecasts_by_field()}
-    for field, raw in (columns | {"classes": list(data.all_labels or ())}).items():
-        names.update(reader.labels(raw, field).names)
+    for field, raw in (columns | {"classes": elsewhere}).items():
+        names.update(ColumnReader(reader.options).labels(raw, field).names)
         limits.check("max_classes", len(names), "distinct labels")
     classes = list({loose_spelling(name): name for name in sorted(names, reverse=True)}.values())
     if len(classes) < 2:
         raise InputError("is required, because fewer than two labels occur", "classes")
-    numbers = [as_number(name) for name in classes]
-    if None in numbers:
+    if None in map(as_number, classes):
         if len(classes) < len(names):
             reader.notes.say("labels that differ only in letter case count as one class")
         return Classes(sorted(classes, key=str.casefold), order_is_known=len(classes) == 2)
-    for number in numbers:
-        if advice := sentinel_advice(number):
-            reader.notes.say(f"{number:g} was scored as a class{advice}")
     return Classes(sorted(map(loose_spelling, classes), key=float))
 
 
@@ -214,92 +205,3 @@ def _counts(data: Data, reader: ColumnReader, limits: Limits) -> Floats:
     if not 1 <= counts.sum() <= MAX_TOTAL_WEIGHT:
         raise InputError(f"the total must be from 1 to {MAX_TOTAL_WEIGHT:g}", "counts")
     return counts
-
-
-SIZE_COLUMNS = {
-    "values": "expected_size_mm",
-    "low": "size_low_mm",
-    "high": "size_high_mm",
-    "p_further": "p_significant",
-}
-_NO_FORECAST = {"probabilities": None}
-
-
-class SignificantHail(ClassEvent):
-    def __post_init__(self) -> None:
-        self.slot = Slot("significant", Event, "significant")
-
-    def cases(self, pairs: Pairs) -> EventCases | None:
-        raw, sizes_mm = pairs.forecast.p_further, pairs.observed.values
-        if raw is None or sizes_mm is None:
-            return None
-        tidy = without_noise(raw)
-        occurred = exceeds(sizes_mm, SIGNIFICANT_SIZE_MM)
-        return EventCases(tidy >= self.options.yes_from, occurred, tidy, raw)
-
-
-class Prediction(Kind):
-    name = "prediction"
-    label = "Hail forecasts from hailodds"
-    forecasts_are = "the `forecasts` of a `/predict` reply, unchanged"
-    observations_are = "sizes in mm"
-    shapes = ("row", "number")
-    options = ("classes", "edges", "cutoff", "bins", "weighting", "model")
-    has_row_of_classes = True
-    extra_columns = SIZE_COLUMNS
-    unit = "mm"
-
-    def read_forecast(
-        self, raw: Any, field: str, reader: ColumnReader, classes: list[str]
-    ) -> Forecast:
-        """Read the forecasts of a /predict reply: as its records, or as columns from a table."""
-        if reader.options.unit_of(role_of(field)):
-            raise InputError(f"{field} of kind prediction are always in mm", "units")
-        parts = raw.arrays() if isinstance(raw, Forecast) else _record_columns(raw, field, classes)
-        read: dict[str, Any] = {
-            "probabilities": reader.distributions(
-                parts.pop("probabilities"), field, width=len(classes)
-            )
-        }
-        for name, part in parts.items():
-            is_size = name != "p_further"
-            read[name] = (
-                reader.values(part, field) if is_size else reader.probabilities(part, field)[:, 0]
-            )
-        return Forecast(**read)
-
-    def read_one_forecast(self, raw: Any, reader: ColumnReader, classes: list[str]) -> Forecast:
-        return Forecast(probabilities=reader.distributions([raw], REFERENCE, width=len(classes)))
-
-    def read_observed(self, raw: Any, reader: ColumnReader, classes: list[str]) -> Observed:
-        observed = super().read_observed(raw, reader, classes)
-        sizes = observed.values
-        assert sizes is not None
-        refuse_rows(sizes < 0, "observations", lambda row: negative("size", sizes[row]))
-        return observed
-
-    def measures(self, options: ScoringOptions, classes: list[str]) -> list[Measure]:
-        significant = SignificantHail("significant", 0, None, options)
-        return [*with_classes(options, classes, Values()), significant]
-
-    def yes_no(self, options: ScoringOptions) -> str:
-        further = f"; significant says {at_cutoff(options)}" if options.cutoff is None else ""
-        return super().yes_no(options) + further
-
-
-def _record_columns(records: Any, field: str, classes: list[str]) -> dict[str, Any]:
-    if hasattr(records, "columns"):
-        raise InputError("is a frame; pass it as data, with a column of observations", field)
-    records = [_NO_FORECAST if record is None else record for record in records]
-    rows = []
-    for index, record in enumerate(records):
-        given = record.get("probabilities", ()) if isinstance(record, Mapping) else ()
-        if given is not None and not (isinstance(given, Mapping) and set(given) == set(classes)):
-            message = f"expected a forecast from /predict, with probabilities of {listing(classes)}"
-            raise InputError([Problem(message, field, index)])
-        rows.append(None if given is None else [given[name] for name in classes])
-    columns: dict[str, Any] = {"probabilities": rows}
-    for name, key in SIZE_COLUMNS.items():
-        if any(key in record for record in records):
-            columns[name] = [record.get(key) for record in records]
-    return columns

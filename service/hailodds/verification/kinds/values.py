@@ -9,7 +9,15 @@ import numpy as np
 from hailodds.arrays import Floats, Integers
 from hailodds.errors import InputError, Problem, count_of
 from hailodds.limits import Limits
-from hailodds.verification.cases import REFERENCE, Forecast, Observed, class_of, cut, meets
+from hailodds.verification.cases import (
+    FORECASTS,
+    REFERENCE,
+    Forecast,
+    Observed,
+    class_of,
+    cut,
+    meets,
+)
 from hailodds.verification.inputs import (
     MOST_EXAMPLES,
     ColumnReader,
@@ -270,9 +278,17 @@ class Field(ValueKind):
     def read_forecast(
         self, raw: Any, field: str, reader: ColumnReader, classes: list[str]
     ) -> Forecast:
-        fields = _values(raw, field, reader)
+        chances = None
+        if any(map(reader.is_chance, reader.findings.units.keys() | {field, FORECASTS})):
+            if len(reader.options.thresholds) != 1 or reader.options.windows:
+                message = "are probabilities, so give their event's one threshold, and no windows"
+                raise InputError(message, field)
+            rows = raw.reshape(len(raw), -1)
+            chances = reader.probabilities(rows, field, width=rows.shape[1], per="cell")
+            chances = chances.reshape(raw.shape)
+        fields = _values(raw, field, reader) if chances is None else chances
         is_empty = np.isnan(np.fmax.reduce(fields, axis=(1, 2)))
-        return Forecast(samples=fields, values=np.where(is_empty, np.nan, 0))
+        return Forecast(probabilities=chances, samples=fields, values=np.where(is_empty, np.nan, 0))
 
     def read_observed(self, raw: Any, reader: ColumnReader, classes: list[str]) -> Observed:
         return Observed(samples=_values(raw, "observations", reader))
@@ -291,7 +307,9 @@ class Field(ValueKind):
             times = np.repeat(np.arange(len(counts)), counts)
             matrix = (grouping.matrix[:, times] * cell_weights).tocsc()
         return FieldPairs(
-            Forecast(values=f, **cut(f, options)),
+            Forecast(values=f, **cut(f, options))
+            if forecast.probabilities is None
+            else Forecast(probabilities=both_outcomes(f[:, np.newaxis])),
             Observed(values=o, **cut(o, options)),
             Grouping(matrix, overall),
             options,

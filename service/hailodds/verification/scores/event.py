@@ -1,6 +1,7 @@
 """One event, or one class against the rest: its 2×2 table, its value, and its measure."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from hailodds.verification.bootstrap import Draws, Resampler, Summariser
 from hailodds.verification.cases import Pairs
 from hailodds.verification.options import BINARY_CLASSES, ScoringOptions
 from hailodds.verification.results import (
+    AtBaseRate,
     BestCutoff,
     EconomicValue,
     Event,
@@ -221,6 +223,10 @@ def _yes_no_scores(table: TwoByTwo) -> Draws:
     }
 
 
+def _event_table(tables: Floats) -> EventTable:
+    return EventTable(**dict(zip(TwoByTwo._fields, tables[0].tolist(), strict=True)))
+
+
 class EventCases(NamedTuple):
     """`raw_probabilities` is for the log score, which rounding to 0 or 1 would make infinite."""
 
@@ -280,7 +286,7 @@ class ClassEvent(Measure):
 
         def details(summariser: Summariser) -> dict[str, Any]:
             return {
-                "table": EventTable(**dict(zip(TwoByTwo._fields, table[0].tolist(), strict=True))),
+                "table": _event_table(table),
                 "economic_value": self._economic_value(draws, ratios, summariser),
             }
 
@@ -290,8 +296,11 @@ class ClassEvent(Measure):
         draws |= probability_scores(resampler.means(sums["means"]), event.measure(resampler))
 
         def with_curves(summariser: Summariser) -> dict[str, Any]:
-            by_class = {"discrimination": self._discrimination(sums["by_class"], event.bins)}
-            return details(summariser) | by_class | event.curves(draws, summariser)
+            further = {
+                "discrimination": self._discrimination(sums["by_class"], event.bins),
+                "at_base_rate": self._at_base_rate(event.base_rate, draws, summariser),
+            }
+            return details(summariser) | further | event.curves(draws, summariser)
 
         warnings = []
         if step := sums["histogram"].step:
@@ -302,6 +311,15 @@ class ClassEvent(Measure):
             )
         losses = losses_of(sums["means"], "brier", "log_score")
         return Measured(draws, with_curves, losses, warnings)
+
+    def _at_base_rate(self, cutoff: float, draws: Draws, summariser: Summariser) -> AtBaseRate:
+        table = draws["_table_at_base_rate"]
+        own, scores = _yes_no_scores(TwoByTwo(*table.T)), {}
+        for score in YES_NO.scores:
+            label = f"{self.name} {score.name} at the base rate"
+            why = partial(score.why_undefined, draws)
+            scores[score.name] = summariser.score(own[score.name], why, label=label)
+        return AtBaseRate(cutoff=cutoff, table=_event_table(table), scores=scores)
 
     def _economic_value(
         self, draws: Draws, ratios: Floats, summariser: Summariser

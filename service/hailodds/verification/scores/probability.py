@@ -156,6 +156,9 @@ def probability_scores(means: Draws, ranked: Draws) -> Draws:
 MERGED_STEP = 0.001
 MAX_DISTINCT_BINS = 21
 DEFAULT_BINS = 10
+_LOW_EDGES = np.array([0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05])
+_HIGH_EDGES = (0.1, 0.2, 0.3, 0.5, 1)
+_CROWDED_SHARE = 2 / 3
 _ROC_POINTS = 200
 _ISOTONIC_POINTS = 100
 
@@ -174,12 +177,27 @@ class Bins(NamedTuple):
         return passed.astype(np.intp)
 
 
-def bins_for(asked: int | list[float] | None, distinct: Floats | None) -> Bins:
-    """`distinct` has the forecasts that occur, if they are few enough for a bin each."""
+def bins_for(
+    asked: int | list[float] | None, distinct: Floats | None, cases: "SortedCases | None" = None
+) -> Bins:
+    """`distinct` has the forecasts that occur, if they are few enough for a bin each.
+
+    A chunk has not all the `cases`, and gets bins that nest within any that they could call for.
+    """
     if asked is None and distinct is not None:
         return Bins(distinct, distinct)
-    asked = asked or DEFAULT_BINS
-    edges = np.arange(asked + 1) / asked if isinstance(asked, int) else np.array(asked)
+    if isinstance(asked, list):
+        edges = np.array(asked)
+    else:
+        edges = np.arange((asked or DEFAULT_BINS) + 1) / (asked or DEFAULT_BINS)
+    if asked is None and cases is None:
+        edges = np.union1d(edges, _LOW_EDGES)
+    elif asked is None and cases is not None:
+        ends = cases.first_reaching(np.array([0, np.nextafter(0, 1), *_LOW_EDGES, 0.1, 2]))
+        zeros, *below, first_bin, total = _sum_between(cases.weights, ends).cumsum()
+        if first_bin > _CROWDED_SHARE * total:  # then the lowest bin takes about a tenth
+            is_needed = np.subtract(below, zeros) >= 0.1 * (total - zeros)
+            edges = np.array([0, *_LOW_EDGES[is_needed], *_HIGH_EDGES])
     return Bins(edges[:-1].round(14), edges[1:].round(14))
 
 
@@ -303,6 +321,7 @@ class IsotonicFit:
         rows = np.arange(len(events))[:, np.newaxis]
         self._lifts, self._row_starts = 2.0 * rows, events.shape[1] * rows
         weights = non_events + events
+        weights[~weights.any(axis=1), 0] = 1  # a resample may hold no case that is scored
         filled = np.flatnonzero(weights > 0)
         lifted = events / weights
         lifted += self._lifts
@@ -343,7 +362,9 @@ class EventProbabilities:
     ) -> None:
         self.cases = cases = SortedCases(histogram)
         self._matrix, self.ratios = histogram.matrix, ratios
-        self.bins = bins_for(bins, histogram.few_distinct())
+        self.bins = bins_for(bins, histogram.few_distinct(), cases)
+        self.base_rate = float(round(cases.weights @ cases.occurred / cases.weights.sum(), 14))
+        self._base_position = cases.first_reaching(np.array([self.base_rate]))
         self._bin_positions = np.append(cases.first_reaching(self.bins.low), len(cases))
         self._roc_positions = cases.spread_along_roc()[::-1]
         self._isotonic_positions = cases.spread_along_forecasts()
@@ -356,6 +377,7 @@ class EventProbabilities:
             self._roc_positions,
             self._isotonic_positions,
             self._face_positions,
+            self._base_position,
         )
         needed = np.unique(np.concatenate([[0], *positions]))
         bounds = self.cases.run_bounds(needed)
@@ -439,6 +461,7 @@ class EventProbabilities:
         resolution = np.nansum(bin_weight * (frequency - base_rate[:, None]) ** 2, axis=1) / total
 
         fit = IsotonicFit(cells[:, 0], cells[:, 1])
+        isotonic = fit.at(bounds.searchsorted(self._isotonic_positions))
         # Acting pays exactly where the fitted frequency reaches the cost ÷ loss ratio.
         best_runs = fit.first_runs_reaching(self.ratios)
         at_face_value = _acting_from(below, bounds.searchsorted(self._face_positions)[np.newaxis])
@@ -450,12 +473,15 @@ class EventProbabilities:
             "brier_uncertainty": base_rate * (non_events / total),
             "auc": np.minimum(outranked / (events * non_events), 1),
             "_calibrated_brier": fit.squared_errors / total,
+            "_table_at_base_rate": np.hstack(
+                _acting_from(below, bounds.searchsorted(self._base_position)[np.newaxis])
+            ),
             "_false_alarm_rate": above[:, 0],
             "_pod": above[:, 1],
             "_bin_weight": bin_weight,
             "_mean_forecast": mean_forecast,
             "_observed_frequency": frequency,
-            "_isotonic": fit.at(bounds.searchsorted(self._isotonic_positions)),
+            "_isotonic": np.where(total[:, np.newaxis] > 0, isotonic, np.nan),
             "_face_value": economic_value(at_face_value, self.ratios),
             "_potential_value": economic_value(_acting_from(below, best_runs), self.ratios),
             "_best_cutoff": self.cases.cutoff_at(bounds[best_runs]),
