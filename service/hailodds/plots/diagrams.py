@@ -66,7 +66,8 @@ DIAGRAMS: dict[str, Diagram] = {
         "events:attributes",
         "On the diagonal, the event happens as often as forecast; below it, the forecast is too "
         "high. Points in the shaded region add skill over the sample's climatology. The share of "
-        "forecasts shows how often each probability was issued, and so which points to trust.",
+        "forecasts shows how often each probability was issued, and so which points to trust. "
+        "For a rare event, the axes are stretched towards 0.",
     ),
     "corp": Diagram(
         "CORP reliability diagram",

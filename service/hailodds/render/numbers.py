@@ -63,9 +63,12 @@ def sample_size(report: Report) -> str:
     """With weights, the number of rows alone would misstate what the scores rest on."""
     if report.kind == "field":
         return count_of(report.n, "time")
+    scored = _first_system(report)
+    if report.conventions.weights == "none" and (occurrence := scored.severe_hail):
+        cases = sum(count for _, count in occurrence.table)
+        return f"{count_of(cases, 'case')}, {report.n:,} with a size"
     if report.conventions.weights == "none" or report.kind == "table":
         return count_of(report.n, "case")
-    scored = _first_system(report)
     if scored.joint:
         total = sum(map(sum, scored.joint.counts))
     elif scored.events:

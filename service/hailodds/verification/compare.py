@@ -11,7 +11,7 @@ from hailodds.arrays import Floats
 from hailodds.errors import InputError, quote
 from hailodds.options import suggestion
 from hailodds.verification.bootstrap import Draws, Summariser
-from hailodds.verification.results import Comparison, Rank, Scores
+from hailodds.verification.results import Comparison, Scores, Standing
 from hailodds.verification.scores.base import Definitions, Loss, ScoreDefinition
 
 _ROUNDING = 1e-12
@@ -81,11 +81,13 @@ def compare(
     ordered = sorted(systems, key=lambda system: (bool(system.undefined), badness[system.name]))
     defined = [system for system in ordered if not system.undefined]
 
-    def rank(system: System) -> Rank:
+    def rank(system: System) -> Standing:
         own = badness[system.name]
         ahead = sum(badness[other.name] < own - _ROUNDING * abs(own) for other in defined)
         value = summariser.score(system.draws, lambda: system.undefined, label=system.name)
-        return Rank(system=system.name, rank=None if system.undefined else ahead + 1, score=value)
+        return Standing(
+            system=system.name, rank=None if system.undefined else ahead + 1, score=value
+        )
 
     ranking = list(map(rank, ordered))
     pairs = [_test(*pair, copies, summariser) for pair in combinations(defined, 2)]

@@ -180,7 +180,7 @@ class Calibration(Result):
     pinball: Series = Field(description="The pinball loss of that quantile alone.")
 
 
-class Rank(Result):
+class Standing(Result):
     """One system's place."""
 
     system: str = Field(description="Its name.")
@@ -233,7 +233,7 @@ class Sample(Performance):
     n: int = Field(description="Complete rows, whatever their weight; for kind table, the total.")
     n_dropped: int = Field(description="Rows left out for a missing value, or for lack of hail.")
     warnings: list[str] = Field(description="What to know before quoting a figure.")
-    ranking: list[Rank] | None = Field(description="Given `systems`: the best first.")
+    ranking: list[Standing] | None = Field(description="Given `systems`: the best first.")
     comparisons: list[Comparison] | None = Field(description="Given `systems`: every pair.")
 
 
