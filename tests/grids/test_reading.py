@@ -132,10 +132,12 @@ def quantified(air):
 
 SPELLINGS = {
     "MetPy's quantities": quantified,
+    "quantities in Dask": lambda air: quantified(air.chunk(latitude=6)),
     "units in words": lambda air: air.assign(
         u=in_unit(air.u, "meter second-1"),
         v=in_unit(air.v * 3.6, "kilometers / hour"),
-        t=in_unit(air.t * 1.8 - 459.67, "degree_Fahrenheit"),
+        t=in_unit(air.t * 1.8 - 459.67, "degree Fahrenheit"),
+        t2m=in_unit(air.t2m, "degrees Kelvin"),
         gh=in_unit(air.gh / 0.3048, "foot"),
         sp=in_unit(air.sp / 100, "100 Pa"),
         orog=in_unit(air.orog / 1000, "Kilometers"),

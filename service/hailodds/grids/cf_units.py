@@ -16,6 +16,8 @@ _PRODUCT = re.compile(
 
 def cf_conversion(given: str, wanted: str) -> Conversion | None:
     """None if `given` is unknown or measures something else. pint must know `wanted`."""
+    # pint would take "degrees Kelvin" for an angle times a temperature.
+    given = re.sub(r"^(deg|degrees?|geopotential)[ _]+", "", given, flags=re.I)
     # ARCO-ERA5 writes Hectopascal(hPa).
     for spelling in (given, *re.findall(r"[(\[]([^()\[\]]+)[)\]]$", given), given.lower()):
         if base_unit(spelling):
@@ -31,7 +33,7 @@ def _by_pint(given: str, wanted: str) -> Conversion | None:
     with suppress(Exception):  # pint's parser fails in many ways
         unit = units.Quantity(given)
         zero, one = (units.Quantity(n * unit.magnitude, unit.units).m_as(wanted) for n in (0, 1))
-        return Conversion(one - zero, zero)
+        return Conversion(one - zero, zero) if one > zero else None
     return None
 
 
