@@ -30,6 +30,11 @@ SPELLINGS = {
     "GraphCast": {"time": ("x", LEADS), "datetime": ("x", START + LEADS)},
     "a timedelta called time": {"time": ("x", LEADS), "init_time": START},
     "a lead in numbers": {"time": START, "lead_time": ("x", [360, 720], {"units": "minutes"})},
+    "a gap in valid_time": {
+        "time": ((), START, CF_START),
+        "step": ("x", LEADS),
+        "valid_time": ("x", [START + LEADS[0], np.datetime64("NaT", "ns")]),
+    },
     "valid time alone": {"time": START, "valid_time": ("x", START + LEADS)},
     "another timedelta": {"time": ("x", START + LEADS), "window": LEADS[0]},
     "WRF": {"Times": ("x", [b"2024-05-20_06:00:00", b"2024-05-20_12:00:00"])},
@@ -50,6 +55,14 @@ def test_a_lead_without_a_unit_is_refused():
 def test_cf_time_is_already_the_valid_time():
     air = sample().assign_coords(forecast_period=hours(24)[0])
     np.testing.assert_array_equal(predict_grid(air).valid_time, air.time)
+
+
+def test_a_timedelta_called_time():
+    """As GraphCast writes it."""
+    dates = sample().time.values
+    air = sample().assign_coords(time=LEADS).expand_dims("batch")
+    air = air.assign_coords(datetime=(("batch", "time"), [dates]))
+    np.testing.assert_array_equal(predict_grid(air).valid_time, [dates])
 
 
 def forecast(run, lead):

@@ -4,6 +4,7 @@ A GRIB file is a heap of fields on many kinds of level. They are sorted here, ac
 by parameter, member, time and level.
 """
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
@@ -102,10 +103,11 @@ class _Index:
         level_type = "surface" if is_terrain else level_type
         if level_type == "surface" and name.lower() not in self._asked:
             name = "orog" if is_terrain else _ON_GROUND.get(name, "")
+        if name.lower() not in self._wanted:
+            return None
         is_near = level_type == _NEAR_GROUND and header.get("level") in _NEAR_GROUND_M
-        if name.lower() in self._wanted and (is_near or level_type in (*_ALOFT, "surface")):
-            return (name, level_type) if header.get("stepType") == "instant" else None
-        return None
+        is_near = is_near and header.get("stepType") == "instant"  # not the hour's largest wind
+        return (name, level_type) if is_near or level_type in (*_ALOFT, "surface") else None
 
     def _plane(self, header: Header, field: Field) -> xr.Dataset:
         if (digest := header.get("md5GridSection")) not in self._planes:
@@ -137,7 +139,7 @@ def _agree(one: Field, other: Field) -> bool:
         with field.opened() as header:
             if header.get("bitsPerValue") and header.get("packingType") != "grid_ieee":
                 binary, decimal = header.get("binaryScaleFactor"), header.get("decimalScaleFactor")
-                rounding += 2.0**binary / 10.0**decimal / 2
+                rounding += 2.0**binary / 10.0**decimal
     return np.allclose(one.values(), other.values(), rtol=1e-6, atol=rounding, equal_nan=True)
 
 
@@ -158,7 +160,8 @@ def _plane_of(header: Header, shape: tuple[int, ...]) -> xr.Dataset:
         y_m = corner[1] + np.arange(shape[0]) * (
             north_m if header.get("jScansPositively") else -north_m
         )
-        longitude, latitude = project(*np.meshgrid(x_m, y_m), inverse=True)
+        x_m, y_m = np.meshgrid(x_m, y_m)
+        longitude, latitude = project(x_m, y_m, inverse=True)
         longitude %= 360
     else:
         require((header.get("N") or 0) <= _MOST_GAUSSIAN_ROWS or not kind.endswith("gg"))
@@ -248,11 +251,10 @@ def _dataset(parameter: _Parameter, aloft: list[_Place], limits: Limits) -> xr.D
     horizontal = list(dict.fromkeys([*plane.latitude.dims, *plane.longitude.dims]))
     sizes = {dim: frame.sizes[dim] for dim in (*dims, *horizontal)}
     limits.check("max_cells", math.prod(sizes.values()), "cells")
-    table = np.empty((len(members), len(steps), len(levels)), object)
-    for member, step, level in np.ndindex(table.shape):
-        table[member, step, level] = fields.get(
-            _Place(members[member], *steps[step], levels[level])
-        )
+    places = itertools.product(members, steps, levels)
+    table = np.fromiter(
+        (fields.get(_Place(n, valid, lead, at)) for n, (valid, lead), at in places), object
+    )
     values = _Values(
         table.reshape([sizes[dim] for dim in dims]), tuple(sizes[dim] for dim in horizontal)
     )

@@ -6,7 +6,7 @@ third. CF states the valid time as `time`; GRIB, and data sets that follow it, s
 
 import re
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -47,16 +47,10 @@ def with_times(dataset: xr.Dataset) -> xr.Dataset:
         texts = np.char.replace(dataset["Times"].to_numpy().astype(str), "_", "T")
         dates = (dataset["Times"].dims, texts.astype("datetime64[ns]"), {"standard_name": "time"})
         dataset = dataset.drop_vars(["Times", "XTIME"], errors="ignore").assign_coords(Time=dates)
-    names = [name for name, each in dataset.data_vars.items() if each.ndim < 3]
-    starts = [name for name in names if _is_called(dataset[name], _REFERENCE)]
-    promoted = [
-        name
-        for name in names
-        if name in ("time", *_VALID_NAMES, *starts) and is_date(dataset[name])
-    ]
-    dataset = dataset.set_coords(promoted)
-    if any(_is_called(each, _REFERENCE) for each in dataset.coords.values()):
-        dataset = dataset.set_coords([name for name in names if _is_called(dataset[name], _LEAD)])
+    small = [dataset[name] for name, each in dataset.variables.items() if each.ndim < 3]
+    starts = [each.name for each in small if _is_called(each, _REFERENCE) and is_date(each)]
+    leads = [each.name for each in small if starts and _is_called(each, _LEAD)]
+    dataset = dataset.set_coords({*starts, *leads, *_VALID_NAMES} & dataset.variables.keys())
     for name, each in dict(dataset.coords).items():
         unit = str(each.attrs.get("units")).lower()
         seconds = next(
@@ -90,15 +84,15 @@ def clock_of(array: xr.DataArray) -> Clock:
 
 def _is_start(date: xr.DataArray, lead: xr.DataArray) -> bool:
     """Whether the one date beside a lead, which does not call itself a start, is one."""
-    if date.name in _VALID_NAMES:
-        return False
+    if date.name in _VALID_NAMES or lead.name == "prediction_timedelta":  # WeatherBench's name
+        return date.name not in _VALID_NAMES
     is_cf = date.attrs.get("standard_name") == "time"
     if not set(lead.dims) <= set(date.dims):  # one date for several leads
-        return not (is_cf and date.ndim and lead.name == "forecast_period")
+        return not (is_cf and (lead.size == 1 or (date.ndim and lead.name == "forecast_period")))
     return not (is_cf or lead.ndim or lead.name == "forecast_period")
 
 
-def _values(array: xr.DataArray) -> list[Any]:
+def _values(array: xr.DataArray) -> list[xr.Variable | None]:
     return [
         None if name is None else array[name].variable.to_base_variable().compute()
         for name in clock_of(array)
@@ -107,9 +101,11 @@ def _values(array: xr.DataArray) -> list[Any]:
 
 def valid_time_of(array: xr.DataArray) -> xr.Variable | None:
     reference, lead, valid = _values(array)
-    if reference is not None and (valid is None or not set(reference.dims) <= set(valid.dims)):
-        return reference + lead if lead is not None else reference if valid is None else valid
-    return valid  # type: ignore[no-any-return]
+    if reference is None or lead is None:
+        return reference if valid is None else valid
+    summed = reference + lead
+    is_stated = valid is not None and set(summed.dims) <= set(valid.dims) and valid.notnull().all()
+    return valid if is_stated else summed
 
 
 def lead_of(array: xr.DataArray) -> xr.Variable:
