@@ -1,4 +1,4 @@
-"""Both clients, generated from the committed schema, against a service."""
+"""Both clients, generated from the committed schema with default options, against a service."""
 
 import os
 import subprocess
@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import hailodds
+from hailodds.verification.kinds import KINDS
 from tests.cases import SOUNDING_FILE
 
 pytestmark = pytest.mark.system
@@ -26,10 +27,22 @@ def test_both_clients_generate_type_check_and_call(checkout, live_url):
     assert "warn" not in output("./generate").lower()
     operations = list((clients / "python/generated/hailodds_client/api").glob("*/[a-z]*.py"))
     assert len(operations) == (checkout / "openapi.json").read_text().count('"operationId"')
-    output("mypy", "--config-file=", "--strict", "python/example.py")
+    output(
+        "mypy",
+        "--config-file=",
+        "--strict",
+        "python/example.py",
+        "python/generated/hailodds_client",
+    )
 
-    size_mm = hailodds.predict_sounding(SOUNDING_FILE)["forecasts"][0]["expected_size_mm"]
-    expected = {"sounding": size_mm, "predict": size_mm, "verify": size_mm - 100}
+    (forecast,) = hailodds.predict_sounding(SOUNDING_FILE, model="sars-lda")["forecasts"]
+    counted = dict.fromkeys(KINDS, 1) | {
+        "binary": 2,
+        "categorical": 2,
+        "continuous": 2,
+        "table": 2803,
+    }
+    expected = dict.fromkeys(("sounding", "predict"), forecast["expected_size_mm"]) | counted
     for example in (("python", "python/example.py"), ("node", "typescript/generated/example.js")):
         lines = map(str.split, output(*example, live_url).splitlines())
         assert {name: float(value) for name, value in lines} == pytest.approx(expected)

@@ -40,15 +40,21 @@ def wait_for_requests(replica, count):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
-def test_stopping_a_replica_under_load_loses_no_request(tmp_path, stop):
-    done = threading.Event()
+def test_stopping_a_replica_under_load_loses_only_replies_that_a_kill_cuts_short(tmp_path, stop):
+    done, cut_short = threading.Event(), []
 
     def load(url, cases):
         statuses = []
         with httpx2.Client(base_url=url, timeout=30) as client:
             while not done.is_set():
-                reply = client.post("/predict", json={"cases": [DODGE_CITY] * cases})
-                statuses.append(reply.status_code)
+                with client.stream(
+                    "POST", "/predict", json={"cases": [DODGE_CITY] * cases}
+                ) as reply:
+                    statuses.append(reply.status_code)
+                    try:
+                        reply.read()
+                    except httpx2.RemoteProtocolError:
+                        cut_short.append(threading.get_ident())
         return statuses
 
     with (
@@ -66,6 +72,8 @@ def test_stopping_a_replica_under_load_loses_no_request(tmp_path, stop):
         finally:
             done.set()
         assert {status for each in loads for status in each.result()} == {200}
+        # nginx cannot take back headers that it has passed on. Each caller has one reply under way.
+        assert len(cut_short) == (len(set(cut_short)) if stop == signal.SIGKILL else 0)
         too_large = httpx2.post(f"{proxy.url}/predict", content=b" " * 66 * 2**20, timeout=30)
         assert too_large.json()["status"] == 413
         grid = httpx2.post(f"{proxy.url}/predict/grid", content=b" " * 66 * 2**20, timeout=60)
