@@ -48,8 +48,11 @@ def pinned(*command):
 
 
 def start_hailodds(*, pin=True, program=None, **settings):
-    """As shipped, but for `settings`: validation, metrics and the access log are all on."""
-    port = free_port()
+    """As shipped, but for `settings`: validation, metrics and the access log are all on.
+
+    No worker process is warmed up, which would take the server's one core while it is measured.
+    """
+    port, settings = free_port(), {"keep_warm": False, **settings}
     command = [program or Path(sys.executable).with_name("hailodds"), "serve", "--port", port]
     env = {f"HAILODDS_{name.upper()}": str(value) for name, value in settings.items()}
     return running(pinned(*command) if pin else command, port, env=env)

@@ -1,6 +1,6 @@
 """The requests and replies of forecasting."""
 
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -125,9 +125,12 @@ class PredictReply(Provenance):
     ]
 
 
+_Cell = float | str | list[float | str | Analog] | dict[str, float] | None
+
+
 class ColumnsReply(Provenance):
     columns: Annotated[
-        dict[str, list[Any] | dict[str, list[float | None]]],
+        dict[str, list[_Cell] | dict[str, list[float | None]]],
         Field(
             description="A list for each field of a forecast. `probabilities` and `priors` hold "
             "one for each class."
