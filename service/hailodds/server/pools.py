@@ -13,6 +13,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import anyio
@@ -87,6 +88,11 @@ class _Worker:
             await self.run(program.keep, catalogue)
             self.catalogue = catalogue
 
+    async def warm_up(self, catalogue: Catalogue, folder: str, most_bytes: int) -> None:
+        await self.load(catalogue)
+        await self.run(program.warm_up, folder, most_bytes)
+        self.is_warm, self.fresh_bytes = True, self.allocated_bytes
+
     def _exchange(self, pickled_work: bytes) -> Any:
         assert self.process.stdin and self.process.stdout  # noqa: PT018
         try:
@@ -153,16 +159,17 @@ class WorkerPool(Pool):
         if not (warms or self.fault) or not self._limiter.available_tokens:
             return
         try:
-            async with self._worker() as worker:
-                if warms:
-                    await worker.load(catalogue)
-                    await worker.run(program.warm_up)
-                    worker.is_warm, worker.fresh_bytes = True, worker.allocated_bytes
-                    self._warm_up_tries = _WARM_UP_TRIES
+            with TemporaryDirectory(prefix="warm-up-", ignore_cleanup_errors=True) as folder:
+                async with self._worker() as worker:
+                    if warms:
+                        await worker.warm_up(
+                            catalogue, folder, self._settings.helper_memory_bytes // 2
+                        )
+                        self._warm_up_tries = _WARM_UP_TRIES
         except Exception as error:
             write_log("warning", message=self.fault or f"a warm-up failed: {error!r}")
             if not self.fault:
-                self._warm_up_tries -= 1  # too little memory for every library may do for a request
+                self._warm_up_tries -= 1  # after the last, workers start on demand
             await anyio.sleep(_RETRY_S)
 
     def close(self) -> None:

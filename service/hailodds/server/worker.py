@@ -92,12 +92,13 @@ def keep(catalogue: Catalogue) -> None:
     _catalogue = catalogue
 
 
-def warm_up() -> None:
+def warm_up(folder: str, most_bytes: int) -> None:
     """Load what requests need, by doing a small one of each kind."""
+    tempfile.tempdir = folder  # which the server removes, even after a kill
     _catalogue.get(None)
     report = hailodds.verify(kind="binary", forecasts=[0.2, 0.7] * 20, observations=[0, 1] * 20)
     render_diagram("roc", report, "png")
-    with suppress(MissingExtraError), tempfile.TemporaryDirectory(prefix="warm-") as folder:
+    with suppress(MissingExtraError):
         require_extra("grid", "warming up")
         from hailodds.grids.api import example_file
 
@@ -105,13 +106,16 @@ def warm_up() -> None:
             import_module(f"hailodds.plots.{name}")
         (grid := Path(folder, "grid.nc")).write_bytes(example_file())
         hailodds.predict_grid(grid).load()
+    tempfile.tempdir = None
+    if allocated_bytes() > most_bytes:
+        raise MemoryError("it left too little of HAILODDS_HELPER_MEMORY_BYTES for requests")
 
 
 def handle(handler: Handler, call: Call, folder: Path) -> Reply:
     body = folder / REQUEST
     with (folder / CRASH).open("wb") as record, (folder / REPLY).open("wb") as sink:
         faulthandler.enable(record, all_threads=False)
-        tempfile.tempdir = str(folder)  # which the server removes, even after a kill
+        tempfile.tempdir = str(folder)
         try:
             content = b"" if call.is_grid else body.read_bytes()
             return handler(call._replace(body=content, file=body, catalogue=_catalogue), sink)
