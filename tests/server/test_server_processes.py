@@ -111,8 +111,7 @@ def test_no_request_fails_or_mixes_bundles_across_twenty_reloads(service, folder
     sizes_mm = {each["bundle_sha256"]: each["forecasts"][0]["expected_size_mm"] for each in replies}
     done = threading.Event()
 
-    def load(body):
-        seen = set()
+    def load(body, seen):
         with httpx2.Client(timeout=60, headers={"Accept": "application/json"}) as client:
             while not done.wait(0.03):
                 reply = client.post(f"{service.url}/predict", content=body).raise_for_status()
@@ -124,8 +123,10 @@ def test_no_request_fails_or_mixes_bundles_across_twenty_reloads(service, folder
     on_the_loop, in_a_thread = json.dumps(ONE_CASE), json.dumps({"cases": [DODGE_CITY] * 120})
     in_a_worker = pl.DataFrame([DODGE_CITY]).write_ipc_stream(None).getvalue()
     with ThreadPoolExecutor() as callers:
-        loads = [callers.submit(load, body) for body in (on_the_loop, in_a_thread, in_a_worker)]
+        seen = {body: set() for body in (on_the_loop, in_a_thread, in_a_worker)}
+        loads = [callers.submit(load, *each) for each in seen.items()]
         try:
+            wait_until(lambda: all(seen.values()))  # a worker's start could outlast the reloads
             for turn in range(20):
                 install(VERSIONS[turn % 2], folder / "bundles")
                 reload(service)
