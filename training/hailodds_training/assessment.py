@@ -129,7 +129,7 @@ def open_assessment(
     wanted = [*options.target.split(","), *model.predictor_names]
     table = open_table(source, wanted, options.sheet)
     data = _dataset(table, model, options)
-    places = places_in(table, options.missing) if priors.local else None
+    places = places_in(table, options.missing) if model.uses_places(priors) else None
     if priors.needs_places and places is None:
         raise InputError("local priors need the columns latitude, longitude and time", "--priors")
     with table.located():
