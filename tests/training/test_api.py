@@ -95,11 +95,10 @@ def test_a_class_named_significant_keeps_its_own_column(frame):
 )
 def test_a_mistake_is_named_and_the_old_bundle_is_unharmed(options, message, frame):
     Path("out").mkdir()
-    for name in ("manifest.json", "model.onnx"):
-        Path("out", name).write_text("as it was")
+    Path("out/manifest.json").write_text(old := '{"predictors": "as it was"}')
     with pytest.raises(hailodds.InputError, match=message):
         fit(frame, "out", overwrite=True, **LDA | options)
-    assert [path.read_text() for path in Path().rglob("*.*")] == ["as it was"] * 2
+    assert [path.read_text() for path in Path().rglob("*.*")] == [old]
 
 
 @pytest.mark.parametrize(

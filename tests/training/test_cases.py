@@ -99,8 +99,8 @@ def test_a_fit_to_the_table_takes_soundings_and_not_the_count_of_reports(dropped
     reply = json.loads(run("fit", "more.csv", *flags).stdout)
     kept = [name for name in PREDICTORS if name not in dropped]
     assert [each["name"] for each in reply["manifest"]["predictors"]] == kept + added
-    assert ("grouped by day" in reply["manifest"]["validation"]) == ("day" not in dropped)
-    assert reply["notes"][0].endswith("reports")
+    assert f"grouped by {'time' if 'day' in dropped else 'day'}" in reply["manifest"]["validation"]
+    assert reply["notes"][1].endswith("reports")
     if not added:
         forecast = hailodds.predict_sounding("ddc.txt", model="own")["forecasts"][0]
         assert list(forecast["predictors"]) == kept

@@ -105,7 +105,7 @@ def _predictor(data: Dataset, name: str) -> Predictor:
 
 def example_of(data: Dataset, options: BundleOptions) -> dict[str, float | str]:
     """The first case, if callers may see it, and otherwise a typical one."""
-    given = ~np.isnan(data.values).all(axis=0)
+    given = (not np.isnan(column).all() for column in data.values.T)
     data = data.with_predictors(list(compress(data.predictors, given)))
     values = typical_values(data)
     if options.analogs and options.reference_cases:

@@ -209,7 +209,7 @@ class Collection:
                 "day": np.datetime_as_string(storm_days(times, columns["longitude"])),
                 **columns,
                 "reports": counts,
-                **{n: pl.Series([v] * len(self), dtype=float) for n, v in self.reach.items()},
+                **{n: pl.Series([v] * len(self), dtype=pl.Float64) for n, v in self.reach.items()},
             }
         )
 

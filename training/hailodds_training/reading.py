@@ -66,7 +66,7 @@ def load(source: Any, options: _Options) -> tuple[Dataset, _Options]:
     table = open_table(source, wanted, options.sheet)
     options = with_case_defaults(table, options)
     data = to_dataset(table, options)
-    if not (isinstance(options, Preparation | ImportOptions) and _lacks_order(data, options)):
+    if not _lacks_order(data, options):
         return data, options
     if "ordered" in options.model_fields_set:
         raise InputError(f"is needed, to give the order of {listing(data.classes)}", "--classes")
@@ -74,9 +74,10 @@ def load(source: Any, options: _Options) -> tuple[Dataset, _Options]:
     return data.with_notes(note), options.model_copy(update={"ordered": False})
 
 
-def _lacks_order(data: Dataset, options: Preparation | ImportOptions) -> bool:
+def _lacks_order(data: Dataset, options: TableOptions) -> bool:
     """The alphabet is no order. Numbers have their own, and two classes score alike either way."""
-    guessed = options.ordered and data.task == "classes" and not (options.classes or options.edges)
+    ordered = isinstance(options, Preparation | ImportOptions) and options.ordered
+    guessed = ordered and data.task == "classes" and not (options.classes or options.edges)
     return guessed and len(data.classes) > 2 and None in map(as_number, data.classes)
 
 
@@ -208,8 +209,10 @@ def _group_columns(
             "none"
         ] else options.group, False
     found = day_columns(table)
-    if not found and table.has("day") and not is_among("day", options.predictors or []):
-        found = ["day"]  # numbered, not dated
+    # A table may number its own days, such as storm days, and those come before its times.
+    is_dated = len(found) == len(_IN_PARTS) or is_among("date", found)
+    if table.has("day") and not (is_dated or is_among("day", options.predictors or [])):
+        found = ["day"]
     found = [] if any(is_among(name, targets) for name in found) else found
     return found, bool(found)
 

@@ -151,11 +151,10 @@ def _verifications(
         yield report.events["event"], {"significant_brier": "brier"}
 
 
-def measure(
-    predictions: Predictions, data: Dataset, *, ordered: bool = True, **options: Any
-) -> Scores:
+def measure(predictions: Predictions, data: Dataset, **options: Any) -> Scores:
     """Those of `score`, the area under the ROC curve for 2 in, and the calibration slope."""
-    scores = score(predictions, data, ordered=ordered, **options)
+    scores = score(predictions, data, **options)
+    options.pop("ordered", None)
     if predictions.p_significant is not None:
         event = verify_significant(predictions.p_significant, data, **options).events["event"]
         scores["significant_auc"] = event.scores["auc"]
