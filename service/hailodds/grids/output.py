@@ -197,6 +197,8 @@ def attributes_of(grid: Grid, forecaster: Forecaster) -> dict[str, str]:
         "comment": "\n".join(grid.notes),
         MADE_UP: "true" if grid.made_up else "",
     }
+    if area := model.manifest.tested_area:
+        attributes["tested_in"] = area.name
     if occurrence := model.manifest.occurrence:
         attributes["occurrence_event"] = occurrence.event
         attributes["occurrence_conditional_on"] = occurrence.conditional_on

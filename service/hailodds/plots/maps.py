@@ -34,8 +34,9 @@ from hailodds.soundings.predictors import CAPPED_BELOW_J_KG, PREDICTORS
 from hailodds.units import INCH_MM, KNOT_M_S, Display
 
 MAPPED_FIELDS = (OCCURRENCE, "mucin", OUTSIDE_TRAINING)  # beside the one that is asked for
-_CHANCES_PERCENT = (15, 30, 45, 60)  # the contours. Under the first, severe hail is unlikely.
-_LIKELY = np.float32(_CHANCES_PERCENT[0] / 100)
+_LIKELY = np.float32(0.15)  # under this chance, an outlook shows no size
+_LIKELY_WORDS = f"{100 * _LIKELY:.0f} %"
+_CONTOURS_PERCENT = {10: "dashed", 15: "solid", 30: "solid", 45: "solid", 60: "solid"}
 _OF_THE_AIR = (*PREDICTORS, "mucin", "ship", *FLAGS)
 _MOST_PANELS = 16
 
@@ -48,7 +49,7 @@ _WIDTH_IN, _MAP_WIDTH_IN, _TALLEST_MAP_IN, _LEFT_IN = 8.0, 7.1, 5.6, 0.6
 _TITLE_IN, _LINE_IN, _HEADING_IN, _TICKS_IN, _BETWEEN_IN = 0.5, 0.18, 0.25, 0.25, 0.5
 _SCALE_IN, _KEY_IN, _FOOTNOTE_IN = 0.8, 0.65, 0.14
 _PIXELS_PER_INCH = 100
-_CAPTION_CHARACTERS, _FOOTNOTE_CHARACTERS, _MOST_LINES = 96, 124, 12
+_CAPTION_CHARACTERS, _FOOTNOTE_CHARACTERS, _MOST_LINES = 104, 124, 12
 
 _CONTOUR = "#00557F"
 _UNLIKELY, _OFF_GRID = len(Status), len(Status) + 1
@@ -86,6 +87,8 @@ _STEPS = {
     "ship": (0, 4, 0.5),
     "h": (0, 24, 2),
 }
+_PROBABILITY_STEPS = [0, 0.02, 0.05, *(tenths / 10 for tenths in range(1, 11))]
+_CHANCE_STEPS = [0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.45, 0.6, 1]
 
 
 class Scale(NamedTuple):
@@ -108,7 +111,8 @@ def scale_of(job: GridJob, display: Display) -> Scale:
     if name == "size_high_mm" and unit == "in":
         first, last, step = 0.5, 5, 0.5
     steps = np.arange(first, last + step / 2, step).tolist()
-    steps = [0, 0.02, 0.05, *(tenths / 10 for tenths in range(1, 11))] if unit == "1" else steps
+    if unit == "1":
+        steps = _CHANCE_STEPS if name == OCCURRENCE else _PROBABILITY_STEPS
     shades = matplotlib.colormaps["magma"](np.linspace(0.99, 0.16, len(steps) - 1))
     return Scale(steps, list(map(to_hex, shades[::-1] if name == "mucin" else shades)), unit, size)
 
@@ -251,7 +255,7 @@ class Map:
             why_empty = f"No column has a forecast: {tally.why_none()}."
             if _UNLIKELY in state:
                 why_empty = (
-                    f"The chance of severe hail is under {_CHANCES_PERCENT[0]} % everywhere."
+                    f"The chance of severe hail is under {_LIKELY_WORDS} everywhere."
                 )
         return _Panel(heading, pixels / self._scale.size, state, chance, marks, why_empty)
 
@@ -276,7 +280,7 @@ class Map:
         floor -= _SCALE_IN * inch
         _draw_key(figure, [entry for entry in legend["key"] if entry in shown], (left, floor))
         figure.text(left, 1 - 0.33 * inch, plain(legend["title"], 66), size=13, weight="bold")
-        figure.text(left, 1 - 0.45 * inch, "\n".join(self._caption), size=9.5, va="top")
+        figure.text(left, 1 - 0.45 * inch, "\n".join(self._caption), size=9, va="top")
         footer = "\n".join(self._footnotes)
         figure.text(left, floor - _KEY_IN * inch, footer, size=7.5, color="#444444", va="top")
         return figure_bytes(figure, image_format)
@@ -297,17 +301,18 @@ class Map:
                 ).set(hatchcolor=entry["colour"], hatch_linewidth=0.5)
                 shown.append(entry)
         _draw_geography(axes, self._box, ticks=8 // self._across)
-        if panel.chance is not None and (panel.chance >= _LIKELY).any():
+        if panel.chance is not None and (100 * panel.chance > min(_CONTOURS_PERCENT)).any():
             lines = axes.contour(
                 longitude,
                 latitude,
                 100 * panel.chance,
-                _CHANCES_PERCENT,
+                list(_CONTOURS_PERCENT),
+                linestyles=list(_CONTOURS_PERCENT.values()),
                 colors=_CONTOUR,
-                linewidths=0.9,
+                linewidths=0.7,
             )
-            lines.set(zorder=3, path_effects=[withStroke(linewidth=1.7, foreground="white")])
-            for label in axes.clabel(lines, fmt="%d %%", fontsize=8, inline_spacing=2):
+            lines.set(zorder=3, path_effects=[withStroke(linewidth=1.2, foreground="white")])
+            for label in axes.clabel(lines, fmt="%d %%", fontsize=7, inline_spacing=2):
                 label.set(weight="bold", path_effects=[withStroke(linewidth=2, foreground="white")])
             shown.append(_CHANCE)
         axes.set_title(panel.heading, size=10 - self._across, weight="bold", loc="left", pad=4)
@@ -321,9 +326,10 @@ class Map:
         labels = [f"{100 * step:g} %" if unit == "1" else f"{step:g}" for step in steps]
         if unit == "mm":
             labels = [f"{mm:g} mm\n{mm / INCH_MM:.1f} in" for mm in steps]
-        elif unit != "1":
-            axes.set_xlabel(plain(unit), size=9, labelpad=2)
-        bar = axes.figure.colorbar(shades, axes, orientation="horizontal", label=axes.get_xlabel())
+        bar = axes.figure.colorbar(shades, axes, orientation="horizontal")
+        bar.set_label("" if unit in ("1", "mm") else plain(unit), size=9, labelpad=2)
+        if unit not in ("1", "h") and steps[-1] > 0:
+            labels[-1] = "more"
         bar.set_ticks(steps, labels=labels, size=9 if len(steps) < 14 and unit != "mm" else 7.5)
         axes.tick_params(length=2)
         if self._job.field.unit != "mm" or not (edges_mm := _edges_mm(self._job)):
@@ -360,7 +366,7 @@ def _caption(job: GridJob, periods: list[Period]) -> list[str]:
         when = f"Valid {times[0]} UTC" if periods[0].time else "No valid time is given"
     caption = ["; ".join(filter(None, [when, job.ensemble])) + "."]
     if field.name not in (*_OF_THE_AIR, OCCURRENCE, PEAK_HOUR):
-        only = f" Shaded where its chance reaches {_CHANCES_PERCENT[0]} %." * _is_outlook(job)
+        only = f" Shaded where its chance reaches {_LIKELY_WORDS}." * _is_outlook(job)
         caption.append(f"It holds {_condition(provenance['conditional_on'])}.{only}")
     if field.name not in _OF_THE_AIR and (chance := provenance.get("occurrence")):
         whose = "the peak hour's chance" if job.daily is not None or times[1:] else "the chance"
@@ -371,7 +377,9 @@ def _caption(job: GridJob, periods: list[Period]) -> list[str]:
 def _footnotes(job: GridJob, box: Extent) -> list[str]:
     provenance = job.provenance
     if job.field.name not in _OF_THE_AIR:
-        return [*job.notes, f"Model {provenance['model']}. Priors: {provenance['priors_source']}"]
+        area = job.attributes.get("tested_in")
+        model = provenance["model"] + (f", tested only in {area}" if area else "")
+        return [*job.notes, f"Model {model}. Priors: {provenance['priors_source']}"]
     southern = job.field.name == "srh_0_3km" and box.south < 0
     return (
         job.notes + ["South of the equator: the left mover's, with the sign reversed."] * southern
