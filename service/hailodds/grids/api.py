@@ -17,7 +17,7 @@ import polars as pl
 import xarray as xr
 
 from hailodds.arrays import Floats
-from hailodds.errors import InputError, NotFoundError, Problem, listing, quote
+from hailodds.errors import InputError, Problem, listing, quote
 from hailodds.forecasting.forecasts import Forecaster
 from hailodds.forecasting.schemas import ForecastOptions
 from hailodds.grids import outlooks
@@ -65,7 +65,8 @@ def files_in(paths: Sequence[Path]) -> Iterator[Path]:
             [
                 each
                 for each in sorted(path.iterdir())
-                if not each.name.startswith((".", "README")) and each.suffix not in _COMPANIONS
+                if not each.name.startswith((".", "README"))
+                and each.suffix.lower() not in _COMPANIONS
             ]
         )
 
@@ -158,7 +159,7 @@ class GridJob:
             raise InputError(Problem(cause, name) for name in given)
         self.fields, self.provenance = stored.fields, stored.provenance()
         self.attributes, self.forecaster = stored.attributes, None
-        with suppress(NotFoundError):
+        with suppress(InputError):
             name, asked = self.provenance["model"], self.attributes.get("asked_priors")
             model = find_model(name) if asked and Path(name).name == name else None
             if asked and model and model.sha256 == self.provenance["bundle_sha256"]:
@@ -170,7 +171,8 @@ class GridJob:
     def _daily_hour(self) -> int | None:
         asked = self.options.daily
         made = int(self.attributes["daily"]) if "daily" in self.attributes else None
-        if asked not in (None, made) and self.attributes.keys() & {"daily", "members"}:
+        is_reduced = made is not None or self.attributes.get("members", "").endswith("members")
+        if asked not in (None, made) and is_reduced:
             cause = "needs every hour of every member, and this forecast file is reduced already"
             raise InputError(cause, "daily")
         return made if asked is None else asked
@@ -282,7 +284,7 @@ class GridJob:
         for start in range(0, len(steps), size):
             batch = da.stack([graph[:, *step] for step in steps[start : start + size]], axis=1)
             for values in computed(batch, progress, extra_dims=1, **self._running).swapaxes(0, 1):
-                yield dict(zip(names, values, strict=True))
+                yield {name: values[row, ...] for row, name in enumerate(names)}
             del values
 
     def run(
@@ -314,10 +316,11 @@ class GridJob:
                     receive(period, member, fields)
                 if reduces and wanting:
                     combined.add(fields)
-                    fields = {}
+                if reduces:
+                    fields = {}  # or two steps would be in memory at once
             if reduces and wanting:
                 fields = outlooks.stable_as_no_chance(combined.result())
-            if self._makes_days and self.daily is not None:
+            if self._makes_days and self.daily is not None and wanting:
                 fields[PEAK_HOUR] = (fields[PEAK_HOUR] + self.daily) % DAY_H
             for receive in wanting:
                 receive(period, COMBINED, fields)

@@ -9,6 +9,7 @@ import xarray as xr
 
 from hailodds.errors import InputError
 from hailodds.grids.chunks import Singles
+from hailodds.grids.coordinates import MEMBER_NAMES
 from hailodds.grids.grid import Grid
 from hailodds.grids.output import FLAGS, HOURS_COVERED, PEAK_HOUR, STATUS
 from hailodds.io.forecast_times import VALID_TIME, is_date
@@ -59,9 +60,9 @@ def _indices(grid: Grid, dims: list[Hashable]) -> list[Index]:
 
 def members_of(grid: Grid) -> list[Member]:
     """Numbered as the file does, or else from 0."""
-    if not (dims := member_dims(grid)):
-        return [COMBINED]
-    indices = _indices(grid, dims)
+    indices = _indices(grid, dims := member_dims(grid))
+    if len(indices) == 1 and not set(dims) & set(MEMBER_NAMES):
+        return [Member(None, indices[0])]
     own = grid.frame.coords.get(dims[0]) if len(dims) == 1 else None
     numbers = own.to_numpy() if own is not None and own.dtype.kind in "iuf" else range(len(indices))
     return [Member(int(number), index) for number, index in zip(numbers, indices, strict=True)]
@@ -140,7 +141,7 @@ class Peak:
 
     def add(self, fields: Fields) -> None:
         if not self._best:
-            self._best = {name: values.copy() for name, values in fields.items()}
+            self._best = {name: np.array(values) for name, values in fields.items()}
             return
         better = self._rank(fields) > self._rank(self._best)
         for name, values in fields.items():

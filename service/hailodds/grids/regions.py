@@ -84,11 +84,16 @@ def within(grid: Grid, box: Extent) -> Grid:
     part = grid.select(cut)
     # Where the ends of a global grid now meet, its axis must still run one way.
     axes = {
-        name: each.variable.copy(data=np.unwrap(each.to_numpy(), period=360).astype(each.dtype))
+        name: each.variable.copy(data=_unwrapped(each.to_numpy()))
         for name, each in part.frame.coords.items()
         if wanted.ndim > 1 and each.ndim == 1 and each.attrs.get("standard_name") == "longitude"
     }
     return replace(part, frame=part.frame.assign_coords(axes))
+
+
+def _unwrapped(longitude: Floats) -> Any:
+    running = np.unwrap(longitude, period=360)
+    return (running - 360 * (running.max() > 360)).astype(longitude.dtype)
 
 
 class Raster:

@@ -18,6 +18,7 @@ from hailodds.plots.maps import scale_of, shown_values
 
 _NODES_PER_COLUMN = 36
 _MOST_NODES = 2_500_000
+_FINEST_DEGREES = 0.002
 _DECIMALS = 6
 _CLEAR_OF_LEVELS = 0.02  # of a band, so that no ring passes through a node and touches itself
 
@@ -33,7 +34,7 @@ class Contours:
         positions = job.grid.positions()
         west, east, south, north = job.region or extent_of(*positions)
         nodes = np.clip(_NODES_PER_COLUMN * positions[0].size, 10_000, _MOST_NODES)
-        step = np.sqrt((east - west) * (north - south) / nodes)
+        step = max(np.sqrt((east - west) * (north - south) / nodes), _FINEST_DEGREES)
         west, east = wrapped(west), wrapped(west) + east - west
         # The mesh has a node on the date line, where it is cut in two.
         self._longitude = _spaced(west, min(east, 180), step)

@@ -254,9 +254,7 @@ class Map:
             (tally := Tally()).add(fields)
             why_empty = f"No column has a forecast: {tally.why_none()}."
             if _UNLIKELY in state:
-                why_empty = (
-                    f"The chance of severe hail is under {_LIKELY_WORDS} everywhere."
-                )
+                why_empty = f"The chance of severe hail is under {_LIKELY_WORDS} everywhere."
         return _Panel(heading, pixels / self._scale.size, state, chance, marks, why_empty)
 
     def image(self, image_format: ImageFormat) -> bytes:

@@ -103,4 +103,5 @@ def _predict_grid(call: Call, sink: BinaryIO) -> Reply:
                     shutil.copyfileobj(file, sink)
     # A stored forecast's model is a stranger's text, and nothing was forecast.
     usage = None if job.is_stored else Usage(columns, job.provenance["model"])
-    return Reply(media_type, usage, NOTHING_RUNS)
+    beside = as_headers({**job.provenance}) if media_type in TABLES else {}
+    return Reply(media_type, usage, beside | NOTHING_RUNS)
