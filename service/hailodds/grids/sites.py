@@ -4,7 +4,6 @@ import io
 import math
 from collections.abc import Iterator, Mapping
 from os import PathLike
-from os.path import isfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -65,7 +64,7 @@ def read_sites(given: Any, limits: Limits) -> Sites:
 
 def local_sites(given: Any) -> Any:
     """On a user's own machine, text that does not list positions is the name of a file."""
-    is_name = isinstance(given, str) and (given.count(",") < 2 or isfile(given))
+    is_name = isinstance(given, str) and (given.count(",") < 2 or Path(given[:200]).is_file())
     return Path(given) if is_name or isinstance(given, PathLike) else given
 
 

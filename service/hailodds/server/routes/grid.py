@@ -19,6 +19,7 @@ from hailodds.server.calls import (
     Call,
     Reply,
     Usage,
+    as_headers,
     preferred,
 )
 from hailodds.server.dispatch import dispatch
