@@ -79,6 +79,13 @@ def test_the_times_of_a_reply_make_days():
     assert "12 whole days" in from_json(request | {"resamples": 10}).conventions.bootstrap
 
 
+def test_days_without_hail_do_not_make_enough_days_for_sizes():
+    records = [record(0.2) | {"time": f"2024-05-{day}"} for day in range(10, 30)]
+    report = verify("prediction", records, [30, 40, 50] + [0] * 17, resamples=10)
+    assert report.scores["bias"].low is None
+    assert "3 is too few" in " ".join(report.warnings)
+
+
 def test_a_field_of_chances_is_scored_as_probabilities():
     units = {"forecasts": "percent", "observations": "mm"}
     report = verify("field", [[10, 40]], [[0, 30]], threshold=25.4, units=units)

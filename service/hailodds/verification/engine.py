@@ -284,7 +284,7 @@ def finish(statistics: Statistics, limits: Limits) -> Report:
 
     whole, ranked_by = _score(pooled, plan, resamples, with_reference=True)
     strata = {name: _score(tally, plan, resamples)[0] for name, tally in tallies.items()}
-    drawn = 0 if _lacks_days(pooled, plan) else resamples
+    drawn = 0 if _too_few_days(pooled, plan) else resamples
     shared: dict[str, Any] = {
         "kind": plan.options.kind,
         "classes": plan.classes,
@@ -338,9 +338,13 @@ def _plan_resamples(statistics: Statistics, tallies: list[Tally], limits: Limits
     )
 
 
-def _lacks_days(tally: Tally, plan: Plan) -> bool:
-    days = len(tally.blocks.copies) if tally.blocks else 0
-    return plan.blocks == "days" and days < bootstrap.FEWEST_DAYS
+def _too_few_days(tally: Tally, plan: Plan) -> int:
+    """The days that have scored cases, if they are too few to resample; otherwise 0."""
+    if plan.blocks != "days" or tally.blocks is None:
+        return 0
+    means = next(iter(tally.sums.values()))[0].get("means")  # only of cases that are not aside
+    days = np.count_nonzero(means["weight"]) if means else len(tally.blocks.copies)
+    return int(days) if days < bootstrap.FEWEST_DAYS else 0
 
 
 @np.errstate(all="ignore")
@@ -350,8 +354,8 @@ def _score(
     """The sample of each forecast's field, and under None the systems' ranking; and its score."""
     options = plan.options
     copies = tally.blocks.copies if tally.blocks else np.ones(1)
-    lacks_days = bool(resamples) and _lacks_days(tally, plan)
-    resampler = Resampler(copies, resamples=0 if lacks_days else resamples, seed=options.seed)
+    few_days = resamples and _too_few_days(tally, plan)
+    resampler = Resampler(copies, resamples=0 if few_days else resamples, seed=options.seed)
     builders = {
         field: _SampleBuilder(tally, Summariser(options.confidence, resampler.blocks))
         for field in (*tally.sums, None)
@@ -374,7 +378,7 @@ def _score(
 
     for builder in builders.values():
         builder.lift(plan.kind.scores_of_event)
-        builder.fields["warnings"] += [wording.too_few_days(len(copies))] * lacks_days
+        builder.fields["warnings"] += [wording.too_few_days(few_days)] if few_days else []
 
     ranked_by = None
     if plan.systems and tally.n:

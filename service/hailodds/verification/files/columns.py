@@ -213,8 +213,6 @@ def as_data(cells: Cells, options: TableVerifyOptions, all_labels: list[str] | N
             fields.setdefault("systems", {})[system] = values
     if options.reference and "reference" not in fields:
         fields["reference"] = _fixed_reference(options.reference, options, fields.get("systems"))
-    if options.blocks == [NO_BLOCKS]:
-        fields["blocks"] = NO_BLOCKS
     return Data(
         **fields,
         units=units,
