@@ -38,6 +38,7 @@ def times(path, folder):
     steps = [folder / f"f{step:02}.grib2" for step in range(60)]
     for step, copy in enumerate(steps):
         copy_grib(path, copy, step)
+    measure("--example", "--output", folder / "out.nc")  # compiles the kernel, if that is to do
     print_header("Times", "Seconds", "CPU s", "Peak, MB")
     for count in (10, 60):
         print_row(count, *measure(*steps[:count], "--output", folder / "out.nc"))

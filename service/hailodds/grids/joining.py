@@ -41,7 +41,7 @@ def joined(pieces: Sequence[VariableMatch], positions: Positions) -> xr.DataArra
     if whole is None:
         raise InputError(
             f"the files' pieces of {name} overlap or do not fit together; files may differ in "
-            "time, step, member, level or variable"
+            "time, step, member, level or variable, but each member needs every time and level"
         )
     return whole.rename(name).chunk({LEVEL: -1} if LEVEL in whole.dims else {})
 
