@@ -38,9 +38,9 @@ _DIRECT = _REQUIRED[:3]  # the regressions see these beside the network's output
 _ORIGINS = np.array([{"t500": -273.15, "srh_0_3km": -1000}.get(name, 0.0) for name in _NAMES])
 # Warm, moist air melts hail. More of anything else favours it.
 _SIGNS = np.array([-1 if name in ("mu_mixing_ratio", "t500") else 1 for name in _NAMES])
-_HIDDEN, _DECAY, _PENALTY = 4, 2, 10
+_HIDDEN, _DECAY, _PENALTY = 4, 2, 3
 _UNPENALISED = 30  # an indicator this large needs so small a weight that the penalty spares it
-_BANDWIDTH_KM, _BANDWIDTH_MONTHS, _REACH_KM, _SHRINKAGE_CASES = 300, 1, 400, 10
+_BANDWIDTH_KM, _BANDWIDTH_MONTHS, _REACH_KM, _SHRINKAGE_CASES = 300, 1, 400, 3
 _SIZE_TERMS = 2  # of `_site_terms`; the chance of severe hail takes all
 
 
@@ -88,12 +88,17 @@ def fit_network(samples: Samples) -> Network:
     z_scores = Linear(np.diag(scales), -roots.mean(axis=0) * scales)
     assert hail.sizes_mm is not None
     logs = np.log(hail.sizes_mm)
-    hidden, output = _fit_rising(z_scores.of(roots), (logs - logs.mean()) / logs.std())
+    # More CAPE fills in more moisture, which would lower the forecast. So an optional predictor
+    # enters less the part of its fill that works against a required one.
+    weights = z_scores.weights.copy()
+    weights[_REQUIRED] -= (fill[:-1] * scales).clip(max=0)
+    inputs = Linear(weights, -roots.mean(axis=0) @ weights)
+    hidden, output = _fit_rising(inputs.of(roots), (logs - logs.mean()) / logs.std())
     return Network(
         np.nanmin(seen, axis=0),
         np.nanmax(seen, axis=0),
         Linear(fill[:-1], fill[-1]),
-        Linear(z_scores.weights @ hidden.weights, hidden.of(z_scores.biases)),
+        Linear(inputs.weights @ hidden.weights, hidden.of(inputs.biases)),
         output,
         Linear(z_scores.weights[:, _DIRECT], z_scores.biases[_DIRECT]),
     )
@@ -144,12 +149,10 @@ class Geography:
         nearness = np.exp(-0.5 * (apart / _BANDWIDTH_MONTHS) ** 2)
         near = np.einsum("mn,snk->msk", np.vstack([nearness, nearness.mean(axis=0)]), counts)
         lifts = np.log(near / (record.counts / record.counts.sum()) + _SHRINKAGE_CASES)
-        angles = 2 * np.pi * np.arange(MONTHS) / MONTHS
         terms = [
             (lifts[..., -1] - lifts[..., 0]) / 2,  # how large its hail is
             np.log(near.sum(axis=2) + 1) - 2.5,  # how often it hails
-            *(np.append(wave(angles), 0)[:, np.newaxis] for wave in (np.cos, np.sin)),
-            *((self._positions - [37, -95]) / [5, 10]).T,
+            *((self._positions - [37, -95]) / [5, 10]).T,  # reports are likelier where people live
         ]
         return np.stack(np.broadcast_arrays(*terms), axis=2)
 

@@ -223,7 +223,8 @@ def test_a_single_column():
 
 def test_a_calendar_of_360_days():
     dates = xr.date_range("2050-02-30", periods=2, freq="3h", calendar="360_day", use_cftime=True)
-    assert_same(predict_grid(sample().assign_coords(time=dates)))
+    february = sample().assign_coords(time=xr.date_range("2050-02-28", periods=2, freq="3h"))
+    assert_same(predict_grid(sample().assign_coords(time=dates)), predict_grid(february))
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,9 @@ def test_nam_columns_agree_with_soundings(nam, own, tmp_path):
             "wind_speed_m_s": np.hypot(u, v),
         }
         (path := tmp_path / "column.json").write_text(json.dumps(sounding, default=list))
-        (forecast,) = predict_sounding(path, explain=True)["forecasts"]
+        position = {name: nam[name].values[place].item() for name in ("latitude", "longitude")}
+        reply = predict_sounding(path, explain=True, time="2018-09-17", **position)
+        (forecast,) = reply["forecasts"]
         assert forecast["indices"]["cin_j_kg"] == pytest.approx(nam.mucin.values[place], abs=1)
         assert forecast["indices"]["ship"] == pytest.approx(nam.ship.values[place], abs=0.01)
         expected_mm = nam.expected_size_mm.values[place]

@@ -12,10 +12,10 @@ from hailodds.errors import InputError, listing
 from hailodds.geo import EARTH_RADIUS_KM, directions
 
 MONTHS = 12
-_CHUNK_WEIGHTS = 2**17  # cases × sites at a time, which bounds the memory that a grid takes
+_CHUNK_WEIGHTS = 2**16  # cases × sites at a time, which bounds the memory that a grid takes
 _FADED_AT_REACHES = 2.5
-# A posterior that underflowed to 0, times a prior of 0 for every other class, would give 0 ÷ 0.
-_POSTERIOR_FLOOR = 1e-100
+# A posterior or a weight that underflowed to 0 could give 0 ÷ 0.
+_FLOOR = 1e-100
 
 
 class Places(NamedTuple):
@@ -92,18 +92,20 @@ class LocalPriors(BaseModel):
     def at(self, places: Places, elsewhere: Floats) -> Local:
         """Far from every site, and at an unknown place, the shares are those of `elsewhere`."""
         latitude, longitude, month = places
-        count, step = len(latitude), _CHUNK_WEIGHTS // len(self.sites) + 1
-        local = Local(np.tile(elsewhere, (count, 1)), np.zeros(count), np.full(count, np.nan))
+        found = np.zeros((self.class_count + 2, len(latitude)))
         indices = np.where(np.isnan(month), MONTHS, month - 1).astype(np.intp)
         usable = ~np.isnan(latitude + longitude) & ((indices < MONTHS) | self.has_effects)
+        step = _CHUNK_WEIGHTS // len(self.sites) + 1
         for index in np.flatnonzero(np.bincount(indices[usable])).tolist():
             in_month = np.flatnonzero(usable & (indices == index))
             for start in range(0, len(in_month), step):
                 rows = in_month[start : start + step]
-                near = self._smoother.at(directions(latitude[rows], longitude[rows]), index)
-                local.shares[rows] += near.weight[:, np.newaxis] * (near.shares - elsewhere)
-                local.log_odds[rows], local.weight[rows] = near.weight * near.log_odds, near.weight
-        return local
+                found[:, rows] = self._smoother.at(
+                    directions(latitude[rows], longitude[rows]), index
+                )
+        weight = found[-1]
+        shares = weight * found[:-2] + np.outer(elsewhere, 1 - weight)
+        return Local(shares.T, weight * found[-2], np.where(usable, weight, np.nan))
 
     @cached_property
     def _smoother(self) -> "_Smoother":
@@ -117,35 +119,34 @@ class _Smoother:
         counts = np.array([site.counts for site in priors.sites], dtype=np.float64)
         apart = (np.subtract.outer(np.arange(MONTHS), np.arange(MONTHS)) + 6) % MONTHS - 6
         nearness = np.exp(-0.5 * (apart / priors.bandwidth_months) ** 2)
-        self._counts = np.einsum("mn,snk->msk", _with_mean(nearness), counts)
-        self._pooled = counts.sum(axis=(0, 1)) / counts.sum()
+        self._counts = np.einsum("mn,snk->mks", _with_mean(nearness), counts)
+        self._pooled = counts.sum(axis=(0, 1))[:, np.newaxis] / counts.sum()
         if priors.monthly_shares:
-            self._monthly = _with_mean(np.array(priors.monthly_shares))
+            self._monthly = _with_mean(np.array(priors.monthly_shares))[..., np.newaxis]
         if priors.has_effects:
-            self._effects = np.stack([np.array(site.effects) for site in priors.sites], axis=1)
-        self._sites = directions(*np.array([(s.latitude, s.longitude) for s in priors.sites]).T).T
+            self._effects = np.stack([np.array(site.effects) for site in priors.sites], axis=2)
+        self._sites = directions(*np.array([(s.latitude, s.longitude) for s in priors.sites]).T)
         self._concentration = (EARTH_RADIUS_KM / priors.bandwidth_km) ** 2
         self._priors = priors
 
-    def at(self, places: Floats, month_index: int) -> Local:
-        """Before any fading."""
-        priors, weights = self._priors, places @ self._sites
-        reaches = np.arccos(weights.max(axis=1).clip(-1, 1)) * (EARTH_RADIUS_KM / priors.reach_km)
+    def at(self, places: Floats, month_index: int) -> Floats:
+        """A column per place: its shares and its log odds before any fading, and its weight."""
+        priors, weights = self._priors, self._sites @ places.T
+        reaches = np.arccos(weights.max(axis=0).clip(-1, 1)) * (EARTH_RADIUS_KM / priors.reach_km)
         left = np.interp(reaches, [1, _FADED_AT_REACHES], [1, 0])
         # The square of a chord is 2(1 − cosine), and at these distances a chord is the arc.
         weights -= 1
         weights *= self._concentration
-        near: Floats = np.exp(weights, out=weights) @ self._counts[month_index]
+        near: Floats = self._counts[month_index] @ np.exp(weights, out=weights)
         near += priors.shrinkage_cases * self._pooled
         if priors.monthly_shares:
             near = self._monthly[month_index] * (near / self._pooled) ** priors.strength
         log_odds = np.zeros(len(places))
         if priors.has_effects:
-            effects = weights @ self._effects[month_index]
-            effects /= weights.sum(axis=1, keepdims=True) + _POSTERIOR_FLOOR
-            near *= np.exp(effects[:, :-1])
-            log_odds = effects[:, -1]
-        return Local(near / near.sum(axis=1, keepdims=True), log_odds, left**2 * (3 - 2 * left))
+            effects = self._effects[month_index] @ weights / (weights.sum(axis=0) + _FLOOR)
+            near *= np.exp(effects[:-1])
+            log_odds = effects[-1]
+        return np.vstack([near / near.sum(axis=0), log_odds, left**2 * (3 - 2 * left)])
 
 
 def _with_mean(rows: Floats) -> Floats:
@@ -180,7 +181,7 @@ def correct(posteriors: Floats, ratios: Floats) -> Floats:
 
     `ratios` has a row per class: its prior ÷ the frequency that the model was fitted on.
     """
-    weighted: Floats = np.maximum(posteriors.T, _POSTERIOR_FLOOR, order="C")
+    weighted: Floats = np.maximum(posteriors.T, _FLOOR, order="C")
     weighted *= ratios
     weighted /= np.add.reduce(weighted)
     return weighted
@@ -191,7 +192,7 @@ def correct_one(
 ) -> list[float]:
     """The same for one case. `shares` is in the order of the classes."""
     weighted = [
-        max(posterior, _POSTERIOR_FLOOR) * (share / fitted[name])
+        max(posterior, _FLOOR) * (share / fitted[name])
         for posterior, (name, share) in zip(posteriors, shares.items(), strict=True)
     ]
     total = sum(weighted)
@@ -200,7 +201,7 @@ def correct_one(
 
 def correct_labels(posteriors: Floats, priors: Floats, fitted: Floats) -> Floats:
     """The same for labels, each against its own absence. `priors` and `fitted` have a row each."""
-    present = np.maximum(posteriors.T, _POSTERIOR_FLOOR) * (priors / fitted)
-    absent = np.maximum(1 - posteriors.T, _POSTERIOR_FLOOR) * ((1 - priors) / (1 - fitted))
+    present = np.maximum(posteriors.T, _FLOOR) * (priors / fitted)
+    absent = np.maximum(1 - posteriors.T, _FLOOR) * ((1 - priors) / (1 - fitted))
     corrected: Floats = present / (present + absent)
     return corrected

@@ -42,6 +42,9 @@ _STABLE = Refusal(
     Status.STABLE, f"mucape is under {STABLE_BELOW_J_KG:g} J/kg: the air supports no storm"
 )
 
+_NO_CAPE = Refusal(Status.MISSING, "mucape is 9999, which stands for a missing value")
+_CAPE_SENTINELS = (9999, 9999.9)  # the only common ones that are also possible
+
 
 class Findings(NamedTuple):
     """Case i has the `Status` `statuses[i]` and the warnings `warning_lists[warning_codes[i]]`."""
@@ -94,9 +97,10 @@ class Screen:
         self._high = np.array([each.training_maximum for each in predictors])
         self._optional = np.array([each.optional for each in predictors])
         self._needed = ~self._optional & [not each.fills_missing for each in predictors]
-        is_cape = [(each.name, each.unit) == ("mucape", "J/kg") for each in predictors]
-        self._stable_below = np.where(is_cape, STABLE_BELOW_J_KG, -np.inf)
-        self._familiar_from = np.maximum(self._low, self._stable_below)
+        self._is_cape = np.array(
+            [(each.name, each.unit) == ("mucape", "J/kg") for each in predictors]
+        )
+        self._familiar_from = np.where(self._is_cape, self._low.clip(STABLE_BELOW_J_KG), self._low)
         self._familiar = list(
             zip(
                 self._familiar_from.tolist(),
@@ -157,7 +161,9 @@ class Screen:
         )
         missing = (absent & self._needed).any(axis=1)
         findings.statuses[rows[missing]] = Status.MISSING
-        findings.refuse(rows[(unusual < self._stable_below).any(axis=1) & ~missing], _STABLE)
+        cape = unusual[:, self._is_cape]
+        findings.refuse(rows[(cape < STABLE_BELOW_J_KG).any(axis=1) & ~missing], _STABLE)
+        findings.refuse(rows[np.isin(cape, _CAPE_SENTINELS).any(axis=1)], _NO_CAPE)
         counts = zip(self._predictors, (below | above).sum(axis=0).tolist(), strict=True)
         findings.outside_training.update((each.name, count) for each, count in counts if count)
         return findings
