@@ -149,13 +149,12 @@ def size_scores(sample: Sample, forecasts: Floats, **options: int) -> Scores:
     return measure(Predictions.from_forecast(forecasts[sample.is_severe], data), data, **options)
 
 
-def occurrence_scores(storms: Sample, forecasts: Floats, **options: int) -> Scores:
+def occurrence_scores(storms: Sample, forecasts: Floats) -> Scores:
     report = verify(
         kind="binary",
         forecasts=forecasts[:, -1],
         observations=storms.hailed,
         blocks=storms.data.groups,
-        **options,
     )
     scores = report.events["event"].scores
     return {f"severe_hail_{name}": scores[name] for name in ("auc", "brier_skill")}

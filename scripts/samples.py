@@ -88,7 +88,8 @@ def _sample(table: Table, target: str, positions: Floats) -> Sample:
         groups=np.unique(days, return_inverse=True)[1],
     )
     months = times.astype("datetime64[M]").astype(np.float64) % 12 + 1
-    return Sample(data, Places(*positions.T, months), times, days, np.zeros(len(table), bool))
+    places = Places(positions[:, 0], positions[:, 1], months)
+    return Sample(data, places, times, days, np.zeros(len(table), bool))
 
 
 def folds(samples: Samples) -> Iterator[tuple[Samples, list[Flags]]]:

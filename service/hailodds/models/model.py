@@ -74,9 +74,8 @@ class Model:
         self._fitted = self.as_column(manifest.fitted_frequencies)
         self._default_priors = self._in_class_order(manifest.default_priors, manifest.priors_source)
         if manifest.local_by_default and (by_place := manifest.local_priors):
-            source = (
-                f"{manifest.priors_source}; for a case with a place and time, {by_place.source}"
-            )
+            known = "a place" if by_place.has_effects else "a place and time"
+            source = f"{manifest.priors_source}; for a case with {known}, {by_place.source}"
             self._default_priors = Priors(self._default_priors.shares, source, by_place)
 
     def priors(self, asked: Mapping[str, float] | str | None) -> Priors:

@@ -84,8 +84,8 @@ class LocalPriors(BaseModel):
         tables += [self.monthly_shares] if self.monthly_shares is not None else []
         if set(map(len, tables)) != {MONTHS} or len({len(row) for t in tables for row in t}) > 1:
             raise ValueError("each site must count every class in every month")
-        shape = (MONTHS + 1, self.class_count + 1) if self.has_effects else ()
-        if any(np.shape(site.effects) != shape for site in self.sites):  # type: ignore[arg-type]
+        widths = [self.class_count + 1] * (MONTHS + 1) if self.has_effects else []
+        if any(list(map(len, site.effects or [])) != widths for site in self.sites):
             raise ValueError("each site must have all of its effects, or no site any")
         return self
 
