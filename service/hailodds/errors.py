@@ -96,6 +96,7 @@ _EXTRAS = {
     "grid": ("xarray", "eccodes", "netCDF4", "h5py", "zarr", "dask", "numba", "pyproj", "metpy"),
     "train": ("sklearn", "skl2onnx", "onnx", "joblib", "threadpoolctl"),
     "dask": ("distributed",),
+    "deep": ("torch",),
 }
 
 

@@ -31,7 +31,7 @@ def graph_posteriors(model, values):
 
 
 @pytest.mark.parametrize("cases", ["sars_cases", "wine_cases", "two_class_cases"])
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [name for name in FAMILIES if name != "cnn"])  # see test_cnn
 def test_graph_matches_model_on_unseen_cases(family, cases, request):
     data = request.getfixturevalue(cases)
     unseen = np.arange(len(data)) % 4 == 0

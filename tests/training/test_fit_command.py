@@ -37,7 +37,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [name for name in FAMILIES if name != "cnn"])  # see test_cnn
 def test_every_family_is_served_with_its_priors_and_explained(family, table):
     settings = QUICK.get(family, {})
     flags = [f"--{name}={value}" for name, value in settings.items()]

@@ -235,6 +235,7 @@ def fit(
     trees: int | None = None,
     learning_rate: float | None = None,
     batch_size: int | None = None,
+    channels: _Names | None = None,
     size_model: str | None = None,
     size_hidden: int | Sequence[int] | None = None,
     size_decay: float | None = None,

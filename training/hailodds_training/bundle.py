@@ -27,7 +27,7 @@ from hailodds.models.manifest import (
 from hailodds.models.model import Model
 from hailodds.models.priors import checked_shares
 from hailodds.options import Name, as_input_error
-from hailodds.soundings.predictors import PREDICTORS
+from hailodds.soundings.predictors import DEFINITIONS
 from hailodds.times import iso_text, utc_time
 from hailodds_training.dataset import Dataset
 from hailodds_training.features import spreads, typical_values
@@ -87,7 +87,7 @@ def describe(
 
 def _predictor(data: Dataset, name: str) -> Predictor:
     """A predictor is a sounding's only if its unit was stated: a name alone proves nothing."""
-    known = PREDICTORS.get(name) if name in data.units else None
+    known = DEFINITIONS.get(name) if name in data.units else None
     categories = data.categories.get(name)
     values = np.arange(len(categories)) if categories else data.columns([name])
     return Predictor(

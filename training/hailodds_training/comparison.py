@@ -53,7 +53,8 @@ class Comparison:
 
 
 def families_to_compare(options: CompareOptions) -> list[str]:
-    usable = [family for family in FAMILIES if options.ordered or family != "ordinal"]
+    suits = {"ordinal": options.ordered, "cnn": bool(options.channels)}
+    usable = [family for family in FAMILIES if suits.get(family, True)]
     return list(dict.fromkeys(options.families or usable))
 
 

@@ -41,7 +41,7 @@ from hailodds.models.screening import STATUS_NAMES
 from hailodds.render.terminal import Advance, progress
 from hailodds.soundings.api import read_request
 from hailodds.soundings.levels import Sounding
-from hailodds.soundings.predictors import PREDICTORS, analyse
+from hailodds.soundings.predictors import PREDICTORS, PROFILE_COLUMNS, analyse
 from hailodds.soundings.schemas import SoundingOptions
 from hailodds.times import hours
 from hailodds_training.coverage import among_reports, chord_of, days_spanned
@@ -163,6 +163,7 @@ def storm_days(times: Times, longitude: Floats) -> Times:
 class Collection:
     notes: list[str] = field(default_factory=list)
     reach: dict[str, float | None] = field(default_factory=dict)  # columns that say how near
+    profiles: list[list[float]] = field(default_factory=list)  # each row's `PROFILE_COLUMNS`
     extent: str | None = None  # of the candidates, to explain why none matched
     _left_out: Counter[tuple[str, str]] = field(default_factory=Counter)
     _examples: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -210,6 +211,7 @@ class Collection:
                 **columns,
                 "reports": counts,
                 **{n: pl.Series([v] * len(self), dtype=pl.Float64) for n, v in self.reach.items()},
+                **dict(zip(PROFILE_COLUMNS, np.transpose(self.profiles), strict=False)),
             }
         )
 
@@ -363,6 +365,8 @@ def add_soundings(
         place = (times[row], latitude[row], longitude[row])
         predictors = analysis.predictors.values()
         cases.add(name, *place, *predictors, analysis.ship, largest_mm[row], counts[row])
+        if options.profiles:
+            cases.profiles.append(analysis.values(PROFILE_COLUMNS))
 
 
 def _placed(
@@ -527,6 +531,8 @@ def collect(
             positions = read_positions(positions_file)
     reports = read_reports(report_files, options, cases.notes)
     files, grids = _files_and_grids(sources)
+    if grids and options.profiles:
+        raise InputError(f"applies only to soundings, and {grids[0]} is a grid", "--profiles")
     if options.keep_misses:
         if grids and not positions:
             raise InputError("needs --positions, to choose a grid's columns", "--keep-misses")

@@ -105,7 +105,9 @@ def fit_model(data: Dataset, family: str, recipe: Recipe) -> FittedModel:
         notes.append(f"removed {count_of(outliers.sum(), 'outlying case')}")
         data = data.take(~outliers)
         _require_enough(data, "do without --drop-outliers")
-    features = fit_features(data, _useful_predictors(data, recipe, notes), recipe)
+    # A convolution needs every level, even one that is constant.
+    alone = data.predictors if family == "cnn" else _useful_predictors(data, recipe, notes)
+    features = fit_features(data, alone, recipe)
     sizes = fit_sizes(data, _examples(data, features, notes), recipe)
     if recipe.balance and data.classes:
         data = data.take(_balanced_rows(data, recipe.seed))

@@ -40,6 +40,7 @@ FAMILIES = {
     "forest": Family("classical:fit_forest", ("trees",)),
     "boosting": Family("classical:fit_boosting", ("trees",)),
     "svm": Family("classical:fit_svm", ("decay",)),
+    "cnn": Family("convolutional:fit_cnn", ("channels", "decay", "iterations")),
 }
 FamilyName: TypeAlias = Literal[*FAMILIES]  # type: ignore[valid-type]
 Transform = Literal["sqrt", "log", "log1p"]
@@ -158,7 +159,7 @@ class Recipe(Preparation):
 
     hidden: HiddenUnits = Field([4], description="mlp, ordinal: the units in each hidden layer.")
     decay: Decay = Field(
-        1.0, description="mlp, ordinal, logistic, softmax-sgd, svm: weight decay, 1 ÷ C."
+        1.0, description="mlp, ordinal, logistic, softmax-sgd, svm, cnn: weight decay, 1 ÷ C."
     )
     seeds: Seeds = Field(10, description="mlp, ordinal, size mlp: how many networks to average.")
     shrinkage: float = Field(
@@ -168,6 +169,9 @@ class Recipe(Preparation):
     trees: int = Field(200, ge=1, le=10_000, description="forest, boosting: how many trees.")
     learning_rate: float = Field(0.5, gt=0, description="softmax-sgd: the first step size.")
     batch_size: int = Field(32, ge=0, description="softmax-sgd: cases per step; 0 for all.")
+    channels: Names | None = Field(
+        None, description="cnn: a,b reads a_0, a_1, … and b_0, …. By default cases --profiles's."
+    )
     size_model: SizeModel = Field(
         "ridge", description="The regression of size. Without --edges, mlp implies --regression."
     )
@@ -310,6 +314,9 @@ class CasesOptions(Options):
     )
     keep_misses: bool = Field(
         False, description="Keep a sounding that has no report, with size 0, to learn occurrence."
+    )
+    profiles: bool = Field(
+        False, description="Add each sounding's raw profile on fixed heights, for the family cnn."
     )
     columns: dict[Role, Name] | None = Field(
         None,

@@ -22,7 +22,7 @@ from hailodds.arrays import (
     loose_spelling,
     without_sentinels,
 )
-from hailodds.errors import InputError, count_of, listing, quote, refuse_rows
+from hailodds.errors import InputError, count_of, listing, quote, refuse_rows, require_extra
 from hailodds.io.read import from_frame, read_table
 from hailodds.io.table import Table, as_text, plain_heading
 from hailodds.io.table_times import dates_from, day_columns, days_of, read_times
@@ -30,11 +30,18 @@ from hailodds.limits import local_limits
 from hailodds.models.manifest import ESCAPED_IN_JSON, Manifest, Task
 from hailodds.options import suggestion
 from hailodds.plausibility import must_be_inches, sentinels_in
-from hailodds.soundings.predictors import PREDICTORS
+from hailodds.soundings.predictors import CHANNELS, DEFINITIONS, PREDICTORS, PROFILE_COLUMNS
 from hailodds.units import convert
 from hailodds_training import sars
 from hailodds_training.dataset import Dataset
-from hailodds_training.options import FitOptions, ImportOptions, Preparation, TableOptions
+from hailodds_training.options import (
+    CompareOptions,
+    FitOptions,
+    ImportOptions,
+    Preparation,
+    TableOptions,
+    flag_of,
+)
 
 _Options = TypeVar("_Options", bound=TableOptions)
 _REACH = ("radius_km", "window_hours")
@@ -60,10 +67,14 @@ _OF_CLASSES = {"edges", "classes", "priors", "priors_source"}
 
 def load(source: Any, options: _Options) -> tuple[Dataset, _Options]:
     """Read a path or a frame. What is known of sars, or of a table of cases, joins the options."""
+    channels = _channels(options)
     if is_sars(source):
         options = _with_sars_defaults(options)
     wanted = [*target_columns(options), *(options.group or []), *(options.predictors or [])]
     table = open_table(source, wanted, options.sheet)
+    if channels:
+        levels = _levels(table, channels)
+        options = options.model_copy(update={"channels": channels, "predictors": levels})
     options = with_case_defaults(table, options)
     data = to_dataset(table, options)
     if not _lacks_order(data, options):
@@ -72,6 +83,37 @@ def load(source: Any, options: _Options) -> tuple[Dataset, _Options]:
         raise InputError(f"is needed, to give the order of {listing(data.classes)}", "--classes")
     note = "the classes are taken to have no order, so there is no RPS; --classes gives them one"
     return data.with_notes(note), options.model_copy(update={"ordered": False})
+
+
+def _channels(options: TableOptions) -> list[str]:
+    """Those that the family cnn will read, if it is to be fitted."""
+    if isinstance(options, FitOptions):
+        wanted = options.family == "cnn" and options.task != "regression"
+    elif isinstance(options, CompareOptions):
+        wanted = "cnn" in options.families if options.families else bool(options.channels)
+    else:
+        return []
+    if not wanted:
+        return []
+    require_extra("deep", "the family cnn")
+    for name in ("predictors", "categorical", "products", "drop_collinear"):
+        if getattr(options, name):
+            raise InputError("does not apply to cnn, which reads whole --channels", flag_of(name))
+    return options.channels or list(CHANNELS)
+
+
+def _levels(table: Table, channels: list[str]) -> list[str]:
+    """The columns a_0, a_1, … of each channel in turn, up to the highest level that any has."""
+    found = (re.fullmatch(r"(.+)_([0-9]{1,4})", heading.strip()) for heading in table.headings)
+    top = max([1, *(int(each[2]) for each in found if each and is_among(each[1], channels))])
+    names = [f"{channel}_{level}" for channel in channels for level in range(top + 1)]
+    if absent := next((name for name in names if not table.has(name)), None):
+        raise InputError(
+            f"the table has no column {quote(absent)}. Every channel needs the same levels, "
+            "numbered from 0, as cases --profiles writes them",
+            "--channels",
+        )
+    return names
 
 
 def _lacks_order(data: Dataset, options: TableOptions) -> bool:
@@ -119,11 +161,11 @@ def _is_of_cases(table: Table) -> bool:
 
 def with_case_defaults(table: Table, options: _Options) -> _Options:
     """Its predictors' units, wherever no flag says otherwise."""
-    if not _is_of_cases(table):
-        return options
-    names = set(options.predictors or table.headings) - {options.target, *(options.group or [])}
-    units = {name: each.unit for name, each in PREDICTORS.items() if name in names}
-    return options.model_copy(update={"units": units | (options.units or {})})
+    known = DEFINITIONS if _is_of_cases(table) else PROFILE_COLUMNS  # whose names are ours alone
+    names = set(options.predictors or PREDICTORS.keys() & table.headings)
+    names -= {options.target, *(options.group or [])}
+    units = {name: each.unit for name, each in known.items() if name in names}
+    return options.model_copy(update={"units": units | (options.units or {})}) if units else options
 
 
 class _Layout(NamedTuple):
@@ -264,7 +306,7 @@ def _units(names: list[str], sizes: list[str], options: TableOptions) -> dict[st
     given, known = options.units or {}, [*names, *sizes]
     if unknown := next((name for name in given if name not in known), None):
         raise InputError(f"{quote(unknown)} is not in use; {suggestion(unknown, known)}", "--units")
-    return {n: PREDICTORS[n].unit if n in PREDICTORS else given[n] for n in names if n in given}
+    return {n: DEFINITIONS[n].unit if n in DEFINITIONS else given[n] for n in names if n in given}
 
 
 def _outcomes(
@@ -478,8 +520,8 @@ def read_numbers(
     least, most = -_LARGEST_VALUE, _LARGEST_VALUE
     if unit and (given := (options.units or {}).get(name)):
         values = convert(values, given=given, wanted=unit, field=name)
-        if name in PREDICTORS:
-            least, most = PREDICTORS[name].minimum, PREDICTORS[name].maximum
+        if name in DEFINITIONS:
+            least, most = DEFINITIONS[name].minimum, DEFINITIONS[name].maximum
     with table.located():
         refuse_rows(
             (values < least) | (values > most),
@@ -520,7 +562,10 @@ def default_predictors(
     counters: list[str] = []
     describing = [n for n in _NO_PREDICTORS if n in table.headings] if _is_of_cases(table) else []
     unasked = [n for n in describing if not is_among(n, [*reserved, *categorical])]
-    for heading in table.headings:
+    headings = [heading for heading in table.headings if heading not in PROFILE_COLUMNS]
+    if len(headings) < len(table.headings):
+        notes.append("the profile's columns are not predictors; --family cnn reads them")
+    for heading in headings:
         if _ALWAYS_ROW_NUMBERS.fullmatch(heading) or is_among(heading, [*reserved, *unasked, "id"]):
             continue
         if is_among(heading, categorical):

@@ -47,6 +47,7 @@ from hailodds.models.graph import OCCURRENCE
 from hailodds.models.registry import FindModel
 from hailodds.options import suggestion
 from hailodds.soundings.api import beyond_a_sounding
+from hailodds.soundings.predictors import PROFILE_COLUMNS
 
 _BATCH_COLUMNS = 2**18  # small grids are computed several steps at a time
 _FORECASTING_OPTIONS = ("model", "priors", "exceed_mm", "variables")
@@ -146,6 +147,9 @@ class GridJob:
         model, options = find_model(self.options.model), self.options
         if lacking := beyond_a_sounding(model):
             raise InputError(f"{model.name} needs {listing(lacking)}, which no grid gives", "model")
+        if not PROFILE_COLUMNS.keys().isdisjoint(model.predictor_names):
+            cause = "reads the raw profile, so it forecasts soundings and not grids"
+            raise InputError(f"{model.name} {cause}; choose another", "model")
         forecaster = Forecaster(model, options, self._limits)
         self._compute = GridFields(model, forecaster.priors, options.exceed_mm or ())
         self.forecaster: Forecaster | None = forecaster

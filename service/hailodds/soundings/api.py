@@ -24,7 +24,7 @@ from hailodds.models.registry import FindModel, local_model
 from hailodds.models.screening import Refusal, Status
 from hailodds.soundings import readers
 from hailodds.soundings.levels import COLUMNS, Levels, Sounding, from_greenwich, levels_from
-from hailodds.soundings.predictors import PREDICTORS, Analysis, analyse, indices_of, surface_of
+from hailodds.soundings.predictors import DEFINITIONS, Analysis, analyse, indices_of, surface_of
 from hailodds.soundings.profile import HighGroundError
 from hailodds.soundings.readers import read_file
 from hailodds.soundings.schemas import (
@@ -126,16 +126,16 @@ def beyond_a_sounding(model: Model) -> list[str]:
     return [
         each.name
         for each in model.manifest.predictors
-        if each.name not in PREDICTORS or PREDICTORS[each.name].unit != each.unit
+        if each.name not in DEFINITIONS or DEFINITIONS[each.name].unit != each.unit
     ]
 
 
 def _refuse_unsuitable(model: Model) -> None:
     lacking = beyond_a_sounding(model)
-    if unknown := [name for name in lacking if name not in PREDICTORS]:
+    if unknown := [name for name in lacking if name not in DEFINITIONS]:
         raise InputError(f"{model.name} needs {listing(unknown)}, which no sounding gives", "model")
     if lacking:
-        units = ",".join(f"{name}:{PREDICTORS[name].unit}" for name in lacking)
+        units = ",".join(f"{name}:{DEFINITIONS[name].unit}" for name in lacking)
         raise InputError(
             f"{model.name} was fitted without the units of {listing(lacking)}, so a sounding's "
             f"values may not be comparable; fit it again with its table's units, as in "
@@ -184,7 +184,7 @@ def forecast_soundings(
 
 
 def _summary(analysis: Analysis, model: Model, *, explain: bool) -> _Summary:
-    values = [analysis.predictors[name] for name in model.predictor_names]
+    values = analysis.values(model.predictor_names)
     try:
         model.screen.refuse_impossible(values)
     except InputError as error:

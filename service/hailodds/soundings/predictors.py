@@ -1,7 +1,7 @@
 """The predictors that a sounding gives. Training and serving both use these."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from nwsspc.sharp.calc import constants, interp, layer, params, parcel, thermo, winds
 
+from hailodds.arrays import Floats
 from hailodds.errors import InputError
 from hailodds.limits import Limits
 from hailodds.models.screening import STABLE_BELOW_J_KG
@@ -21,6 +22,7 @@ Singles = NDArray[np.float32]
 PARCEL_DEPTH_PA = 30_000
 STORM_DEPTH_M = 6000
 CAPPED_BELOW_J_KG = -100.0  # of CIN: strongly capped, as none of the SARS soundings is
+LEVEL_HEIGHTS_M = np.arange(32) * 400.0  # above ground, for a model that reads the raw profile
 _MOST_PARCELS = 40  # only one-second data has more candidates; this keeps its cost linear
 
 
@@ -91,6 +93,26 @@ class Environment:
             return motion
         between = layer.height_layer_to_pressure(deep, self.pressure, self.height)
         return winds.mean_wind(between, self.pressure, self.u, self.v, False)
+
+    @cached_property
+    def channels(self) -> dict[str, Floats]:
+        """The profile at `LEVEL_HEIGHTS_M`, in the units of `CHANNELS`."""
+
+        def at_levels(series: NDArray[Any]) -> Floats:
+            return np.interp(LEVEL_HEIGHTS_M, self.height, series)
+
+        # As complex numbers, winds are turned by a product. With no shear they stay as they are.
+        wind = self.u - self.u[0] + 1j * (self.v - self.v[0])
+        wind = wind * np.exp(-1j * np.angle(np.interp(STORM_DEPTH_M, self.height, wind)))
+        pressure_pa = np.exp(at_levels(np.log(self.pressure)))
+        vapour = at_levels(thermo.mixratio(self.pressure, self.dewpoint))
+        return {
+            "profile_temperature": at_levels(self.temperature) - ZERO_CELSIUS_K,
+            "profile_mixing_ratio": 1000 * vapour,
+            "profile_pressure": pressure_pa / 100,
+            "profile_wind_along": at_levels(wind.real),
+            "profile_wind_across": at_levels(wind.imag),
+        }
 
     def mu_mixing_ratio_g_kg(self) -> float:
         lifted = self.most_unstable.parcel
@@ -271,6 +293,31 @@ PREDICTORS = {
     ),
 }
 
+# Each has a name in words, a unit, and the least and the most that are possible.
+CHANNELS = {
+    "profile_temperature": ("Temperature", "°C", -130, 60),
+    "profile_mixing_ratio": ("Mixing ratio", "g/kg", 0, 100),
+    "profile_pressure": ("Pressure", "hPa", 50, 1100),
+    "profile_wind_along": ("Wind less the surface's, along the 0–6 km shear", "m/s", -400, 400),
+    "profile_wind_across": ("Wind less the surface's, left of the 0–6 km shear", "m/s", -400, 400),
+}
+
+
+def _level(channel: str, level: int) -> Definition:
+    words, unit, minimum, maximum = CHANNELS[channel]
+    label = f"{words}, {LEVEL_HEIGHTS_M[level] / 1000:g} km above ground"
+    return Definition(
+        label, unit, label, minimum, maximum, lambda air: air.channels[channel][level]
+    )
+
+
+PROFILE_COLUMNS = {
+    f"{channel}_{level}": _level(channel, level)
+    for channel in CHANNELS
+    for level in range(len(LEVEL_HEIGHTS_M))
+}
+DEFINITIONS = PREDICTORS | PROFILE_COLUMNS  # all that a sounding gives; a grid gives the first
+
 
 _SURFACE_DECIMALS = 2
 _WELL_MIXED_K = 0.5  # mixing goes on through air whose θ is this little above the surface's
@@ -370,6 +417,10 @@ class Analysis(NamedTuple):
     warnings: list[str]
     notes: list[str]
 
+    def values(self, names: Iterable[str]) -> list[float]:
+        """Of any of `DEFINITIONS`."""
+        return [self.predictors[n] if n in PREDICTORS else _computed(n, self.air) for n in names]
+
     @property
     def ship(self) -> float:
         return ship_of(self.air)
@@ -379,6 +430,10 @@ class Analysis(NamedTuple):
         return self.predictors["mucape"] < STABLE_BELOW_J_KG
 
 
+def _computed(name: str, air: Environment) -> float:
+    return round(float(DEFINITIONS[name].compute(air)), _DECIMALS) + 0.0
+
+
 def analyse(
     sounding: Sounding, limits: Limits, surface: Mapping[str, float] | None = None
 ) -> Analysis:
@@ -386,9 +441,7 @@ def analyse(
     if surface:
         profile = with_surface(profile, surface)
     air = Environment(profile, southern=(sounding.latitude or 0) < 0)
-    predictors = {
-        name: round(float(each.compute(air)), _DECIMALS) for name, each in PREDICTORS.items()
-    }
+    predictors = {name: _computed(name, air) for name in PREDICTORS}
     remarks = profile.remarks
     remarks.warnings[:0] = sounding.warnings
     if predictors["mucape"] < 1:

@@ -15,7 +15,7 @@ from hailodds.server.openapi import errors
 from hailodds.server.pools import WorkerCounts
 from hailodds.server.state import AppState
 from hailodds.soundings.api import beyond_a_sounding
-from hailodds.soundings.predictors import PREDICTORS
+from hailodds.soundings.predictors import DEFINITIONS
 from hailodds.version import __version__
 
 router = APIRouter()
@@ -101,5 +101,5 @@ def _card(model: Model) -> ModelCard:
         bundle_sha256=model.sha256,
         takes_soundings=not foreign,
         prior_names=model.prior_names,
-        labels={n: PREDICTORS[n].label for n in model.predictor_names if n not in foreign},
+        labels={n: DEFINITIONS[n].label for n in model.predictor_names if n not in foreign},
     )
