@@ -5,13 +5,14 @@ import base64
 import hailodds
 from hailodds.plots.diagrams import DIAGRAMS, diagrams_for, render_diagram
 from hailodds.plots.page import report_page
+from hailodds.plots.style import new_figure
 from hailodds.render.html import Picture, Section, TextTable, render_page
 from tests.plots.samples import AWKWARD_NAMES, Parsed
 
 
 def page_saying(text):
     tables = [TextTable(text, [text], [[text, text]], folded) for folded in (False, True)]
-    section = Section(text, text, [text], tables, [Picture(text, b"", text, text)])
+    section = Section(text, text, [text], tables, [Picture(text, new_figure(), text, text)])
     return Parsed(render_page(text, [section], text))
 
 

@@ -3,6 +3,7 @@
 import json
 import pydoc
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pytest
 
 import hailodds
 import hailodds_training
-from hailodds_training.options import CalibrateOptions, EvaluateOptions, FitOptions
+from hailodds_training import options as option_models
 from tests.training.helpers import as_frame, fit, gaussian_cases, manifest_in, run, served
 
 LDA = {"target": "kind", "family": "lda"}
@@ -101,16 +102,16 @@ def test_a_mistake_is_named_and_the_old_bundle_is_unharmed(options, message, fra
     assert [path.read_text() for path in Path().rglob("*.*")] == [old]
 
 
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [("fit", FitOptions), ("evaluate", EvaluateOptions), ("calibrate", CalibrateOptions)],
-)
-def test_help_shows_every_flag_as_a_typed_keyword(name, options):
-    shown = pydoc.render_doc(getattr(hailodds_training, name), renderer=pydoc.plaintext)
-    signature, _, text = shown.partition(") -> ")
-    for option, field in options.model_fields.items():
+@pytest.mark.parametrize("name", hailodds_training.__all__)
+def test_help_and_editors_show_every_flag_as_a_typed_keyword(name):
+    function = getattr(hailodds_training, name)
+    model = getattr(option_models, f"{name.title().replace('Audit', 'Table')}Options")
+    signature, _, text = pydoc.render_doc(function, renderer=pydoc.plaintext).partition(") -> ")
+    for option, field in model.model_fields.items():
         assert f" {option}: " in signature
         assert f" {option}: {field.description}" in text
+    (keywords,) = get_args(function.__annotations__["keywords"])
+    assert keywords.__annotations__.keys() == model.model_fields.keys()
 
 
 def test_an_array_is_no_table(frame):

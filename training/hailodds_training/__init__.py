@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from hailodds.errors import require_extra
 
 if TYPE_CHECKING:
-    from hailodds_training.api import calibrate, evaluate, fit
+    from hailodds_training.api import audit, calibrate, cases, compare, evaluate, fit, select
 
-__all__ = ["calibrate", "evaluate", "fit"]
+__all__ = ["audit", "calibrate", "cases", "compare", "evaluate", "fit", "select"]
 
 
 def __getattr__(name: str) -> Any:
@@ -17,3 +17,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'hailodds_training' has no attribute {name!r}")
     require_extra("train", f"hailodds_training.{name}")
     return getattr(import_module("hailodds_training.api"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,24 +1,32 @@
-"""Each command from its table to its files, for the command line and for Python.
+"""Each command from its table to its result and its files, for the command line and for Python.
 
 A `run_` function asks its own module for the result, and writes nothing until all is worked out.
 It imports that module itself, so that `audit` starts without the libraries that fit models. The
 public functions at the end only turn keywords into options.
 """
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from datetime import date
-from functools import wraps
+from collections.abc import Sequence
+from functools import partial
+from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Unpack
 
 from hailodds.errors import InputError
 from hailodds.io.detect import recognise_grid
 from hailodds.io.files import check_writable
-from hailodds.options import Options, description_of
-from hailodds_training.match_reports import Collection, collect, files_in
+from hailodds_training.keywords import (
+    CalibrateKeywords,
+    CasesKeywords,
+    CompareKeywords,
+    EvaluateKeywords,
+    FitKeywords,
+    SelectKeywords,
+    TableKeywords,
+    spelled_out,
+)
+from hailodds_training.match_reports import collect, files_in
 from hailodds_training.options import (
+    CHECKPOINT,
     CalibrateOptions,
     CasesOptions,
     CompareOptions,
@@ -31,77 +39,81 @@ from hailodds_training.options import (
 from hailodds_training.outputs import (
     AnyPath,
     Outputs,
-    Printout,
     Progress,
     check_table_suffix,
     quietly,
     write_frame,
 )
 from hailodds_training.reading import title_of
-
-_Names = str | Sequence[str]
-_Numbers = float | Sequence[float]
-_Priors = Mapping[str, float] | str
-_Arguments = ParamSpec("_Arguments")
-_Options = TypeVar("_Options", bound=Options)
-_Result = TypeVar("_Result")
+from hailodds_training.results import (
+    AuditResult,
+    BundleResult,
+    CasesResult,
+    CompareResult,
+    EvaluateResult,
+    FitResult,
+    SelectResult,
+)
 
 
 def run_cases(
     sources: Sequence[Path],
-    reports: Sequence[Path],
-    positions: Path | None,
+    reports: Sequence[Any],
+    positions: Any,
     options: CasesOptions,
-    output: Path,
+    output: Path | None,
     *,
     overwrite: bool,
-) -> Collection:
+) -> CasesResult:
+    """`positions` and each of `reports` is a `Path` or a frame."""
+    from hailodds_training.render.cases import printout
+
     check_table_suffix(output, "--output")
-    inputs = files_in([*sources, *reports, *filter(None, [positions])], is_whole=recognise_grid)
-    check_writable(output, overwrite=overwrite, inputs=inputs)
+    paths = [each for each in (*sources, *reports, positions) if isinstance(each, Path)]
+    check_writable(output, overwrite=overwrite, inputs=files_in(paths, is_whole=recognise_grid))
     found = collect(sources, reports, positions, options)
-    write_frame(found.table(), output, overwrite=overwrite)
-    return found
+    result = CasesResult("Cases", partial(printout, found))
+    result.table = found.table()
+    if output:
+        write_frame(result.table, output, overwrite=overwrite)
+    return result
 
 
-def run_audit(table: Any, options: TableOptions, against: str | None, outputs: Outputs) -> Printout:
+def run_audit(
+    table: Any, options: TableOptions, against: str | None, outputs: Outputs
+) -> AuditResult:
     from hailodds_training.auditing import audit_table
     from hailodds_training.render.audit import printout
 
     outputs.check(table, against)
-    shown = printout(audit_table(table, options, against), draw=outputs.draw)
-    return outputs.write(f"Audit of {title_of(table)}", shown)
+    show = partial(printout, audit_table(table, options, against))
+    return outputs.write(AuditResult(f"Audit of {title_of(table)}", show, draw=outputs.draw))
 
 
 def run_fit(
     table: Any, options: FitOptions, outputs: Outputs, progress: Progress = quietly
-) -> Printout:
+) -> FitResult:
     from hailodds_training.fitting import fit_table
     from hailodds_training.render.fit import printout
 
     outputs.check(table, options.named_priors)
-    if options.importance_groups and not outputs.draw:
-        raise InputError("applies only with --html", "--importance-groups")
-    made = fit_table(table, options, outputs.name, progress)
-    if outputs.draw:
-        made = made.with_importance(options.importance_groups)
-    shown = printout(made, draw=outputs.draw)
-    outputs.write(f"Fit to {title_of(table)}", shown, made)
+    made = fit_table(table, options, outputs.name or "unsaved", progress)
+    show = partial(printout, made, options.importance_groups)
+    result = FitResult(f"Fit to {title_of(table)}", show, made, draw=outputs.draw)
+    outputs.write(result, made)
     if outputs.out_of_fold:
-        write_frame(made.out_of_fold(), outputs.out_of_fold, overwrite=outputs.overwrite)
-    return shown
+        write_frame(result.out_of_fold, outputs.out_of_fold, overwrite=outputs.overwrite)
+    return result
 
 
-def run_import(model: Path, table: Any, options: ImportOptions, outputs: Outputs) -> Printout:
+def run_import(model: Path, table: Any, options: ImportOptions, outputs: Outputs) -> FitResult:
     from hailodds_training.onnx_import import import_model
     from hailodds_training.render.fit import printout
 
     outputs.check(model, table, options.named_priors)
     made = import_model(model, table, options, outputs.name)
-    if outputs.draw:
-        made = made.with_importance()
-    shown = printout(made, draw=outputs.draw)
-    return outputs.write(f"Import of {model.name}", shown, made)
+    result = FitResult(f"Import of {model.name}", partial(printout, made), made, draw=outputs.draw)
+    return outputs.write(result, made)
 
 
 def run_select(
@@ -113,47 +125,46 @@ def run_select(
     checkpoint: Path,
     jobs: int | None,
     scheduler: str | None,
-) -> Printout:
+) -> SelectResult:
     from hailodds_training.render.select import printout
     from hailodds_training.selection import Runner, select_network
 
     outputs.check(table, options.named_priors)
     runner = Runner(checkpoint, jobs, scheduler)
     found = select_network(table, options, runner, outputs.name, progress)
-    if found.bundle and outputs.draw:
-        found = replace(found, bundle=found.bundle.with_importance())
-    shown = printout(found, draw=outputs.draw)
-    outputs.write(f"Selection on {title_of(table)}", shown, found.bundle)
+    title = f"Selection on {title_of(table)}"
+    result = SelectResult(title, partial(printout, found), draw=outputs.draw)
+    outputs.write(result, found.bundle)
     runner.forget()
-    return shown
+    return result
 
 
 def run_compare(
     table: Any, options: CompareOptions, outputs: Outputs, progress: Progress = quietly
-) -> Printout:
+) -> CompareResult:
     from hailodds_training.comparison import compare_families
     from hailodds_training.render.compare import printout
 
     outputs.check(table)
-    shown = printout(compare_families(table, options, progress), draw=outputs.draw)
-    return outputs.write(f"Comparison on {title_of(table)}", shown)
+    show = partial(printout, compare_families(table, options, progress))
+    return outputs.write(CompareResult(f"Comparison on {title_of(table)}", show, draw=outputs.draw))
 
 
 def run_evaluate(
     bundle: AnyPath, table: Any, options: EvaluateOptions, outputs: Outputs
-) -> Printout:
+) -> EvaluateResult:
     from hailodds_training.evaluation import evaluate_bundle
     from hailodds_training.render.evaluate import printout
 
     outputs.check(bundle, table)
     found = evaluate_bundle(bundle, table, options)
-    shown = printout(found, draw=outputs.draw)
-    return outputs.write(f"{found.model} on {title_of(table)}", shown)
+    title = f"{found.model} on {title_of(table)}"
+    return outputs.write(EvaluateResult(title, partial(printout, found), draw=outputs.draw))
 
 
 def run_calibrate(
     bundle: AnyPath, table: Any, options: CalibrateOptions, outputs: Outputs
-) -> Printout:
+) -> BundleResult:
     from hailodds_training.calibration import calibrate_bundle
     from hailodds_training.render.evaluate import printout
 
@@ -161,167 +172,159 @@ def run_calibrate(
     html, folder = outputs.html, outputs.bundle
     if html and folder and html.resolve().is_relative_to(folder.resolve()):
         raise InputError("must lie outside the bundle's folder", "--html")
-    made = calibrate_bundle(bundle, table, options, outputs.name)
-    shown = printout(made, draw=outputs.draw)
-    return outputs.write(f"{made.original} recalibrated on {title_of(table)}", shown, made)
+    made = calibrate_bundle(bundle, table, options, outputs.name or "recalibrated")
+    title = f"{made.original} recalibrated on {title_of(table)}"
+    result = BundleResult(title, partial(printout, made), made, draw=outputs.draw)
+    return outputs.write(result, made)
 
 
-def _takes(
-    options: type[Options],
-) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
-    """Add each option's description to a function's help, and explain a misspelt keyword."""
-
-    def decorate(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-        parameters = inspect.signature(function).parameters
-
-        @wraps(function)
-        def call(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
-            options.refuse_unknown({n: each for n, each in keywords.items() if n not in parameters})
-            return function(*arguments, **keywords)
-
-        lines = [inspect.getdoc(function), "\nOptions, where None takes the default:"]
-        for name in (name for name in parameters if name in options.model_fields):
-            field = options.model_fields[name]
-            has_default = not field.is_required() and field.default is not None
-            default = f" Default: {field.default!r}." if has_default else ""
-            lines.append(f"    {name}: {description_of(field)}{default}")
-        call.__doc__ = "\n".join(filter(None, lines))
-        return call
-
-    return decorate
+def _several(given: Any) -> list[Any]:
+    items = given if isinstance(given, list | tuple) else [given]
+    return [Path(each) if isinstance(each, str | PathLike) else each for each in items]
 
 
-def _options_among(arguments: Mapping[str, Any], options: type[_Options]) -> _Options:
-    return options.from_values({name: arguments[name] for name in options.model_fields})
+@spelled_out(CasesOptions)
+def cases(
+    sources: AnyPath | Sequence[AnyPath],
+    *,
+    reports: Any,
+    positions: Any = None,
+    output: AnyPath | None = None,
+    overwrite: bool = False,
+    **keywords: Unpack[CasesKeywords],
+) -> CasesResult:
+    """Match soundings or grids with hail reports. The result's `table` is a frame of the cases.
+
+    `sources` are files or folders. So are `reports`, which may also be frames. `positions` is a
+    file or frame that places the soundings. `output` is a file to write the table to.
+
+        cases("soundings", reports="2011_hail.csv", keep_misses=True).table
+    """
+    options, paths = CasesOptions.from_values(keywords), _several(sources)
+    if not all(isinstance(each, Path) for each in paths):
+        raise InputError("must be a file or folder, or a list of them", "sources")
+    placed = Path(positions) if isinstance(positions, str | PathLike) else positions
+    file = Path(output) if output else None
+    return run_cases(paths, _several(reports), placed, options, file, overwrite=overwrite)
 
 
-@_takes(FitOptions)
+@spelled_out(TableOptions)
+def audit(
+    table: Any,
+    *,
+    against: AnyPath | None = None,
+    html: AnyPath | None = None,
+    overwrite: bool = False,
+    **keywords: Unpack[TableKeywords],
+) -> AuditResult:
+    """Show a table's classes, distributions, correlations, outliers and gaps.
+
+    `against` is a bundle from whose training cases to measure drift; it needs no `target`. The
+    other arguments are as for `fit`.
+
+        audit(frame, target="size_mm", edges=[35, 60]).predictors
+    """
+    options, bundle = TableOptions.from_values(keywords), fspath(against) if against else None
+    return run_audit(table, options, bundle, Outputs(None, html, None, overwrite))
+
+
+@spelled_out(SelectOptions)
+def select(
+    table: Any,
+    *,
+    output: AnyPath | None = None,
+    html: AnyPath | None = None,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    checkpoint: AnyPath = CHECKPOINT,
+    **keywords: Unpack[SelectKeywords],
+) -> SelectResult:
+    """Choose a network's size and weight decay by bootstrap trials.
+
+    They run in `jobs` processes, by default one for each core, or on a Dask `scheduler`. Finished
+    ones wait in the folder `checkpoint` until the run ends. The other arguments are as for `fit`.
+
+        fit("sars", **select("sars", hidden=[0, 2, 4]).choice)
+    """
+    options, outputs = SelectOptions.from_values(keywords), Outputs(output, html, None, overwrite)
+    return run_select(
+        table, options, outputs, checkpoint=Path(checkpoint), jobs=jobs, scheduler=scheduler
+    )
+
+
+@spelled_out(CompareOptions)
+def compare(
+    table: Any,
+    *,
+    html: AnyPath | None = None,
+    overwrite: bool = False,
+    **keywords: Unpack[CompareKeywords],
+) -> CompareResult:
+    """Score families on the same folds, each paired with the best. The arguments are as for `fit`.
+
+    compare("sars", families=["lda", "mlp"]).scores
+    """
+    options = CompareOptions.from_values(keywords)
+    return run_compare(table, options, Outputs(None, html, None, overwrite))
+
+
+@spelled_out(FitOptions)
 def fit(
     table: Any,
     *,
-    output: AnyPath,
+    output: AnyPath | None = None,
     html: AnyPath | None = None,
     out_of_fold: AnyPath | None = None,
     overwrite: bool = False,
-    target: _Names | None = None,
-    edges: _Numbers | None = None,
-    classes: Sequence[str] | None = None,
-    ordered: bool | None = None,
-    multilabel: bool | None = None,
-    regression: bool | None = None,
-    predictors: _Names | None = None,
-    categorical: _Names | None = None,
-    group: _Names | None = None,
-    units: Mapping[str, str] | None = None,
-    missing: _Numbers | None = None,
-    sheet: str | None = None,
-    holdout_after: date | str | None = None,
-    date_column: _Names | None = None,
-    fill_missing: bool | None = None,
-    transform: Mapping[str, str] | None = None,
-    products: _Names | None = None,
-    drop_collinear: bool | None = None,
-    collinearity: float | None = None,
-    drop_outliers: bool | None = None,
-    balance: bool | None = None,
-    family: str | None = None,
-    hidden: int | Sequence[int] | None = None,
-    activation: str | None = None,
-    decay: float | None = None,
-    seeds: int | None = None,
-    iterations: int | None = None,
-    shrinkage: float | None = None,
-    neighbours: int | None = None,
-    trees: int | None = None,
-    learning_rate: float | None = None,
-    batch_size: int | None = None,
-    channels: _Names | None = None,
-    size_model: str | None = None,
-    size_hidden: int | Sequence[int] | None = None,
-    size_decay: float | None = None,
-    seed: int | None = None,
-    importance_groups: Mapping[str, str] | None = None,
-    priors: _Priors | None = None,
-    priors_source: str | None = None,
-    named_priors: Any = None,
-    conditional_on: str | None = None,
-    credit: str | None = None,
-    use_when: str | None = None,
-    analogs: bool | None = None,
-    reference_cases: int | None = None,
-) -> dict[str, Any]:
-    """Fit a model, cross-validate it and write its bundle to the folder `output`.
+    **keywords: Unpack[FitKeywords],
+) -> FitResult:
+    """Fit a model and cross-validate it. The result can `predict`, and `save` its bundle.
 
-    `table` is a path, a pandas or polars frame, or "sars". `html` is a file for a report with
-    figures, and `out_of_fold` one for each case's out-of-fold forecast. Nothing is replaced without
-    `overwrite`. Returns what `hailodds-train fit --json` prints. Bad input raises `InputError`.
+    `table` is a path, a pandas or polars frame, or "sars". `output` is a folder for the bundle,
+    `html` a file for a report with figures, and `out_of_fold` one for each case's out-of-fold
+    forecast. Nothing is replaced without `overwrite`. Bad input raises `InputError`.
 
-        fit(frame, target="size_mm", edges=[35, 60], group="day", output="bundles/mine")
+        fit(frame, target="size_mm", edges=[35, 60]).predict(other_frame)
     """
-    options = _options_among(locals(), FitOptions)
-    return run_fit(table, options, Outputs(output, html, out_of_fold, overwrite)).document
+    options = FitOptions.from_values(keywords)
+    return run_fit(table, options, Outputs(output, html, out_of_fold, overwrite))
 
 
-@_takes(EvaluateOptions)
+@spelled_out(EvaluateOptions)
 def evaluate(
     bundle: AnyPath,
     table: Any,
     *,
     html: AnyPath | None = None,
     overwrite: bool = False,
-    target: _Names | None = None,
-    group: _Names | None = None,
-    units: Mapping[str, str] | None = None,
-    missing: _Numbers | None = None,
-    sheet: str | None = None,
-    priors: _Priors | None = None,
-    resamples: int | None = None,
-    seed: int | None = None,
-) -> dict[str, Any]:
+    **keywords: Unpack[EvaluateKeywords],
+) -> EvaluateResult:
     """Score a bundle on cases that it was not fitted to, and say what would improve it.
 
-    `bundle` is a shipped name or a folder, and `table` a path or a pandas or polars frame; `target`
-    is required. `html` is a file for a report with figures, replaced only with `overwrite`.
-    Returns what `hailodds-train evaluate --json` prints. Bad input raises `InputError`.
+    `bundle` is a shipped name, a folder or what `fit` returned. The others are as for `fit`.
 
-        evaluate("sars-mlp", "cases.csv", target="size_mm")
+        evaluate("sars-mlp", "cases.csv", target="size_mm").scores
     """
-    options = _options_among(locals(), EvaluateOptions)
-    return run_evaluate(bundle, table, options, Outputs(html=html, overwrite=overwrite)).document
+    options = EvaluateOptions.from_values(keywords)
+    return run_evaluate(bundle, table, options, Outputs(None, html, None, overwrite))
 
 
-@_takes(CalibrateOptions)
+@spelled_out(CalibrateOptions)
 def calibrate(
     bundle: AnyPath,
     table: Any,
     *,
-    output: AnyPath,
+    output: AnyPath | None = None,
     html: AnyPath | None = None,
     overwrite: bool = False,
-    target: _Names | None = None,
-    group: _Names | None = None,
-    units: Mapping[str, str] | None = None,
-    missing: _Numbers | None = None,
-    sheet: str | None = None,
-    resamples: int | None = None,
-    seed: int | None = None,
-    priors: _Priors | None = None,
-    priors_source: str | None = None,
-    named_priors: Any = None,
-    conditional_on: str | None = None,
-    credit: str | None = None,
-    use_when: str | None = None,
-    analogs: bool | None = None,
-    reference_cases: int | None = None,
-) -> dict[str, Any]:
-    """Recalibrate a bundle on a table of cases, and write the new one to the folder `output`.
+    **keywords: Unpack[CalibrateKeywords],
+) -> BundleResult:
+    """Recalibrate a bundle on a table of cases. The result can `predict`, and `save` the new one.
 
-    `bundle` is a shipped name or a folder, and `table` a path or a pandas or polars frame; `target`
-    is required. `html` is a file for a report with figures. Nothing is replaced without
-    `overwrite`. Returns what `hailodds-train calibrate --json` prints. Bad input raises
-    `InputError`.
+    `bundle` is a shipped name, a folder or what `fit` returned. The others are as for `fit`.
 
         calibrate("sars-mlp", "cases.csv", target="size_mm", output="calibrated")
     """
-    options = _options_among(locals(), CalibrateOptions)
-    return run_calibrate(bundle, table, options, Outputs(output, html, None, overwrite)).document
+    options = CalibrateOptions.from_values(keywords)
+    return run_calibrate(bundle, table, options, Outputs(output, html, None, overwrite))

@@ -1,15 +1,16 @@
 """The `hailodds-train` command. Each command only parses and prints."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
 
 from hailodds.cli.flags import Overwrite, new_app, with_options
-from hailodds.errors import count_of
+from hailodds.errors import InputError, count_of
 from hailodds.render.terminal import print_sections, printable, progress
 from hailodds_training.options import (
+    CHECKPOINT,
     CalibrateOptions,
     CasesOptions,
     CompareOptions,
@@ -19,7 +20,10 @@ from hailodds_training.options import (
     SelectOptions,
     TableOptions,
 )
-from hailodds_training.outputs import Outputs, Printout
+from hailodds_training.outputs import Outputs
+
+if TYPE_CHECKING:
+    from hailodds_training.results import Result
 
 TableArgument = Annotated[
     str,
@@ -37,11 +41,11 @@ Html = Annotated[Path | None, typer.Option(help="Also write a self-contained rep
 app = new_app("From a table of cases to a model that hailodds can serve.")
 
 
-def _show(printout: Printout, json: bool) -> None:
+def _show(result: "Result", json: bool) -> None:
     if json:
-        typer.echo(msgspec.json.format(msgspec.json.encode(printout.document)))
+        typer.echo(msgspec.json.format(msgspec.json.encode(dict(result))))
     else:
-        print_sections(printout.sections)
+        print_sections(result.sections)
 
 
 @app.command()
@@ -70,12 +74,11 @@ def cases(
     from hailodds_training import api
 
     found = api.run_cases(sources, reports, positions, options, output, overwrite=overwrite)
-    days, misses = found.table()["day"].n_unique(), (found.table()["reports"] == 0).sum()
-    written = f"{count_of(len(found), 'case')} on {count_of(days, 'day')}"
+    written = f"{count_of(found['n'], 'case')} on {count_of(found['n_days'], 'day')}"
     typer.echo(f"Wrote {written} to {printable(str(output))}.")
     if options.keep_misses:
-        typer.echo(f"Of those, {misses:,} had no report, and have size 0.")
-    for note in dict.fromkeys([*found.account(), *found.notes]):
+        typer.echo(f"Of those, {found['n_misses']:,} had no report, and have size 0.")
+    for note in found["notes"]:
         typer.echo(f"note: {printable(note)}")
 
 
@@ -117,6 +120,8 @@ def fit(
     """Fit one model, cross-validate it and write its bundle."""
     from hailodds_training import api
 
+    if options.importance_groups and not html:
+        raise InputError("applies only with --html", "--importance-groups")
     outputs = Outputs(output, html, out_of_fold, overwrite)
     _show(api.run_fit(table, options, outputs, progress), json)
 
@@ -133,7 +138,7 @@ def select(
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
     checkpoint: Annotated[
         Path, typer.Option(help="Where finished trials wait, in case the run is interrupted.")
-    ] = Path(".hailodds-trials"),
+    ] = Path(CHECKPOINT),
     json: Json = False,
     html: Html = None,
     overwrite: Overwrite = False,

@@ -90,7 +90,7 @@ def compare_families(
     table: Any, options: CompareOptions, progress: Progress = quietly
 ) -> Comparison:
     whole, options = load(table, options)
-    data = whole.complete().hail
+    data = whole.answered().hail
     check_fittable(data, options)
     folds = held_out(data, options.seed)
     baselines = sars_baselines(whole, folds) if is_sars(table) else {}

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from hailodds.arrays import Flags, Floats, Integers
 from hailodds.errors import InputError, count_of, quote
 from hailodds.models.manifest import Task
+from hailodds.models.screening import STABLE_BELOW_J_KG
 from hailodds.options import suggestion
 
 _PER_CASE = ("values", "labels", "sizes_mm", "groups", "rows", "dates")
@@ -145,6 +146,17 @@ class Dataset:
     def incomplete(self) -> Flags:
         flags: Flags = np.any([np.zeros(len(self), dtype=bool), *self.missing().values()], axis=0)
         return flags
+
+    def answered(self) -> Self:
+        """The complete cases but for those in stable air, which no bundle forecasts."""
+        has_cape = "mucape" in self.predictors and self.units.get("mucape") == "J/kg"
+        if not (has_cape and (stable := self.columns(["mucape"])[:, 0] < STABLE_BELOW_J_KG).any()):
+            return self.complete()
+        air = f"stable air (mucape under {STABLE_BELOW_J_KG:g} J/kg), which gets no forecast"
+        if stable.all():
+            raise InputError(f"every case is in {air}; see --units")
+        note = f"left out {count_of(stable.sum(), 'case')} in {air}"
+        return self.take(~stable).with_notes(note).complete()
 
     def complete(self) -> Self:
         """Leave out the cases that have a missing value, and note what then remains."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsInt
@@ -33,8 +33,8 @@ from hailodds.io.hail_reports import (
     reports_in,
     reports_in_spc_text,
 )
-from hailodds.io.read import read_table
-from hailodds.io.table import Times
+from hailodds.io.read import from_frame, read_table
+from hailodds.io.table import Table, Times
 from hailodds.io.table_times import read_times
 from hailodds.limits import local_limits
 from hailodds.models.screening import STATUS_NAMES
@@ -46,6 +46,7 @@ from hailodds.soundings.schemas import SoundingOptions
 from hailodds.times import hours
 from hailodds_training.coverage import among_reports, chord_of, days_spanned
 from hailodds_training.options import CasesOptions
+from hailodds_training.reading import open_table
 
 if TYPE_CHECKING:
     from hailodds.grids.points import Sampled
@@ -69,7 +70,7 @@ def files_in(
 
 
 @contextmanager
-def about(path: Path) -> Iterator[None]:
+def about(path: Path | str) -> Iterator[None]:
     """Say which file an error is about."""
     try:
         yield
@@ -86,6 +87,7 @@ class HailReports(NamedTuple):
     first: Times
     last: Times
     days: Times = _NO_DAYS  # the storm days that the files cover, with or without hail
+    unsized: "HailReports | None" = None  # no case has their size, and none near them is a miss
 
     def cover(self, latitude: Floats, longitude: Floats, times: Times, radius_km: float) -> Flags:
         """Whether hail at these places and times would have been among the reports."""
@@ -94,36 +96,48 @@ class HailReports(NamedTuple):
         return in_period & among_reports(reported, places, radius_km)
 
 
-def read_reports(paths: Sequence[Path], options: CasesOptions, notes: list[str]) -> HailReports:
-    """The usable reports in these files and folders. The notes count the others."""
-    parts, days = [], [_NO_DAYS]
+def _joined(parts: list[list[Any]]) -> HailReports:
+    columns: list[Any] = list(map(np.concatenate, zip(*parts, strict=True)))
+    return HailReports(*columns)
+
+
+def read_reports(sources: Sequence[Any], options: CasesOptions, notes: list[str]) -> HailReports:
+    """The usable reports in these files, folders and frames. The notes count the others."""
+    parts, unsized, days = [], [], [_NO_DAYS]
     left_out: Counter[str] = Counter()
-    for path in files_in(paths):
+    frames = [each for each in sources if not isinstance(each, Path)]
+    for source in (*files_in(each for each in sources if isinstance(each, Path)), *frames):
+        path = source if isinstance(source, Path) else Path("reports")
         if "rpts" in path.name:  # one of SPC's daily files, perhaps of a quiet day
             with suppress(InputError):
                 days.append(np.array([date_in(path.name)], dtype="datetime64[D]"))
         with about(path), suppress(NoRowsError):
-            raw = _raw_reports(path, options)
+            raw = _raw_reports(source, options)
             kept, lacking = raw.usable()
             left_out += Counter({reason: int(rows.sum()) for reason, rows in lacking.items()})
-            spans = raw.spans(whole_days=options.whole_days)
-            columns: tuple[Any, ...] = (raw.latitude, raw.longitude, raw.size_mm.round(2), *spans)
-            parts.append(part := HailReports(*(column[kept] for column in columns)))
-            middles = part.first + (part.last - part.first) // 2
-            days.append(days_spanned(storm_days(middles, part.longitude)))
+            first, last = raw.spans(whole_days=options.whole_days)
+            columns = (raw.latitude, raw.longitude, raw.size_mm.round(2), first, last)
+            parts.append([column[kept] for column in columns])
+            unknown = raw.is_hail & ~(kept | lacking["no position"] | lacking["no date"])
+            # In the archives 0 is an unknown size, but in a user's table it says that none fell.
+            unknown &= (raw.size_mm != 0) | is_published(raw.table)
+            unsized.append([column[unknown] for column in columns])
+            middles = first + (last - first) // 2
+            days.append(days_spanned(storm_days(middles[kept], raw.longitude[kept])))
             if raw.assumed_utc:
                 notes.append("times without a zone were taken as UTC; see --utc-offset")
             notes += (f"{path.name}: {note}" for note in raw.table.notes)
     reasons = [f"{count_of(count, 'report')} with {reason}" for reason, count in left_out.items()]
-    if not any(len(part.size_mm) for part in parts):
+    if not any(len(part[0]) for part in parts):
         found = f", only {' and '.join(reasons)}" if reasons else ""
         raise InputError(f"there is no usable hail report{found}", "--reports")
     notes += (f"left out {reason}" for reason in reasons)
-    reports = HailReports(*map(np.concatenate, zip(*parts, strict=True)))
-    return reports._replace(days=np.concatenate(days))
+    return _joined(parts)._replace(days=np.concatenate(days), unsized=_joined(unsized))
 
 
-def _raw_reports(path: Path, options: CasesOptions) -> RawReports:
+def _raw_reports(path: Path | Any, options: CasesOptions) -> RawReports:
+    if not isinstance(path, Path):
+        return _reports_in_table(from_frame(path), "", options)
     content, limits = path.read_bytes(), local_limits()
     if path.suffix.lower() == ".zip":
         if len(members := list(unpacked(content, limits))) != 1:
@@ -132,12 +146,16 @@ def _raw_reports(path: Path, options: CasesOptions) -> RawReports:
         (content,) = members
     if raw := reports_in_spc_text(io.BytesIO(content), path.name, limits):
         return raw
-    named = options.columns or {}
-    known = list(chain(named.values(), *HEADINGS.values(), PUBLISHED_HEADINGS))
+    known = list(chain((options.columns or {}).values(), *HEADINGS.values(), PUBLISHED_HEADINGS))
     try:
         table = read_table(io.BytesIO(content), known, limits)
     except NoHeaderError:  # read it all the same, to list the headings that it has
         table = read_table(io.BytesIO(content), [], limits)
+    return _reports_in_table(table, path.name, options)
+
+
+def _reports_in_table(table: Table, name: str, options: CasesOptions) -> RawReports:
+    named = options.columns or {}
     if not is_published(table):
         found = headings_in(table, named)
         lacking = [role for role in ("latitude", "longitude", "size") if role not in found]
@@ -148,9 +166,7 @@ def _raw_reports(path: Path, options: CasesOptions) -> RawReports:
                 f"its columns are {listing(table.headings)}. Name yours with --columns "
                 f"{lacking[0]}:HEADING"
             )
-    return reports_in(
-        table, path.name, OwnTable(named, options.utc_offset, size_unit=options.size_unit)
-    )
+    return reports_in(table, name, OwnTable(named, options.utc_offset, size_unit=options.size_unit))
 
 
 def storm_days(times: Times, longitude: Floats) -> Times:
@@ -244,7 +260,7 @@ def match(
         each.astype("M8[s]").astype(np.float64) for each in (reports.first, reports.last, times)
     )
     middle, reach_s = (first + last) / 2, (last - first) / 2 + 3600 * window_hours
-    scale = chord / (reach_s.max() + 1)  # so that the box is a cube
+    scale = chord / (reach_s.max(initial=0) + 1)  # so that the box is a cube
     points = np.column_stack([directions(reports.latitude, reports.longitude), middle * scale])
     tree = KDTree(points, balanced_tree=False)
     matches = Matches(np.full(len(times), np.nan), np.zeros(len(times), dtype=np.intp))
@@ -265,15 +281,17 @@ def _matched(
     options: CasesOptions,
     window_h: float,
 ) -> Matches:
-    found = match(reports, *places, radius_km=options.radius_km, window_hours=window_h)
+    near = partial(match, radius_km=options.radius_km, window_hours=window_h)
+    found = near(reports, *places)
     if options.keep_misses:
-        found.largest_mm[(found.counts == 0) & reports.cover(*places, options.radius_km)] = 0
+        silent = (found.counts == 0) & (near(reports.unsized or reports, *places).counts == 0)
+        found.largest_mm[silent & reports.cover(*places, options.radius_km)] = 0
     return found
 
 
 def _unmatched(options: CasesOptions) -> str:
     if options.keep_misses:
-        return "a time or place that the reports do not cover"
+        return "a time or place that the reports do not cover, or only hail of unknown size"
     return f"no report within {options.radius_km:g} km at that time"
 
 
@@ -311,10 +329,8 @@ class Positions:
         )
 
 
-def read_positions(path: Path) -> Positions:
-    with path.open("rb") as stream:
-        wanted = [*_KEYS, *HEADINGS["latitude"], *HEADINGS["longitude"]]
-        table = read_table(stream, wanted, local_limits())
+def read_positions(source: Any) -> Positions:
+    table = open_table(source, [*_KEYS, *HEADINGS["latitude"], *HEADINGS["longitude"]])
     key = next(filter(table.has, _KEYS), None)
     found = headings_in(table, {})
     north, east, time = found.get("latitude"), found.get("longitude"), found.get("time")
@@ -521,15 +537,15 @@ def _add(
 
 def collect(
     sources: Sequence[Path],
-    report_files: Sequence[Path],
-    positions_file: Path | None,
+    report_tables: Sequence[Any],
+    position_table: Any,
     options: CasesOptions,
 ) -> Collection:
     cases, positions = Collection(), None
-    if positions_file:
-        with about(positions_file):
-            positions = read_positions(positions_file)
-    reports = read_reports(report_files, options, cases.notes)
+    if position_table is not None:
+        with about(position_table if isinstance(position_table, Path) else "positions"):
+            positions = read_positions(position_table)
+    reports = read_reports(report_tables, options, cases.notes)
     files, grids = _files_and_grids(sources)
     if grids and options.profiles:
         raise InputError(f"applies only to soundings, and {grids[0]} is a grid", "--profiles")

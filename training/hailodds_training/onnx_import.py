@@ -43,7 +43,7 @@ _VALIDATION = (
 
 def import_model(path: Path, table: Any, options: ImportOptions, name: str) -> Fit:
     data, options = load(table, options)
-    data = data.complete().hail
+    data = data.answered().hail
     check_inputs(data, Preparation(), options)
     fitted = _fitted_frequencies(data, options)
     notes: list[str] = []

@@ -14,6 +14,7 @@ from hailodds.models.manifest import Setting, Task
 from hailodds.options import MISSING_DESCRIPTION, Edges, Missing, Name, Names, Options, Seed
 
 REFERENCE_CASES = 2000
+CHECKPOINT = ".hailodds-trials"
 _GROUP = "The columns that mark related cases, or none. By default the days of a date or time."
 _NETWORK = ("hidden", "activation", "decay", "seeds", "iterations")
 
@@ -85,7 +86,7 @@ HiddenUnits = Annotated[
     Field(min_length=1, max_length=10),
     AfterValidator(_no_empty_layer),
 ]
-Shape = Annotated[str, AfterValidator(_shape)]
+Shape = Annotated[str, BeforeValidator(str), AfterValidator(_shape)]
 Target = Annotated[str, Field(min_length=1), BeforeValidator(_comma_separated)]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import polars as pl
 
@@ -16,7 +16,7 @@ from hailodds.io.write import write_table
 from hailodds.models.bundle import GRAPH_FILE, MANIFEST_FILE, open_bundle, read_bundle
 from hailodds.models.manifest import Manifest, manifest_text
 from hailodds.render.html import Section, render_page
-from hailodds.render.terminal import Advance, printable
+from hailodds.render.terminal import Advance
 
 AnyPath = str | PathLike[str]
 Progress = Callable[[str, int], AbstractContextManager[Advance]]  # from a task and its steps
@@ -40,6 +40,14 @@ class Made(Protocol):
 
     @property
     def graph(self) -> bytes: ...
+
+
+class Shown(Protocol):
+    title: str
+    sections: list[Section]
+
+
+_Shown = TypeVar("_Shown", bound=Shown)
 
 
 class Outputs:
@@ -77,13 +85,13 @@ class Outputs:
     def draw(self) -> bool:
         return self.html is not None
 
-    def write(self, title: str, printout: Printout, made: Made | None = None) -> Printout:
+    def write(self, result: _Shown, made: Made | None = None) -> _Shown:
+        page = render_page(result.title, result.sections) if self.html else ""
         if self.bundle and made:
             save_bundle(made.manifest, made.graph, self.bundle, overwrite=self.overwrite)
         if self.html:
-            page = render_page(printable(title), printout.sections)
             write_text(self.html, page, overwrite=self.overwrite)
-        return printout
+        return result
 
 
 def check_bundle_writable(folder: Path, *, overwrite: bool) -> None:

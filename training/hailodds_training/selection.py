@@ -117,6 +117,10 @@ class Runner:
     scheduler: str | None = None
     _keys: list[str] = field(default_factory=list, init=False)
 
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise InputError("must be at least 1", "jobs")
+
     def run(
         self, data: Dataset, recipes: list[Recipe], trials: int, advance: Advance
     ) -> tuple[list[list[Trial]], int]:
@@ -232,7 +236,7 @@ def select_network(
 ) -> Selection:
     """Given a `name` for its bundle, the chosen network is also fitted."""
     data, options = load(table, options)
-    data = data.complete()
+    data = data.answered()
     check_inputs(data, options, options)
     recipes = recipes_to_try(options)
     with progress("Trials", len(recipes) * options.trials) as advance:

@@ -243,4 +243,4 @@ def render_diagram(
 
 def picture_of(name: str, report: Report) -> Picture:
     """A diagram for a page, with how to read it."""
-    return Picture(DIAGRAMS[name].title, render_diagram(name, report), DIAGRAMS[name].reading)
+    return Picture(DIAGRAMS[name].title, diagram(report, name), DIAGRAMS[name].reading)

@@ -23,9 +23,16 @@ _NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _SAVING = threading.Lock()
 
 
+class ShownFigure(Figure):
+    """A notebook shows other figures only once pyplot is in use."""
+
+    def _repr_svg_(self) -> str:
+        return figure_bytes(self).decode()
+
+
 def new_figure(width_in: float = 6.0, height_in: float = 4.5) -> Figure:
     layout = ConstrainedLayoutEngine(h_pad=0.06, w_pad=0.06, hspace=0.04)
-    return Figure(figsize=(width_in, height_in), layout=layout, facecolor="white")
+    return ShownFigure(figsize=(width_in, height_in), layout=layout, facecolor="white")
 
 
 def figure_bytes(figure: Figure, image_format: ImageFormat = "svg") -> bytes:

@@ -1,9 +1,11 @@
-"""One self-contained HTML page of text, tables and pictures. Every string is escaped."""
+"""Text, tables and pictures as a self-contained page, or for a notebook. All text is escaped."""
 
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from textwrap import shorten
+from typing import Any
 
 import jinja2
 
@@ -23,13 +25,14 @@ class TextTable:
 @dataclass(frozen=True)
 class Picture:
     title: str
-    svg: bytes
+    figure: Any  # from `plots.style.new_figure`
     caption: str = ""
     anchor: str = ""
 
     @property
     def address(self) -> str:
-        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg).decode()}"
+        svg = self.figure._repr_svg_().encode()
+        return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
 
 
 @dataclass(frozen=True)
@@ -44,11 +47,26 @@ class Section:
 
 
 def render_page(title: str, sections: Sequence[Section], intro: str = "") -> str:
-    return _template().render(title=title, sections=sections, intro=intro, version=__version__)
+    page = _template("page.html")
+    return page.render(title=title, sections=sections, intro=intro, version=__version__)
+
+
+def render_fragment(title: str, sections: Sequence[Section]) -> str:
+    """For a notebook, which has styles of its own. Pictures are left out."""
+    return _template("fragment.html").render(title=title, sections=sections)
+
+
+def short_repr(title: str, sections: Sequence[Section]) -> str:
+    """The first section's words, and the head of a table of scores."""
+    first, tables = sections[0], (table for each in sections for table in each.tables)
+    scores = next((table.rows for table in tables if table.header[0].lower() == "score"), [])
+    parts = [f"{title}.", shorten(first.text, 300)]
+    parts += (f"{name} {value};" for name, value, *_ in scores[:3])
+    return f"<{' '.join(parts).rstrip(';')}>"
 
 
 @cache
-def _template() -> jinja2.Template:
+def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("hailodds.render"),
         autoescape=True,
@@ -56,4 +74,4 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("page.html")
+    return environment.get_template(name)

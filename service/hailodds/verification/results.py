@@ -132,6 +132,10 @@ class Scored(Result):
     reference_scores: Scores | None = Field(description="The reference's, on the same cases.")
     differences: Scores | None = Field(description="Forecast minus reference, paired.")
 
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        """Its curves and intervals would fill many screens."""
+        yield "scores", {name: score.value for name, score in self.scores.items()}
+
 
 class AtBaseRate(Result):
     """Saying yes wherever the event is likelier than usual, which suits a rare one."""

@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from pydantic import BaseModel
 
-from hailodds.plots.style import COLOURS, figure_bytes, new_figure, open_frame
-from hailodds.render.html import Picture
+from hailodds.plots.style import COLOURS, new_figure, open_frame
 
 
 def as_document(result: object) -> dict[str, Any]:
@@ -33,7 +32,3 @@ def legend_below(figure: Figure) -> None:
 
 def colours_of(names: list[str]) -> dict[str, str]:
     return dict(zip(names, cycle(COLOURS)))
-
-
-def picture(title: str, figure: Figure, caption: str = "") -> Picture:
-    return Picture(title, figure_bytes(figure, "svg"), caption)

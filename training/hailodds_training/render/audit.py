@@ -13,7 +13,7 @@ from hailodds.render.numbers import number
 from hailodds_training.auditing import LARGE, MODERATE, Audit, Description, Drift, Histogram, Shift
 from hailodds_training.dataset import FENCE_INTERQUARTILE_RANGES
 from hailodds_training.outputs import Printout
-from hailodds_training.render import as_document, colours_of, legend_below, panels, picture
+from hailodds_training.render import as_document, colours_of, legend_below, panels
 
 _LISTED = 20
 _PER_ROW = 3
@@ -130,7 +130,7 @@ def _histogram(name: str, unit: str | None, histogram: Histogram, *, shares: boo
     axes.set_xlabel(plain(f"{name}, {unit}" if unit else name))
     axes.set_ylabel("Share of the class" if shares else "Cases")
     axes.legend(fontsize=8, frameon=False)
-    return picture(name, figure)
+    return Picture(name, figure)
 
 
 def _heat_map(label: str, names: list[str], audit: Description) -> Picture:
@@ -143,7 +143,7 @@ def _heat_map(label: str, names: list[str], audit: Description) -> Picture:
     axes.set_yticks(middles, ticks, fontsize=size)
     axes.invert_yaxis()
     figure.colorbar(mesh, label="Correlation")
-    return picture(f"Correlations within {label}", figure)
+    return Picture(f"Correlations within {label}", figure)
 
 
 def _drift(drift: Drift, draw: bool) -> Section:
@@ -192,7 +192,7 @@ def _bars(shifts: list[tuple[str, Shift]]) -> Picture:
     figure.supylabel("Share of cases", fontsize=10)
     legend_below(figure)
     caption = "The bins lie between the training deciles. The largest stability index is first."
-    return picture("Distributions against training", figure, caption)
+    return Picture("Distributions against training", figure, caption)
 
 
 def spark(amounts: list[float]) -> str:

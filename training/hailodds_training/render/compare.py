@@ -7,7 +7,7 @@ from hailodds.render.html import Picture, Section, TextTable
 from hailodds.render.numbers import estimate
 from hailodds_training.comparison import Comparison
 from hailodds_training.outputs import Printout
-from hailodds_training.render import as_document, panels, picture
+from hailodds_training.render import as_document, panels
 
 _HEADLINES = {
     "rpss": "RPSS",
@@ -89,4 +89,4 @@ def _dots(comparison: Comparison, name: str, label: str) -> Picture:
     axes.set_yticks(range(len(scores)), list(scores))
     axes.invert_yaxis()
     axes.set_xlabel(label)
-    return picture(label, figure, "95 % intervals. Judge differences by the paired table.")
+    return Picture(label, figure, "95 % intervals. Judge differences by the paired table.")

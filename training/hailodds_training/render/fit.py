@@ -25,7 +25,7 @@ from hailodds_training.features import spreads, typical_values
 from hailodds_training.fitting import IMPORTED, Discriminant, Fit, discriminants
 from hailodds_training.model import FittedModel, corrected
 from hailodds_training.outputs import Printout
-from hailodds_training.render import as_document, colours_of, legend_below, panels, picture
+from hailodds_training.render import as_document, colours_of, legend_below, panels
 from hailodds_training.scoring import Predictions, verify_classes, verify_significant, verify_sizes
 
 _MOST_DRAWN = 12
@@ -37,7 +37,9 @@ _MOST_DOTS = 1500
 _MOST_BARS = 25
 
 
-def printout(fit: Fit, *, draw: bool) -> Printout:
+def printout(fit: Fit, groups: dict[str, str] | None = None, *, draw: bool) -> Printout:
+    """`groups` are the predictors to shuffle together, for their importance."""
+    fit = fit.with_importance(groups) if draw else fit
     return Printout(fit_sections(fit, draw), fit_document(fit))
 
 
@@ -154,7 +156,7 @@ def _refinement(report: Report) -> Picture:
     axes.set(ylabel="Share of forecasts", ylim=(0, None))
     legend_below(figure)
     caption = "How often each probability was given. A sharp forecast keeps near 0 and 1."
-    return picture("Refinement diagram", figure, caption)
+    return Picture("Refinement diagram", figure, caption)
 
 
 def _predictor_sections(fit: Fit, data: Dataset, ranked: Importances) -> list[Section]:
@@ -273,7 +275,7 @@ def importance_bars(found: Importances) -> Picture:
     axes.set_yticks(places, [textwrap.fill(plain(name, 70), 38) for name, _ in entries], fontsize=9)
     axes.set(xlabel=f"Increase in {found.loss}", ylim=(len(entries) - 0.4, -0.6))
     caption = "Groups are orange. " if found.groups else ""
-    return picture("Permutation importance", figure, f"{caption}Lines are 95 % intervals.")
+    return Picture("Permutation importance", figure, f"{caption}Lines are 95 % intervals.")
 
 
 def along(name: str, data: Dataset, before: Floats, after: Floats) -> Picture:
@@ -307,7 +309,7 @@ def along(name: str, data: Dataset, before: Floats, after: Floats) -> Picture:
         "How each class is spread, and what Bayes' rule gives from this predictor alone, "
         "where there are cases enough."
     )
-    return picture(name, figure, caption)
+    return Picture(name, figure, caption)
 
 
 def boundaries(model: FittedModel, data: Dataset, pair: list[str], after: Floats) -> Picture:
@@ -334,7 +336,7 @@ def boundaries(model: FittedModel, data: Dataset, pair: list[str], after: Floats
         legend_below(figure)
     if len(model.features.predictors) > len(pair):
         caption += " Every other predictor is at its median or commonest category."
-    return picture(title, figure, caption)
+    return Picture(title, figure, caption)
 
 
 def _draw_classes(axes: Axes, grid: tuple[Floats, Floats], fields: Floats, dots: Dataset) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from hailodds.plots.style import draw_diagonal, plain, unit_square
 from hailodds.render.html import Picture, Section, TextTable
 from hailodds_training.outputs import Printout
-from hailodds_training.render import as_document, colours_of, panels, picture
+from hailodds_training.render import as_document, colours_of, panels
 from hailodds_training.render.fit import fit_document, fit_sections
 from hailodds_training.selection import Candidate, Part, Selection
 
@@ -16,6 +16,7 @@ _SCORE_NAMES = {"cross_entropy": "Cross-entropy", "rps": "RPS"}
 def printout(selection: Selection, *, draw: bool) -> Printout:
     sections, document = _sections(selection, draw), as_document(replace(selection, bundle=None))
     if fit := selection.bundle:
+        fit = fit.with_importance() if draw else fit
         # The table's notes are shown once, with the choice.
         sections += fit_sections(replace(fit, cases=replace(fit.cases, notes=())), draw)
         document["bundle"] = fit_document(fit)
@@ -106,7 +107,7 @@ def _curves(selection: Selection, score: str) -> Picture:
     axes.plot(*place, "ko", markersize=13, fillstyle="none", label="chosen")
     axes.set(xlabel="Hidden units", ylabel=_SCORE_NAMES[score])
     axes.legend(fontsize=8, frameon=False, labelspacing=0.8)
-    return picture(_SCORE_NAMES[score], figure, "Bars are one standard error of the mean.")
+    return Picture(_SCORE_NAMES[score], figure, "Bars are one standard error of the mean.")
 
 
 def _roc(setting: Candidate) -> Picture:
@@ -124,4 +125,4 @@ def _roc(setting: Candidate) -> Picture:
         axes.legend(fontsize=8, frameon=False, loc="lower right")
     row[0].set_ylabel("Probability of detection")
     caption = "The average of the seeds' networks. Bars and ± are one standard deviation of trials."
-    return picture("ROC of the chosen network", figure, caption)
+    return Picture("ROC of the chosen network", figure, caption)
