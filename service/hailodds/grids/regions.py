@@ -116,12 +116,12 @@ class Raster:
     def nearest(self, values: Any, outside: float = np.nan) -> Any:
         return np.where(self.inside, values.ravel()[self._column], outside)
 
-    def smooth(self, values: Any) -> Any:
+    def smooth(self, values: Any, least_nodes: int = 1) -> Any:
         """A running mean that is one cell wide, which interpolates linearly between columns."""
         nearest = self.nearest(values)
-        known = np.isfinite(nearest)
+        known, widths = np.isfinite(nearest), [max(each, least_nodes) for each in self._cell]
         total, weight = (
-            uniform_filter(each.astype(float), self._cell, mode="nearest")
+            uniform_filter(each.astype(float), widths, mode="nearest")
             for each in (np.where(known, nearest, 0), known)
         )
         return np.divide(total, weight, out=np.full(known.shape, np.nan), where=known)

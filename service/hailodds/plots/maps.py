@@ -22,7 +22,7 @@ from hailodds.arrays import Floats
 from hailodds.errors import InputError
 from hailodds.geo import wrapped
 from hailodds.grids.api import GridJob
-from hailodds.grids.outlooks import DAY_H, Fields, Member, Peak, Period
+from hailodds.grids.outlooks import DAY_H, Fields, Member, Peak, Period, stable_as_no_chance
 from hailodds.grids.output import FLAGS, OUTSIDE_TRAINING, PEAK_HOUR, STATUS, Tally
 from hailodds.grids.regions import Extent, Raster, extent_of
 from hailodds.grids.schemas import Legend, LegendEntry, MapFrame
@@ -36,22 +36,23 @@ from hailodds.units import INCH_MM, KNOT_M_S, Display
 MAPPED_FIELDS = (OCCURRENCE, "mucin", OUTSIDE_TRAINING)  # beside the one that is asked for
 _LIKELY = np.float32(0.15)  # under this chance, an outlook shows no size
 _LIKELY_WORDS = f"{100 * _LIKELY:.0f} %"
-_CONTOURS_PERCENT = {10: "dashed", 15: "solid", 30: "solid", 45: "solid", 60: "solid"}
+_CONTOURS_PERCENT = (15, 30, 45, 60)
 _OF_THE_AIR = (*PREDICTORS, "mucin", "ship", *FLAGS)
 _MOST_PANELS = 16
 
 _FINEST_BELOW_DEGREES = 25
 _SMALLEST_SHARE = 6e-5  # of the map's area, for an island or a lake
 _KM_PER_DEGREE = 111
-_LINES = {"states": ("#555555", 0.3), "countries": ("#222222", 0.5), "gshhs": ("#000000", 0.5)}
+_LINES = {"states": ("#808080", 0.4), "countries": ("#222222", 0.5), "gshhs": ("#000000", 0.5)}
 
 _WIDTH_IN, _MAP_WIDTH_IN, _TALLEST_MAP_IN, _LEFT_IN = 8.0, 7.1, 5.6, 0.6
 _TITLE_IN, _LINE_IN, _HEADING_IN, _TICKS_IN, _BETWEEN_IN = 0.5, 0.18, 0.25, 0.25, 0.5
 _SCALE_IN, _KEY_IN, _FOOTNOTE_IN = 0.8, 0.65, 0.14
 _PIXELS_PER_INCH = 100
+_SMOOTHING_PIXELS = 5  # of contours, which a fine grid would break into specks
 _CAPTION_CHARACTERS, _FOOTNOTE_CHARACTERS, _MOST_LINES = 104, 124, 12
 
-_CONTOUR = "#00557F"
+_CONTOUR, _MARK = "#00557F", "#009E96"  # marks must show on the lightest and the darkest shades
 _UNLIKELY, _OFF_GRID = len(Status), len(Status) + 1
 _STATES: dict[int, LegendEntry] = {
     Status.OK: {"label": "has a forecast", "colour": "#F0C05A"},
@@ -62,10 +63,10 @@ _STATES: dict[int, LegendEntry] = {
     _OFF_GRID: {"label": "outside the grid", "colour": "#DCE6EE"},
 }
 _HATCHES = {"lines": "////", "dots": "..."}
-_CAPPED: LegendEntry = {"label": "strongly capped", "colour": "#333333", "mark": "lines"}
+_CAPPED: LegendEntry = {"label": "strongly capped", "colour": _MARK, "mark": "lines"}
 _UNFAMILIAR: LegendEntry = {
     "label": "outside the training range",
-    "colour": "#333333",
+    "colour": _MARK,
     "mark": "dots",
 }
 _CHANCE: LegendEntry = {"label": "chance of severe hail", "colour": _CONTOUR, "mark": "contour"}
@@ -243,7 +244,7 @@ class Map:
         pixels = raster.nearest(values * np.nan if job.field.name in FLAGS else values)
         chance, marks, why_empty = None, [], ""
         if self._has_chance:
-            chance = raster.smooth(np.where(fields[STATUS] == Status.STABLE, 0, fields[OCCURRENCE]))
+            chance = raster.smooth(stable_as_no_chance(fields)[OCCURRENCE], _SMOOTHING_PIXELS)
             doubts = [
                 (_CAPPED, fields.get("mucin", np.nan) < CAPPED_BELOW_J_KG),
                 (_UNFAMILIAR, fields.get(OUTSIDE_TRAINING, np.nan) >= 0.5),  # half of the members
@@ -296,16 +297,15 @@ class Map:
                 hatches = [_HATCHES[entry["mark"]]]
                 axes.contourf(
                     longitude, latitude, where * 1, [0.5, 2], colors="none", hatches=hatches
-                ).set(hatchcolor=entry["colour"], hatch_linewidth=0.5)
+                ).set(hatchcolor=entry["colour"], hatch_linewidth=0.7)
                 shown.append(entry)
         _draw_geography(axes, self._box, ticks=8 // self._across)
-        if panel.chance is not None and (100 * panel.chance > min(_CONTOURS_PERCENT)).any():
+        if panel.chance is not None and (panel.chance > _LIKELY).any():
             lines = axes.contour(
                 longitude,
                 latitude,
                 100 * panel.chance,
-                list(_CONTOURS_PERCENT),
-                linestyles=list(_CONTOURS_PERCENT.values()),
+                _CONTOURS_PERCENT,
                 colors=_CONTOUR,
                 linewidths=0.7,
             )
@@ -410,7 +410,8 @@ def _draw_key(figure: Figure, entries: list[LegendEntry], corner: tuple[float, f
         if entry.get("mark") == "contour":
             return Line2D([], [], color=entry["colour"])
         hatch = _HATCHES.get(entry.get("mark", ""))
-        return Patch(fc="white" if hatch else entry["colour"], ec="#555555", lw=0.5, hatch=hatch)
+        fill = "white" if hatch else entry["colour"]
+        return Patch(fc=fill, ec="#555555", lw=0.5, hatch=hatch, hatchcolor=_MARK)
 
     if entries:
         figure.legend(
