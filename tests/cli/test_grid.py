@@ -83,7 +83,7 @@ def test_the_map_says_what_it_shows(tmp_path):
     text = (tmp_path / "map.svg").read_text()
     for words in (
         "(made-up example)",
-        "Largest of 3 times, valid 2000-05-20 18:00 to 2000-05-21 00:00 UTC",
+        "Most dangerous of 3 times, valid 2000-05-20 18:00 to 2000-05-21 00:00 UTC",
         "if a storm produces severe hail",
         "golf ball",
         "ground above 700 hPa",
