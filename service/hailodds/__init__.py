@@ -38,7 +38,7 @@ _MODULES = {
     "predict": "forecasting.api",
     "predict_sounding": "soundings.api",
     "scores_table": "verification.api",
-    "verify": "verification.api",
+    "verify": "render.notebook",
 }
 
 
@@ -154,7 +154,7 @@ def draw_sounding(
             largest hail.
 
     Returns:
-        The content of the image file.
+        The content of the image file. A notebook shows it as a picture.
 
     Raises:
         InputError: An option is unknown or out of range, no profile can be used, or the extra
@@ -168,6 +168,7 @@ def draw_sounding(
     from hailodds.limits import local_limits
     from hailodds.models.registry import local_model
     from hailodds.plots.skewt import draw_briefing
+    from hailodds.render.notebook import Image
     from hailodds.soundings.schemas import SoundingDiagramOptions
 
     if format not in ("png", "svg"):
@@ -179,4 +180,4 @@ def draw_sounding(
     )
     content = Path(file).read_bytes()
     image, _ = draw_briefing(content, options, local_model, local_limits(), image_format=format)
-    return image
+    return Image(image)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import wraps
 from typing import ParamSpec
 
+from hailodds.errors import listing
 from hailodds.render.html import Section, TextTable, render_fragment, short_repr
 from hailodds.render.numbers import estimate, headlines, interval_suffix, sample_size
 from hailodds.render.score_tables import all_warnings, score_tables
@@ -39,6 +40,10 @@ class Report(results.Report):
             header = ["Score", f"Value{interval_suffix(self)}", "Meaning"]
             tables.insert(0, TextTable("", header, rows))
         text = f"Kind {self.kind}, {sample_size(self)}."
+        if self.ranking:
+            text += (
+                f" By {self.ranked_by}, from the best: {listing(r.system for r in self.ranking)}."
+            )
         folded = (replace(table, folded=place > 0) for place, table in enumerate(tables))
         return [Section("Verification", text, all_warnings(self), list(folded))]
 
