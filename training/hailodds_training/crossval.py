@@ -155,6 +155,7 @@ def importances(
     *,
     ordered: bool,
     seed: int,
+    singly: bool = True,
 ) -> Importances:
     loss, unshuffled = _losses(data, folds, ordered=ordered)
     generator = np.random.default_rng(seed)
@@ -181,7 +182,7 @@ def importances(
         return dict(sorted(found.items(), key=lambda item: -(item[1].increase.value or 0)))
 
     together = ranked(predictor_groups(data, groups))
-    alone = ranked({name: [name] for name in data.predictors})
+    alone = ranked({name: [name] for name in data.predictors if singly})
     return Importances(loss, float(unshuffled.mean()), together, alone)
 
 

@@ -86,8 +86,16 @@ class Fit:
         return [*self.data.notes, *self.model.notes, *unconverged]
 
     def with_importance(self, groups: dict[str, str] | None = None) -> Self:
-        seed = self.manifest.seed
-        found = importances(self.data, self.folds, groups, ordered=self.ordered, seed=seed)
+        """One level of a channel says little alone, so a channel is shuffled whole."""
+        seed, channels = self.manifest.seed, self.manifest.channel_of
+        found = importances(
+            self.data,
+            self.folds,
+            groups or channels,
+            ordered=self.ordered,
+            seed=seed,
+            singly=not channels,
+        )
         return replace(self, importance=found)
 
     def out_of_fold(self) -> pl.DataFrame:

@@ -260,14 +260,13 @@ class Forecaster:
         baseline: Column = [None] * count
         contributions: Column = [None] * count
         if model.size_fields:
-            parts_mm = np.full((1 + len(model.predictor_names), count), np.nan)
+            names = explainer.contributors
+            parts_mm = np.full((1 + len(names), count), np.nan)
             for row in np.flatnonzero(~blank):
                 parts_mm[0, row], parts_mm[1:, row] = explainer.shapley(
                     values[row], shares[:, [row]]
                 )
-            headings = [f"contribution_{name}_mm" for name in model.predictor_names]
+            headings = [f"contribution_{name}_mm" for name in names]
             baseline = parts_mm[0]
-            contributions = Group(
-                parts_mm[1:], headings, model.predictor_names, np.flatnonzero(blank).tolist()
-            )
+            contributions = Group(parts_mm[1:], headings, names, np.flatnonzero(blank).tolist())
         return {"baseline_size_mm": baseline, "contributions_mm": contributions, "analogs": analogs}

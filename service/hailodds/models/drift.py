@@ -9,6 +9,7 @@ from hailodds.models.manifest import Deciles
 from hailodds.models.model import Model
 
 _PERCENTILE_FIELDS = ("size_low_mm", "size_high_mm")  # a few tied values, which say nothing new
+_WATCHED_LEVELS = ("_1", "_4", "_8", "_16", "_24")  # of a channel, whose neighbours drift together
 
 
 class Binned(NamedTuple):
@@ -60,7 +61,10 @@ def _columns(model: Model, values: Floats) -> tuple[dict[str, Floats], dict[str,
         model.output_names, model.forecast(values, model.priors(None)).numbers, strict=True
     )
     forecasts = {name: row for name, row in outputs if name not in _PERCENTILE_FIELDS}
-    return dict(zip(model.predictor_names, values.T, strict=True)), forecasts
+    predictors = [*zip(model.predictor_names, values.T, strict=True)]
+    return dict(
+        predictors[1::_LEVELS_APART] if model.manifest.channel_of else predictors
+    ), forecasts
 
 
 def _deciles(column: Floats) -> Deciles:

@@ -47,8 +47,12 @@ class Explainer:
         self._spread = np.where(spread > 0, spread, 1)
         self._is_category = np.array([name in model.categories for name in model.predictor_names])
         self._is_optional = np.array([each.optional for each in model.manifest.predictors])
-        count, width = self._values.shape
-        pairs = max(1, min(_MOST_FORECASTS, _MOST_VALUES // width) // (2 * width - 1))
+        channel_of = model.manifest.channel_of
+        owners = [channel_of.get(name, name) for name in model.predictor_names]
+        self.contributors = list(dict.fromkeys(owners))  # the predictors, or their channels
+        self._owners = list(map(self.contributors.index, owners))
+        count, width = len(self._values), len(self.contributors)
+        pairs = max(1, min(_MOST_FORECASTS, _MOST_VALUES // len(owners)) // (2 * width - 1))
         # Every case equally often; or, where there are too many, an even sample of them.
         generator = np.random.default_rng(0)
         rows = np.resize(generator.permutation(count), pairs // count * count or pairs)
@@ -56,7 +60,7 @@ class Explainer:
         self._turns = generator.permuted(np.tile(np.arange(width), (len(rows), 1)), axis=1)
 
     def shapley(self, case: Floats, shares: Floats) -> tuple[float, Floats]:
-        """The baseline size and each predictor's contribution, in mm, under the priors `shares`."""
+        """The baseline size and what each of `contributors` adds, in mm, under `shares`."""
 
         def size_mm(values: Floats) -> Floats:
             outputs = self._model.compute(values.reshape(-1, len(case)), shares)
@@ -66,10 +70,10 @@ class Explainer:
         background = np.where(self._is_optional & np.isnan(case), np.nan, self._background)
         start_mm = size_mm(background)
         end_mm = np.full_like(start_mm, size_mm(case[np.newaxis])[0])
-        steps = np.arange(1, len(case))[:, np.newaxis, np.newaxis]
+        steps = np.arange(1, len(self.contributors))[:, np.newaxis, np.newaxis]
         effects_mm = []
-        for turns in (self._turns, len(case) - 1 - self._turns):
-            between_mm = size_mm(np.where(turns < steps, case, background))
+        for turns in (self._turns, len(steps) - self._turns):
+            between_mm = size_mm(np.where(turns[:, self._owners] < steps, case, background))
             changes_mm = np.diff(np.vstack([start_mm, between_mm, end_mm]), axis=0)
             effects_mm.append(np.take_along_axis(changes_mm.T, turns, axis=1))
         return float(start_mm.mean()), np.vstack(effects_mm).mean(axis=0)

@@ -190,6 +190,12 @@ class Manifest(Description):
     reference_cases: ReferenceCases | None = None
     tested_area: Area | None = None  # a case outside it is warned
 
+    @property
+    def channel_of(self) -> dict[str, str]:
+        """For the family cnn, each predictor's channel, which is explained and warned of whole."""
+        levels = self.predictors if self.settings.get("channels") else []
+        return {each.name: each.name.rpartition("_")[0] for each in levels}
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         self._check_predictors()

@@ -51,7 +51,7 @@ class Model:
         local = ["local"] if manifest.local_priors else []
         self.prior_names = ["training", *manifest.named_priors, *local] if self.classes else []
         self._graph = graph
-        self.screen = Screen(predictors)
+        self.screen = Screen(predictors, manifest.channel_of)
         self._sizes: SizeMixture | SizeRegression | None = None
         if quantiles := manifest.size_quantiles_mm:
             self._sizes = SizeMixture(np.array([quantiles[name] for name in self.classes]))

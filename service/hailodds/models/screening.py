@@ -1,6 +1,7 @@
 """Checking predictors against what is possible and what the model was trained on."""
 
 import math
+from collections.abc import Mapping
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
@@ -89,9 +90,22 @@ def _range(low: float, high: float, predictor: Predictor) -> str:
     return f"{low:.5g} to {high:.5g} {predictor.unit or ''}".strip()
 
 
+def _messages(predictor: Predictor, channel: str | None) -> tuple[str, str, str]:
+    """For a value that is below the training range, above it, and absent."""
+    trained = _range(predictor.training_minimum, predictor.training_maximum, predictor)
+    name, where = (channel, " at some levels") if channel else (predictor.name, "")
+    below, above = (
+        f"{name} is {side} the training range{where or f', {trained}'}"
+        for side in ("below", "above")
+    )
+    filled = ", and was filled in" if predictor.fills_missing else ""
+    return below, above, f"{name} is missing{where}{filled}"
+
+
 class Screen:
-    def __init__(self, predictors: list[Predictor]) -> None:
+    def __init__(self, predictors: list[Predictor], channel_of: Mapping[str, str]) -> None:
         self._predictors = predictors
+        self._reported_as = [channel_of.get(each.name, each.name) for each in predictors]
         self._least, self._most = np.array([_possible_range(each) for each in predictors]).T
         self._low = np.array([each.training_minimum for each in predictors])
         self._high = np.array([each.training_maximum for each in predictors])
@@ -109,15 +123,7 @@ class Screen:
                 strict=True,
             )
         )
-        self._messages = [
-            (
-                f"{each.name} is below the training range, {trained}",
-                f"{each.name} is above the training range, {trained}",
-                f"{each.name} is missing" + (", and was filled in" if each.fills_missing else ""),
-            )
-            for each in predictors
-            for trained in [_range(each.training_minimum, each.training_maximum, each)]
-        ]
+        self._messages = [_messages(each, channel_of.get(each.name)) for each in predictors]
 
     def is_possible(self, values: Floats) -> Flags:
         """For each case, whether it has every predictor, and none that is impossible."""
@@ -155,17 +161,18 @@ class Screen:
         _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
         findings = Findings.none(len(values))
         findings.warning_codes[rows] = pattern + 1
-        findings.warning_lists.extend(
-            [texts[state - 1] for texts, state in zip(self._messages, row, strict=True) if state]
-            for row in states[first].tolist()
-        )
+        for row in states[first].tolist():
+            said = (own[state - 1] for own, state in zip(self._messages, row, strict=True) if state)
+            findings.warning_lists.append(list(dict.fromkeys(said)))
         missing = (absent & self._needed).any(axis=1)
         findings.statuses[rows[missing]] = Status.MISSING
         cape = unusual[:, self._is_cape]
         findings.refuse(rows[(cape < STABLE_BELOW_J_KG).any(axis=1) & ~missing], _STABLE)
         findings.refuse(rows[np.isin(cape, _CAPE_SENTINELS).any(axis=1)], _NO_CAPE)
-        counts = zip(self._predictors, (below | above).sum(axis=0).tolist(), strict=True)
-        findings.outside_training.update((each.name, count) for each, count in counts if count)
+        counts = findings.outside_training
+        for name, count in zip(self._reported_as, (below | above).sum(axis=0), strict=True):
+            if count:
+                counts[name] = counts.get(name, 0) + int(count)
         return findings
 
     def refuse_impossible(self, case: list[float]) -> None:
