@@ -9,6 +9,8 @@ ROOT = Path(__file__).resolve().parents[1]
 DODGE_CITY = PREDICT["one case"]["cases"][0]
 SOUNDING_FILE = Path(str(files("hailodds_models") / "example_sounding.txt"))
 FORECASTS_FILE = Path(str(files("hailodds_models") / "example_forecasts.csv"))
+# Fitted to the temperature and the wind along the shear of SARS, with 4 reference cases.
+CNN_BUNDLE = ROOT / "tests/fixtures/cnn"
 
 
 def as_csv(cases):

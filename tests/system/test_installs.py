@@ -9,7 +9,7 @@ import venv
 import httpx2
 import pytest
 
-from tests.cases import DODGE_CITY, FORECASTS_FILE, SOUNDING_FILE
+from tests.cases import CNN_BUNDLE, DODGE_CITY, FORECASTS_FILE, SOUNDING_FILE
 from tests.servers import free_port, running
 
 pytestmark = pytest.mark.system
@@ -28,7 +28,9 @@ def succeed(*command, **settings):
 def core(programs, folder):
     installed = {path.name for path in programs.parent.glob("lib/*/site-packages/*")}
     assert "onnxruntime" in installed
-    assert not installed & {"sklearn", "onnx", "numba", "xarray", "dask"}
+    assert not installed & {"sklearn", "onnx", "numba", "xarray", "dask", "torch"}
+    by_cnn = succeed(programs / "hailodds", "predict", SOUNDING_FILE, "--model", CNN_BUNDLE)
+    assert "2 in or more" in by_cnn
     assert "hailodds[train]" in run(programs / "hailodds-train").stderr
     mapped = run(programs / "hailodds", "grid", "--example", "--map", folder / "map.png")
     assert "hailodds[grid]" in mapped.stderr

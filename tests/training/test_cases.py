@@ -16,7 +16,7 @@ from hailodds_training import sars
 from hailodds_training.match_reports import HailReports, match, storm_days
 from hailodds_training.options import TableOptions
 from hailodds_training.reading import load
-from tests.cases import SOUNDING_FILE
+from tests.cases import CNN_BUNDLE, SOUNDING_FILE
 from tests.training.helpers import run
 
 # The sounding is Dodge City's at 00 UTC on 23 May 1995. A degree of latitude is 111.2 km.
@@ -64,6 +64,15 @@ def test_a_case_has_the_served_predictors_and_the_largest_report_in_range():
         "reports": 2,
     }
     assert (found.to_dicts(), found.columns) == ([expected], list(expected))
+
+
+def test_profiles_add_the_columns_that_a_sounding_gives_a_cnn():
+    _, found = cases("ddc.txt", "--positions", "positions.csv", "--profiles")
+    served = hailodds.predict_sounding("ddc.txt", model=CNN_BUNDLE)["forecasts"][0]["predictors"]
+    assert found.select(*served).to_dicts() == [served]
+    assert found.columns[-161:-159] == ["reports", "profile_temperature_0"]
+    data, _ = load("cases.csv", TableOptions(target="size_mm", edges=[50]))
+    assert data.predictors == list(PREDICTORS)
 
 
 @pytest.mark.parametrize(

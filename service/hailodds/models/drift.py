@@ -61,10 +61,8 @@ def _columns(model: Model, values: Floats) -> tuple[dict[str, Floats], dict[str,
         model.output_names, model.forecast(values, model.priors(None)).numbers, strict=True
     )
     forecasts = {name: row for name, row in outputs if name not in _PERCENTILE_FIELDS}
-    predictors = [*zip(model.predictor_names, values.T, strict=True)]
-    return dict(
-        predictors[1::_LEVELS_APART] if model.manifest.channel_of else predictors
-    ), forecasts
+    columns, levels = zip(model.predictor_names, values.T, strict=True), model.manifest.channel_of
+    return {n: v for n, v in columns if n not in levels or n.endswith(_WATCHED_LEVELS)}, forecasts
 
 
 def _deciles(column: Floats) -> Deciles:
