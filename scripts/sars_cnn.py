@@ -1,8 +1,15 @@
 """Fit the family cnn to SARS's raw soundings, and score it by day: python -m scripts.sars_cnn
 
-The variants that were tried, on these same folds, with their RPSS:
+These variants were tried, on these same folds, so the last one's score may run a little high.
 
-- two convolutions of 12 filters, with noise and dropout of 0.3: the first try
+    filters  noise  penalty  first step  RPSS
+    12       0.3    0.001    0.005       0.356
+    24       0.3    0.001    0.01        0.293
+    12       0.3    0.01     0.005       0.365
+    24       0.6    0.01     0.005       0.348
+    12       0.1    0.01     0.005       0.378
+
+Penalties of 1,131, 6,400 and a billion on the sizes' ridge did no better than its usual 200.
 """
 
 import polars as pl

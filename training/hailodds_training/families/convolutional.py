@@ -15,8 +15,12 @@ from hailodds_training.families import Examples, Linear
 from hailodds_training.options import Recipe
 
 _FILTERS, _WIDTH, _STRIDE = 12, 5, 2
-_NOISE, _DROPOUT = 0.3, 0.3  # in standard deviations, and a share of the last layer's inputs
+_NOISE, _DROPOUT = 0.1, 0.3  # in standard deviations, and a share of the last layer's inputs
 _EPOCHS, _BATCH_SIZE, _LEARNING_RATE = 60, 64, 0.005
+_PENALTY, _MANY_CASES = (
+    0.01,
+    1000,
+)  # for --decay 1; with more cases than these it falls as 1 ÷ cases
 # onnxruntime convolves in single precision only, which is accurate while the inputs are bounded.
 _FARTHEST_Z = 5.0
 
@@ -79,12 +83,13 @@ def fit_cnn(examples: Examples, recipe: Recipe) -> Convolutional:
     labels = torch.tensor(examples.labels)
     (cases, width), channels = inputs.shape, len(recipe.channels)
     steps = min(recipe.iterations, _EPOCHS * ceil(cases / _BATCH_SIZE))
+    penalty = recipe.decay * _PENALTY * min(1, _MANY_CASES / cases)
     with _one_thread(), torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.manual_seed(recipe.seed)
         network = _network(channels, width // channels, len(examples.classes))
         # The last biases carry the classes' frequencies, so they are not penalised.
         *weights, biases = network.parameters()
-        groups = [{"params": weights, "weight_decay": recipe.decay / cases}, {"params": [biases]}]
+        groups = [{"params": weights, "weight_decay": penalty}, {"params": [biases]}]
         optimiser = torch.optim.Adam(groups, _LEARNING_RATE, fused=True)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
         for rows in torch.randint(cases, (steps, _BATCH_SIZE)):

@@ -94,6 +94,8 @@ def fit_sections(fit: Fit, draw: bool) -> list[Section]:
 
 def _origin(fit: Fit) -> str:
     manifest, names = fit.manifest, ", ".join(fit.model.features.names)
+    if channels := dict.fromkeys(manifest.channel_of.values()):
+        names = f"{len(manifest.predictors) // len(channels)} levels of {', '.join(channels)}"
     made = f"Family {manifest.family}, fitted to"
     if manifest.family == IMPORTED:
         made = "Imported, and checked on"
@@ -178,7 +180,7 @@ def _predictor_sections(fit: Fit, data: Dataset, ranked: Importances) -> list[Se
             *([boundaries(model, data, pair, priors)] if len(pair) == 2 else []),
         ],
     )
-    if not data.classes:
+    if not (data.classes and strongest):
         return [importance]
     pictures = [
         along(name, data, model.fitted_frequencies, priors) for name in strongest[:_MOST_DRAWN]
