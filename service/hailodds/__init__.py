@@ -71,6 +71,7 @@ def predict_grid(
     sites: Any = None,
     output: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
     field: str | None = None,
+    series: bool | None = None,
     display: Display | None = None,
     overwrite: bool = False,
     scheduler: str | None = None,
@@ -93,6 +94,7 @@ def predict_grid(
         output: Files to write: every field as .nc or .zarr, a map as .png or .svg, contours as
             .geojson, and the sites as a table, such as .csv.
         field: The field to map or contour. By default the size, where severe hail is likely.
+        series: With `at` or `sites`, draw their forecasts against time, and not a map.
         display: "metric", the default, maps mm and m/s; "us" maps inches and knots.
         overwrite: Replace an `output` that exists.
         scheduler: The address of a Dask cluster to compute on.
@@ -116,8 +118,9 @@ def predict_grid(
 
     common = {"model": model, "priors": priors, "exceed_mm": exceed_mm}
     cuts = {"time": time, "at": at, "daily": daily, "members": members, "region": region}
+    shown = {"field": field, "series": series, "display": display}
     options = GridOptions.from_values(
-        {**common, **cuts, "variables": variables, "field": field, "display": display, **unknown}
+        {**common, **cuts, **shown, "variables": variables, **unknown}
     )
     return forecast_grid(
         dataset_or_path,
@@ -141,6 +144,7 @@ def draw_sounding(
     time: datetime | str | None = None,
     surface: Mapping[str, float] | None = None,
     profile: int | None = None,
+    series: bool | None = None,
     **unknown: Never,
 ) -> bytes:
     """Draw a sounding's skew-T, hodograph and hail forecast.
@@ -150,8 +154,9 @@ def draw_sounding(
         format: The kind of image.
         display: "metric", the default, shows mm and m/s; "us" shows inches and knots.
         model, priors, latitude, longitude, time, surface: As for `predict_sounding`.
-        profile: Which of several profiles to draw, counting from 0. By default, the one with the
-            largest hail.
+        profile: Which of several profiles to draw, counting from 0. By default, the most
+            dangerous.
+        series: Draw every profile's forecast against time instead.
 
     Returns:
         The content of the image file. A notebook shows it as a picture.
@@ -173,7 +178,7 @@ def draw_sounding(
 
     if format not in ("png", "svg"):
         raise InputError("must be png or svg", "format")
-    common = {"model": model, "priors": priors, "display": display}
+    common = {"model": model, "priors": priors, "series": series, "display": display}
     place = {"latitude": latitude, "longitude": longitude, "time": time}
     options = SoundingDiagramOptions.from_values(
         {**common, **place, "surface": surface, "profile": profile, **unknown}

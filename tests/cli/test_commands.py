@@ -45,6 +45,13 @@ def test_a_line_reads_as_a_forecaster_would_say_it():
     ]
 
 
+def test_the_chance_of_severe_hail_leads_and_says_what_it_takes_as_given(table):
+    chance = hailodds.predict(CASES)["forecasts"][0]["p_severe_hail"]
+    printed = run("predict", table).stdout
+    assert "within 40 km that day, given a thunderstorm" in printed
+    assert f"DDC: severe hail {100 * chance:.0f} %, given a thunderstorm; if severe" in printed
+
+
 def test_inches_and_knots():
     forecast = FORECAST | {"p_exceed": [0.4], "predictors": {"shear": 10, "t500": -9.6}}
     provenance = {"exceed_mm": [25.4], "units": {"shear": "m/s", "t500": "°C"}}
@@ -77,7 +84,7 @@ def test_predict_prints_the_priors_and_a_line_per_case(table):
 def test_stable_air_is_said_once_and_shows_no_size(table):
     capes = {"a": 0, "b": 0, "c": 50, "d": 3000, "e": 0}
     table.write_text(as_csv([DODGE_CITY | {"id": n, "mucape": capes[n]} for n in capes]))
-    first, storm, last = run("predict", table).stdout.splitlines()[4:]
+    first, storm, last = run("predict", table).stdout.splitlines()[5:]
     assert first == "a to c (3 cases): stable: under 100 J/kg of CAPE, the air supports no storm"
     assert (storm[:3], last) == ("d: ", "e: stable")
 

@@ -1,6 +1,7 @@
 """`hailodds grid`, and its maps."""
 
 import json
+import re
 import resource
 import subprocess
 import sys
@@ -53,7 +54,21 @@ def test_at_prints_each_time(source):
     lines = run(source, "--at", "36,-96").stdout
     assert "made up" in lines
     for time, size_mm in zip(("18", "21"), reference().expected_size_mm[:, 4, 7], strict=True):
-        assert f"2000-05-20T{time}:00:00Z: {size_mm.item():.0f} mm" in lines
+        assert re.search(f"T{time}:00:00Z: severe hail .* falls, {size_mm.item():.0f} mm", lines)
+
+
+def test_many_times_at_a_place_give_the_peaks_that_daily_does(tmp_path):
+    air = sample()
+    times = np.datetime64("2000-05-20T18", "ns") + np.arange(6) * np.timedelta64(6, "h")
+    (path,) = saved(tmp_path, air.isel(time=[0, 1, 0, 1, 1, 0]).assign_coords(time=times))
+    at = (path, "--at", "36,-96")
+    days = json.loads(run(*at, "--daily", 12, "--json").stdout)["forecasts"]
+    peaks = re.findall(r"day from (\S+) 12 UTC .*peak at (\d\d)", run(*at).stdout)
+    assert peaks == [(day["time"][:10], f"{day['peak_hour']:02.0f}") for day in days]
+    assert run(*at, "--series").stdout.count("if severe hail falls") == 6
+    hailodds.predict_grid(path, at="36,-96", series=True, output=tmp_path / "at.svg")
+    assert "each day's peak" in (tmp_path / "at.svg").read_text()
+    assert "series: needs `at`" in run(path, "--series", "--map", tmp_path / "no.png").stderr
 
 
 def test_pixels_lie_where_the_reply_says(source, tmp_path):

@@ -105,3 +105,38 @@ def test_a_time_of_day_is_refused_only_where_it_is_needed():
     assert "time" not in from_text(text, model="sars-mlp")[0]
     with pytest.raises(InputError, match="line 2, case 'DDC', time: '21:00'"):
         from_text(text, priors="local")
+
+
+def _chance(**columns):
+    case = DODGE_CITY | {"latitude": 35.2, "longitude": -101.7} | columns
+    (forecast,) = from_text(as_csv([case]))
+    assert hailodds.predict(pd.DataFrame([case]))["p_severe_hail"][0] == forecast["p_severe_hail"]
+    return forecast["p_severe_hail"], forecast["warnings"]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Timestamp": "2024-12-21 21:00"},
+        {"valid": "21/12/2024"},
+        {"day": "2024-12-21", "time": "21:00"},
+        {"year": 2024, "month": 12, "day": 21},
+        {"init_time": "2024-11-30T00:00Z", "timestamp": "2024-12-01T00:00Z"},
+    ],
+)
+def test_the_month_is_found_under_any_heading(columns):
+    assert _chance(**columns) == _chance(time=PLACE["time"]) != _chance()
+
+
+@pytest.mark.parametrize("columns", [{"datetime": "01/02/2024 21:00"}, {"time": "21:00"}])
+def test_a_month_that_cannot_be_told_is_left_out_with_a_warning(columns):
+    chance, (warning,) = _chance(**columns)
+    assert chance == _chance()[0]
+    assert warning.startswith("the month was not used: line 2")
+
+
+def test_one_day_over_12_settles_the_order_for_all_cases():
+    cases = [DODGE_CITY | {"time": time} for time in ("01/02/2024 21:00", "13/02/2024")]
+    assert hailodds.predict(cases)["forecasts"][0]["time"] == "2024-02-01T21:00:00Z"
+    with pytest.raises(InputError, match="02/14/2024"):
+        hailodds.predict([*cases, DODGE_CITY | {"time": "02/14/2024"}])

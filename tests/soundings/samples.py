@@ -37,6 +37,11 @@ def changed(rows, columns, value):
     return levels
 
 
+CAPPED = profile()  # by a warm, dry layer from 750 m to 2 km
+CAPPED[3:9] += [0, 0, 8, -25, 0, 0]
+CAPPED[9:, DEWPOINT] -= 10
+
+
 def _cells(levels, *, knots, missing):
     scaled = levels * [1, 1, 1, 1, 1, KNOTS_PER_M_S if knots else 1]
     return [[missing if np.isnan(x) else f"{x:.2f}" for x in row] for row in scaled]

@@ -2,10 +2,22 @@
 
 import pytest
 
+import hailodds
 from hailodds.models.registry import local_model
 from hailodds.soundings.api import forecast_sounding_file
 from hailodds.soundings.schemas import SoundingOptions
-from tests.soundings.samples import DEWPOINT, LIMITS, SPEED, bufkit, forecast, forecasts, profile
+from tests.cases import SOUNDING_FILE
+from tests.soundings.samples import (
+    CAPPED,
+    DEWPOINT,
+    LIMITS,
+    SPEED,
+    bufkit,
+    forecast,
+    forecasts,
+    profile,
+    telling,
+)
 
 DRY, GALE = profile(), profile()
 DRY[:, DEWPOINT] -= 30
@@ -44,3 +56,22 @@ def test_a_table_says_what_the_records_say():
         assert row["expected_size_mm"] == record["expected_size_mm"]
         assert row["prior_coin"] == record.get("priors", {}).get("coin")
         assert row["ship"] == (record["indices"] or {}).get("ship")
+
+
+def test_a_strong_cap_is_said_with_its_number():
+    found = forecast(CAPPED, explain=True)
+    cin = found["indices"]["cin_j_kg"]
+    assert f"strongly capped: CIN is {cin:.0f} J/kg" in telling(found)[0]
+
+
+def test_an_elevated_parcel_is_said_with_its_height():
+    levels = profile()
+    levels[:4, 2:4] = 12, 8  # a cold layer, under the level at 1 km
+    assert any("elevated: it starts 1000 m" in each for each in telling(forecast(levels)))
+
+
+def test_the_top_of_a_mixed_layer_is_not_elevated():
+    reply = hailodds.predict_sounding(
+        SOUNDING_FILE, surface={"temperature_c": 30, "dewpoint_c": 20}
+    )
+    assert not telling(reply["forecasts"][0])

@@ -7,19 +7,27 @@ import hailodds
 from hailodds.errors import InputError
 from tests.soundings.samples import (
     DIRECTION,
+    WRITERS,
     as_json,
     changed,
     forecast,
     forecasts,
+    igra,
     profile,
     spc,
     telling,
+    vaisala,
+    wyoming_csv,
     wyoming_text,
 )
 
 VEERING = changed(slice(None), DIRECTION, np.minimum(150 + 8 * np.arange(73), 270))
 BACKING = changed(slice(None), DIRECTION, (180 - VEERING[:, DIRECTION]) % 360)
 FIGURES = ("predictors", "probabilities", "expected_size_mm", "p_significant")
+
+
+def dated_table(levels):
+    return wyoming_csv(levels).replace("time,", "date,").replace(" 23:00:00", "")
 
 
 def test_a_sounding_and_its_mirror_image_get_the_same_forecast():
@@ -34,6 +42,28 @@ def test_a_sounding_and_its_mirror_image_get_the_same_forecast():
     assert south["surface"]["wind_direction_deg"] == 30
     directions = [each["indices"]["storm_direction_deg"] for each in (north, south)]
     assert sum(directions) % 360 == pytest.approx(180, abs=0.11)
+
+
+def test_southern_winds_without_a_latitude_are_doubted():
+    (doubt,) = telling(forecast(BACKING))
+    assert "southern hemisphere" in doubt
+    assert "the option latitude" in doubt
+    for settled in (
+        forecast(VEERING),
+        forecast(profile()),
+        forecast(as_json(BACKING), latitude=35),
+    ):
+        assert not telling(settled)
+
+
+@pytest.mark.parametrize("write", [*WRITERS, igra, vaisala, dated_table])
+def test_each_formats_place_and_month_reach_the_default_model(write):
+    found = forecast(write(VEERING))
+    place = {"latitude": 35.25, "longitude": -97.5}
+    cases = [found["predictors"] | more for more in (place | {"time": "1999-05-03"}, place, {})]
+    may, undated, nowhere = (each["p_severe_hail"] for each in hailodds.predict(cases)["forecasts"])
+    assert found["p_severe_hail"] == pytest.approx(may, abs=1e-6)
+    assert min(abs(may - undated), abs(may - nowhere)) > 1e-3
 
 
 def test_options_supply_what_a_file_lacks():

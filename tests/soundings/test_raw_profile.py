@@ -17,6 +17,7 @@ from hailodds.soundings.predictors import Environment, analyse
 from hailodds.soundings.profile import Profile
 from hailodds.soundings.readers import read_file
 from tests.cases import CNN_BUNDLE, SOUNDING_FILE
+from tests.soundings.samples import profile, spc
 
 CHANNELS = ["profile_temperature", "profile_wind_along"]
 
@@ -69,6 +70,13 @@ def test_every_interface_gives_a_cnn_its_profile():
         assert client.post("/predict/sounding", **request).json()["forecasts"] == [expected]
         assert client.post("/predict/sounding/diagram", **request).content.startswith(b"\x89PNG")
         assert client.get("/models/cnn").json()["takes_soundings"]
+
+
+def test_stable_air_gets_no_figure_from_a_model_without_cape(tmp_path):
+    (tmp_path / "dry.txt").write_text(spc(profile() - [0, 0, 0, 30, 0, 0]))
+    (found,) = hailodds.predict_sounding(tmp_path / "dry.txt", model=CNN_BUNDLE)["forecasts"]
+    assert found["status"] == "stable"
+    assert found["expected_size_mm"] is found["probabilities"] is None
 
 
 def test_channels_are_explained_whole():

@@ -10,13 +10,11 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from pydantic import Field
 from pydantic.fields import FieldInfo
 
 from hailodds.errors import InputError
 from hailodds.options import Options, description_of, is_collection, is_switch
 from hailodds.render.terminal import printable
-from hailodds.units import Display
 
 Command = Callable[..., None]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an output that exists.")]
@@ -117,10 +115,4 @@ def _pairs(flags: Mapping[str, list[str] | bool | None]) -> Iterator[tuple[str, 
         for name, given in flags.items()
         if given is not None
         for text in (given if isinstance(given, list) else [given])
-    )
-
-
-class DisplayFlag(Options):
-    display: Display = Field(
-        "metric", description="Show mm and m/s, or inches and knots. Files and JSON stay metric."
     )

@@ -1,33 +1,23 @@
 """Forecasts as lines that a forecaster can read."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain, groupby
 
+from hailodds.errors import count_of
+from hailodds.forecasting.peaks import Record, daily_peaks, series_in
 from hailodds.forecasting.schemas import Provenance
 from hailodds.models.explain import Analog
+from hailodds.render.numbers import percent, percents
+from hailodds.soundings.predictors import PROFILE_COLUMNS
 from hailodds.units import INCH_MM, KNOT_M_S
 
+_FEW_TIMES = 3
 _INDEX_UNITS = {"_j_kg": "J/kg", "_m_s": "m/s", "_deg": "deg", "_m": "m"}
 
 
-def _percent(share: float) -> str:
-    """Rounding must not turn a small chance into none, or a large one into certainty."""
-    if 0 < share <= 0.005:
-        return "<1 %"
-    return ">99 %" if 0.995 <= share < 1 else f"{share * 100:.0f} %"
-
-
 def _shares(shares: Mapping[str, float]) -> str:
-    texts = {name: _percent(share) for name, share in shares.items()}
-    if abs(sum(shares.values()) - 1) < 1e-6:
-        # So that they add to 100, the shares that came nearest to rounding the other way do.
-        errors = {name: round(share * 100) - share * 100 for name, share in shares.items()}
-        excess = round(sum(errors.values()))
-        for name in sorted(errors, key=errors.__getitem__, reverse=excess > 0)[: abs(excess)]:
-            whole = round(shares[name] * 100) - (1 if excess > 0 else -1)
-            texts[name] = f"{whole} %" if whole else "<1 %"
-    return ", ".join(f"{name.replace('_', ' ')} {text}" for name, text in texts.items())
+    return ", ".join(f"{name.replace('_', ' ')} {text}" for name, text in percents(shares).items())
 
 
 def provenance_lines(provenance: Provenance, *, local: bool = False) -> list[str]:
@@ -35,51 +25,90 @@ def provenance_lines(provenance: Provenance, *, local: bool = False) -> list[str
     priors = (
         f"each case's own ({source})" if local else f"{_shares(provenance['priors'])} ({source})"
     )
+    stated = provenance.get("occurrence")
     return [
         f"Model: {provenance['model']}",
         *([f"Priors: {priors}"] if provenance["priors"] else []),
-        f"Conditional on: {provenance['conditional_on']}",
+        *(["Severe hail: {event}, given {conditional_on}".format_map(stated)] if stated else []),
+        f"{'Sizes conditional' if stated else 'Conditional'} on: {provenance['conditional_on']}",
     ]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Lines:
     """Words the forecasts of one reply, in millimetres and m/s or in inches and knots."""
 
     provenance: Provenance
     us_units: bool = False
+    _said_stable: bool = False
 
-    def of(self, forecast: Mapping[str, Any], label: str) -> Iterator[str]:
+    def of_all(self, labelled: Iterable[tuple[str, Record]]) -> Iterator[str]:
+        """A run of stable cases takes one line. Only the first run says what that means."""
+        for stable, alike in groupby(labelled, lambda pair: pair[1]["status"] == "stable"):
+            if not stable:
+                yield from (line for label, each in alike for line in self.of(each, label))
+                continue
+            labels, cases = zip(*alike, strict=True)
+            span = f" to {labels[-1]} ({len(labels)} cases)" * (len(labels) > 1)
+            meaning = ": under 100 J/kg of CAPE, the air supports no storm"
+            yield f"{labels[0]}{span}: stable{meaning * (not self._said_stable)}"
+            self._said_stable = True
+            soundings = (each for each in cases if "notes" in each)  # which may be damaged
+            yield from dict.fromkeys(chain(*map(_warnings, soundings)))
+
+    def of_peaks(self, forecasts: Sequence[Record], prefix: str = "") -> list[str]:
+        """Each day's peak. Nothing, unless the forecasts are a series that this shortens."""
+        named, labelled = series_in(forecasts), []
+        for name, series in named.items():
+            for start, count, peak in daily_peaks(series):
+                label = f"{prefix}{name} day from {start[:10]} 12 UTC ({count_of(count, 'time')})"
+                label += f", peak at {peak['time'][11:16]} UTC" * (peak["status"] == "ok")
+                brief = {} if "analogs" in peak else {"priors": None, "predictors": None}
+                labelled.append((label.strip(), {**peak, **brief}))
+        is_long = all(each["time"] for each in forecasts) and len(labelled) < len(forecasts)
+        if not (is_long and max(map(len, named.values())) > _FEW_TIMES):
+            return []
+        lost = sum(each["status"] not in ("ok", "stable") for each in forecasts)
+        but = f", of which {lost} could not be made" * (lost > 0)
+        return [*self.of_all(labelled), f"--series lists all {len(forecasts)} forecasts{but}."]
+
+    def of(self, forecast: Record, label: str) -> Iterator[str]:
         """Such as "DDC: 24 mm (19–38); coin 80 %, golf ball 15 %, baseball 5 %", then the rest."""
-        yield f"{label}: {'; '.join(self._chances_and_sizes(forecast)) or 'no forecast'}"
+        figures = "; ".join(self._chances_and_sizes(forecast))
+        if figures and (stated := self.provenance.get("occurrence")):
+            chance = f"{percent(forecast['p_severe_hail'])}, given {stated['conditional_on']}"
+            figures = f"severe hail {chance}; if severe hail falls, {figures}"
+        yield f"{label}: {figures or 'no forecast'}"
         if forecast.get("priors"):
             yield f"  priors: {_shares(forecast['priors'])}"
+        values = {
+            n: v for n, v in (forecast.get("predictors") or {}).items() if n not in PROFILE_COLUMNS
+        }
         if forecast.get("contributions_mm"):
             yield from self._contributions(forecast)
-        elif forecast.get("predictors"):
-            yield f"  predictors: {self._listed(forecast['predictors'])}"
+        elif values:
+            yield f"  predictors: {self._listed(values)}"
         if indices := forecast.get("indices"):
             yield f"  indices: {', '.join(map(self._index, indices.items()))}"
         if forecast.get("analogs"):
             yield "  nearest training cases:"
             yield from map(self._analog, forecast["analogs"])
-        routine = forecast.get("notes", ())
-        yield from (f"  warning: {text}" for text in forecast["warnings"] if text not in routine)
+        yield from _warnings(forecast)
 
-    def _chances_and_sizes(self, forecast: Mapping[str, Any]) -> list[str]:
+    def _chances_and_sizes(self, forecast: Record) -> list[str]:
         parts = [_shares(forecast["probabilities"])] if forecast["probabilities"] else []
         if forecast.get("p_significant") is None:
             return parts
         low, high = (self._number(forecast[name]) for name in ("size_low_mm", "size_high_mm"))
         parts.insert(0, f"{self._size(forecast['expected_size_mm'])} ({low}–{high})")
-        parts.append(f"2 in or more {_percent(forecast['p_significant'])}")
+        parts.append(f"2 in or more {percent(forecast['p_significant'])}")
         asked = zip(self.provenance.get("exceed_mm", ()), forecast.get("p_exceed", ()), strict=True)
         for size_mm, chance in asked:
             size = f"{size_mm / INCH_MM:.3g} in" if self.us_units else f"{size_mm:g} mm"
-            parts.append(f"{size} or more {_percent(chance)}")
+            parts.append(f"{size} or more {percent(chance)}")
         return parts
 
-    def _contributions(self, forecast: Mapping[str, Any]) -> Iterator[str]:
+    def _contributions(self, forecast: Record) -> Iterator[str]:
         contributions_mm, values = forecast["contributions_mm"], forecast.get("predictors", {})
         yield f"  {self._size(forecast['baseline_size_mm'], 1):>9}  the training cases' mean"
         for name in sorted(contributions_mm, key=lambda name: -abs(contributions_mm[name])):
@@ -119,8 +148,6 @@ class Lines:
         return f"{value:z.{0 if abs(value) >= 100 else 1}f} {unit}".strip()
 
 
-def stable_line(labels: Sequence[str], *, first: bool) -> str:
-    """One line for a run of stable cases. Only the first run says what that means."""
-    cases = labels[0] if len(labels) == 1 else f"{labels[0]} to {labels[-1]} ({len(labels)} cases)"
-    meaning = ": under 100 J/kg of CAPE, the air supports no storm" if first else ""
-    return f"{cases}: stable{meaning}"
+def _warnings(forecast: Record) -> Iterator[str]:
+    routine = forecast.get("notes", ())
+    return (f"  warning: {text}" for text in forecast["warnings"] if text not in routine)

@@ -12,7 +12,7 @@ from typer import Argument, Option, echo
 from hailodds.cli.flags import AsJson, Overwrite, with_options
 from hailodds.cli.forecast_lines import Lines, provenance_lines
 from hailodds.errors import InputError, require_extra
-from hailodds.grids.schemas import GridOptions
+from hailodds.grids.schemas import ColumnForecast, GridOptions
 from hailodds.limits import local_limits
 from hailodds.models.registry import local_model
 from hailodds.render.terminal import printable, progress
@@ -68,14 +68,16 @@ def grid(
                 tally = save_outputs(job, paths, overwrite=overwrite, progress=sinks)
             made = [str(tally)] * (tally.columns > 0) + [f"Wrote {path}" for path in paths]
         has_table = any(path.suffix.lower() in SUFFIXES for path in paths)
-        lines = made if json else [*_forecast_lines(job, listed=not has_table), *made]
+        every_time = options.series and not paths
+        said = _forecast_lines(job, listed=not has_table, every_time=every_time)
+        lines = made if json else [*said, *made]
         if lines:
             echo("\n".join(map(printable, lines)), err=json)
         if json:
             echo(msgspec.json.encode(reply_of(job)))
 
 
-def _forecast_lines(job: "GridJob", *, listed: bool) -> Iterator[str]:
+def _forecast_lines(job: "GridJob", *, listed: bool, every_time: bool) -> Iterator[str]:
     provenance, forecasts = job.provenance, job.forecasts() if listed else []
     if job.grid.made_up:
         yield "This grid is made up: it is no real weather."
@@ -83,9 +85,11 @@ def _forecast_lines(job: "GridJob", *, listed: bool) -> Iterator[str]:
     yield from (f"Note: {note}" for note in job.notes + (job.sites.notes() if job.sites else []))
     for each in forecasts[:1] if job.options.at else ():
         yield "Column: {latitude:.2f},{longitude:.2f}, {distance_km:g} km away".format_map(each)
-    for each in forecasts:
-        hour = each.get("peak_hour")
-        label = str(each["id"] or "Forecast") + (
-            "" if hour is None else f", peak at {hour:.3g} UTC"
-        )
-        yield from Lines(provenance, job.options.display == "us").of(each, label)
+    wording = Lines(provenance, job.options.display == "us")
+    peaks = [] if every_time else wording.of_peaks(forecasts)
+    yield from peaks or wording.of_all((_label(each), each) for each in forecasts)
+
+
+def _label(forecast: ColumnForecast) -> str:
+    hour = forecast.get("peak_hour")
+    return str(forecast["id"] or "Forecast") + ("" if hour is None else f", peak at {hour:.3g} UTC")

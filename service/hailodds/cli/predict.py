@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, BinaryIO, TypeVar
 
@@ -13,13 +13,12 @@ from typer import Argument, Exit, Option, echo
 from hailodds.cli.flags import (
     BAD_INPUT,
     AsJson,
-    DisplayFlag,
     Overwrite,
     print_error,
     reporting_errors,
     with_options,
 )
-from hailodds.cli.forecast_lines import Lines, provenance_lines, stable_line
+from hailodds.cli.forecast_lines import Lines, provenance_lines
 from hailodds.errors import InputError, count_of, listing, require_extra
 from hailodds.forecasting.api import Answer, forecast_json, forecast_table, json_pieces
 from hailodds.forecasting.forecasts import Forecaster
@@ -42,13 +41,13 @@ OptionsT = TypeVar("OptionsT", bound=ForecastOptions)
 Batch = TypeVar("Batch")
 
 
-class PredictFlags(DisplayFlag, SoundingOptions, PredictTableOptions):
+class PredictFlags(SoundingDiagramOptions, PredictTableOptions):
     """The command takes tables and soundings alike."""
 
     def only(self, options: type[OptionsT], file_kind: str) -> OptionsT:
         """The options for one kind of file. A flag that it would ignore is refused."""
         given = self.model_dump(exclude_unset=True)
-        for name in given.keys() - options.model_fields.keys() - {"display"}:
+        for name in given.keys() - options.model_fields.keys() - {"display", "series"}:
             raise InputError(f"does not apply to {file_kind}", name)
         return options.from_values({n: given[n] for n in given if n in options.model_fields})
 
@@ -80,7 +79,7 @@ def predict(
     elif json:
         _write_json(run, sys.stdout.buffer)
     else:
-        _print_lines(run)
+        _print_lines(run, every_time=options.series and diagram is None)
     if len(run.forecasters) < len(files):
         raise Exit(BAD_INPUT)
 
@@ -214,11 +213,11 @@ def _as_one_table(run: _Run) -> Iterator[Table]:
         rows += len(table)
 
 
-def _print_lines(run: _Run) -> None:
+def _print_lines(run: _Run, *, every_time: bool) -> None:
     batches = run.batches(lambda answer: answer.batches)
     _print([*run.provenance_lines(), ""])
     wording = Lines(run.forecasters[0].provenance(), us_units=run.options.display == "us")
-    rows, said_stable = dict.fromkeys(run.files, 0), False
+    rows = dict.fromkeys(run.files, 0)
     for file, batch in batches:
         prefix = f"{file.name}, " if len(run.files) > 1 else ""
         labelled = [
@@ -226,14 +225,9 @@ def _print_lines(run: _Run) -> None:
             for row, each in enumerate(batch.to_dicts(), rows[file] + 1)
         ]
         rows[file] += len(labelled)
-        lines = []
-        for stable, alike in groupby(labelled, lambda pair: pair[1]["status"] == "stable"):
-            if stable:
-                lines.append(stable_line([label for label, _ in alike], first=not said_stable))
-                said_stable = True
-            else:
-                lines += (line for label, each in alike for line in wording.of(each, label))
-        _print(lines)
+        is_timed = "station" in batch and not every_time  # soundings, and not cases
+        peaks = wording.of_peaks([each for _, each in labelled], prefix) if is_timed else []
+        _print(peaks or list(wording.of_all(labelled)))
 
 
 def _print(lines: Sequence[str]) -> None:

@@ -36,8 +36,11 @@ from hailodds.forecasting.tables import (
 from hailodds.io.json import split_body
 from hailodds.io.read import from_frame, read_batches
 from hailodds.io.table import Table
+from hailodds.io.table_times import day_columns
 from hailodds.limits import Limits
 from hailodds.models.registry import FindModel, local_model
+
+_ROWS_SAMPLED = 100  # of a frame, to find its dates without converting every column
 
 
 class Answer(NamedTuple):
@@ -133,7 +136,8 @@ def forecast_table(
 
 
 def _forecast_frame(frame: Any, forecaster: Forecaster, options: PredictOptions) -> Any:
-    table = from_frame(frame, ["id", *forecaster.model.predictor_names, *PLACE_HEADINGS])
+    dates = day_columns(from_frame(frame.head(_ROWS_SAMPLED)))
+    table = from_frame(frame, ["id", *forecaster.model.predictor_names, *PLACE_HEADINGS, *dates])
     cases = cases_in(table, forecaster, options)
     with table.located():
         added = added_columns(forecaster.forecast(cases), table.headings)

@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from hailodds.arrays import Floats, Integers, without_sentinels
+from hailodds.arrays import Flags, Floats, Integers, without_sentinels
 from hailodds.forecasting.inputs import Cases, number_struct, with_nulls
 from hailodds.forecasting.schemas import ForecastOptions, PredictOptions, Provenance
 from hailodds.limits import Limits
@@ -21,7 +21,7 @@ from hailodds.models.explain import explainer_of
 from hailodds.models.manifest import ESCAPED_IN_JSON
 from hailodds.models.model import Model, Outputs
 from hailodds.models.priors import Places
-from hailodds.models.screening import STATUS_NAMES, Findings
+from hailodds.models.screening import STABLE, STATUS_NAMES, Findings
 from hailodds.models.sizes import exceedance_name
 
 _WATCHED_CASES = 250  # of a batch, for the measure of drift
@@ -144,6 +144,12 @@ def _nothing_to_report(count: int) -> tuple[Texts, Texts]:
     return Texts(zeros, [[]]), Texts(zeros, ["ok"])
 
 
+def _warned(outputs: Outputs, cases: Flags, warning: str) -> Outputs:
+    findings = outputs.findings or Findings.none(len(cases))
+    findings.warn(cases & ~findings.unanswered, warning)
+    return outputs._replace(findings=findings)
+
+
 @dataclass
 class Tally:
     """What one request has had forecast, for its limits and for the service's metrics."""
@@ -200,10 +206,12 @@ class Forecaster:
         )
         if cases.places and isinstance(options, PredictOptions):  # a sounding has been mirrored
             outputs = self._doubting_helicity(values, cases.places, outputs)
+        if cases.warning:
+            outputs = _warned(outputs, np.ones(len(values), dtype=bool), cases.warning)
         forecasts = self._named(cases, outputs)
         if options.explain:
             forecasts |= self._explanations(values, outputs)
-        refused = sum(map(len, cases.refusals.values())) if cases.refusals else 0
+        refused = sum(len(rows) for why, rows in cases.refusals.items() if why != STABLE)
         self.tally.add(values, outputs.findings, refused)
         return forecasts
 
@@ -211,11 +219,7 @@ class Forecaster:
         if _HELICITY not in (names := self.model.predictor_names):
             return outputs
         doubted = (places.latitude < 0) & (values[:, names.index(_HELICITY)] < 0)
-        if not doubted.any():
-            return outputs
-        findings = outputs.findings or Findings.none(len(values))
-        findings.warn(doubted & ~findings.unanswered, _UNMIRRORED)
-        return outputs._replace(findings=findings)
+        return _warned(outputs, doubted, _UNMIRRORED) if doubted.any() else outputs
 
     def _named(self, cases: Cases, outputs: Outputs) -> Forecasts:
         model, (numbers, findings, local_shares) = self.model, outputs

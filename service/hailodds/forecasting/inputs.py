@@ -22,7 +22,7 @@ from hailodds.limits import Limits
 from hailodds.models.model import Model
 from hailodds.models.priors import Places
 from hailodds.models.screening import Refusal
-from hailodds.times import TIME_ADVICE, iso_text, utc_time
+from hailodds.times import ANY_ORDER, TIME_ADVICE, Orders, iso_text, narrowed, split_time, utc_time
 
 PLACE_FIELDS = ("latitude", "longitude", "time")
 BATCH_CASES = 20_000
@@ -39,6 +39,7 @@ class Cases(NamedTuple):
     echoed: Mapping[str, Sequence[Any]] = {}  # those of `PLACE_FIELDS` that the reply repeats
     start: int = 0  # the first one's index in the request
     refusals: Mapping[Refusal, list[int]] = {}  # the cases to leave unanswered, under each reason
+    warning: str = ""  # for each case that is answered
 
     def batches(self) -> Iterator["Cases"]:
         if len(self.ids) <= BATCH_CASES:
@@ -113,10 +114,7 @@ def _cases_from_columns(columns: Mapping[str, Any], model: Model) -> Cases:
         degrees[name] = _checked_numbers(own[name], name)
         if name in echoed:
             echoed[name] = with_nulls(check_degrees(degrees[name], name))
-    times = [
-        _checked_time(value, index)
-        for index, value in enumerate(echoed.get("time", [None] * count))
-    ]
+    times = _checked_times(echoed.get("time", [None] * count))
     if "time" in echoed:
         echoed["time"] = list(map(iso_text, times))
     months = np.array([time and time.month for time in times], dtype=np.float64)
@@ -286,9 +284,16 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _checked_time(value: Any, index: int) -> datetime | None:
+def _checked_times(column: Sequence[Any]) -> list[datetime | None]:
+    """As in a table, one date such as 13/02/2024 settles the order of day and month for all."""
+    year_last = dict.fromkeys(n for n in column if isinstance(n, str) and not n[:4].isdecimal())
+    orders = narrowed(ANY_ORDER, (split_time(text)[0] for text in year_last))
+    return [_checked_time(value, index, orders) for index, value in enumerate(column)]
+
+
+def _checked_time(value: Any, index: int, orders: Orders) -> datetime | None:
     if _is_missing(value) or str(value) == "NaT":
         return None
-    if isinstance(value, str | date | np.datetime64) and (time := utc_time(str(value))):
+    if isinstance(value, str | date | np.datetime64) and (time := utc_time(str(value), orders)):
         return time
     raise InputError([Problem(f"{quote(value)} {TIME_ADVICE}", "time", index)])

@@ -10,6 +10,7 @@ from hailodds.models.explain import Analog
 from hailodds.models.screening import StatusName
 from hailodds.models.sizes import ForecastFigures
 from hailodds.options import MISSING_DESCRIPTION, Missing, Name, Options, distinct
+from hailodds.units import Display
 
 CaseId = str | int | None
 Latitude = Annotated[float | None, Field(description="Degrees north.")]
@@ -36,6 +37,17 @@ class ForecastOptions(Options):
         False,
         description="Add each predictor's contribution to the expected size, the ten nearest "
         "training cases and, for a sounding, the familiar indices.",
+    )
+
+
+class DisplayOptions(Options):
+    display: Display = Field(
+        "metric", description="Show mm and m/s, or inches and knots. Files and JSON stay metric."
+    )
+    series: bool = Field(
+        False,
+        description="Show every time of a sounding file, or at a grid's `at` or `sites`: the "
+        "picture is a time series. With none, the command prints more than each day's peak.",
     )
 
 

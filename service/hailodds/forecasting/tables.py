@@ -15,29 +15,27 @@ from hailodds.forecasting.forecasts import Forecaster, Forecasts
 from hailodds.forecasting.inputs import Cases, category_indices, check_degrees, with_nulls
 from hailodds.forecasting.schemas import PredictOptions
 from hailodds.io.table import Table, Times
-from hailodds.io.table_times import COMPLETING_HEADINGS, read_times
+from hailodds.io.table_times import COMPLETING_HEADINGS, day_columns, read_times
 from hailodds.models.model import Model
 from hailodds.models.priors import Places
 from hailodds.units import is_percent
 
-_HEADINGS = {
-    "latitude": ("latitude", "lat"),
-    "longitude": ("longitude", "lon"),
-    "time": ("time", "valid_time", "date"),
-}
-PLACE_HEADINGS = tuple(chain(*_HEADINGS.values(), COMPLETING_HEADINGS))
+_HEADINGS = {"latitude": ("latitude", "lat"), "longitude": ("longitude", "lon")}
+_TIME_HEADINGS = ("time", "valid_time", "time_utc")
+PLACE_HEADINGS = (*chain(*_HEADINGS.values()), *_TIME_HEADINGS, "date", *COMPLETING_HEADINGS)
 
 
 def cases_in(table: Table, forecaster: Forecaster, options: PredictOptions) -> Cases:
     """Only what the model needs, which is enough where the reply repeats the table."""
-    values = table_values(table, forecaster.model, options.units)
+    cases = Cases(range(len(table)), table_values(table, forecaster.model, options.units))
+    is_used = forecaster.model.uses_places(forecaster.priors)
     try:
-        places = places_in(table, options.missing)
-    except InputError:
-        if forecaster.model.uses_places(forecaster.priors):
+        cases = cases._replace(places=_positions_in(table, options.missing))
+        return cases._replace(places=_dated(cases.places, table)) if is_used else cases
+    except InputError as error:
+        if forecaster.priors.needs_places or (is_used and cases.places is None):
             raise
-        places = None  # they would only have served for warnings
-    return Cases(range(len(table)), values, places)
+        return cases._replace(warning=f"the month was not used: {error.problems[0]}" * is_used)
 
 
 def labelled_cases_in(table: Table, forecaster: Forecaster, options: PredictOptions) -> Cases:
@@ -77,18 +75,23 @@ def table_values(table: Table, model: Model, units: Mapping[str, str] | None) ->
 
 
 def places_in(table: Table, missing: list[float] | None) -> Places | None:
+    return _dated(_positions_in(table, missing), table)
+
+
+def _positions_in(table: Table, missing: list[float] | None) -> Places | None:
     headings, unknown = _headings_in(table), np.full(len(table), np.nan)
     if "latitude" not in headings:
         return None
-    latitude = _degrees(table, headings["latitude"], "latitude", missing)
-    if "longitude" not in headings:
-        return Places(latitude, unknown, unknown)
-    longitude = _degrees(table, headings["longitude"], "longitude", missing)
-    if "time" not in headings:
-        return Places(latitude, longitude, unknown)
-    times = _times(table, headings["time"])
+    degrees = {field: _degrees(table, name, field, missing) for field, name in headings.items()}
+    return Places(degrees["latitude"], degrees.get("longitude", unknown), unknown)
+
+
+def _dated(places: Places | None, table: Table) -> Places | None:
+    """The month is of no use without a position."""
+    if not places or np.isnan(places.longitude).all() or (times := _times(table)) is None:
+        return places
     months = times.astype("datetime64[M]").astype(np.int64) % 12 + 1
-    return Places(latitude, longitude, np.where(np.isnat(times), np.nan, months))
+    return places._replace(month=np.where(np.isnat(times), np.nan, months))
 
 
 def _echoed_places(
@@ -97,15 +100,13 @@ def _echoed_places(
     """For the reply. A column that only shares its name with a place is left out."""
     echoed: dict[str, list[Any]] = {}
     for field, heading in _headings_in(table).items():
-        if field in predictors:
-            continue
         with suppress(InputError):
-            if field == "time":
-                texts = np.datetime_as_string(_times(table, heading), timezone="UTC").tolist()
-                echoed[field] = [None if text == "NaT" else text for text in texts]
-            else:
-                echoed[field] = with_nulls(_degrees(table, heading, field, missing))
-    return echoed
+            echoed[field] = with_nulls(_degrees(table, heading, field, missing))
+    with suppress(InputError):
+        if (times := _times(table)) is not None:
+            texts = np.datetime_as_string(times, timezone="UTC").tolist()
+            echoed["time"] = [None if text == "NaT" else text for text in texts]
+    return {field: cells for field, cells in echoed.items() if field not in predictors}
 
 
 def _headings_in(table: Table) -> dict[str, str]:
@@ -119,9 +120,10 @@ def _degrees(table: Table, heading: str, field: str, missing: list[float] | None
         return check_degrees(degrees, field)
 
 
-def _times(table: Table, heading: str) -> Times:
-    time = None if heading == "date" else heading
-    return read_times(table, time=time, date="date" if table.has("date") else None).utc
+def _times(table: Table) -> Times | None:
+    time = next(filter(table.has, _TIME_HEADINGS), None)
+    date = "date" if table.has("date") else next(reversed(day_columns(table)), None)
+    return read_times(table, time=time, date=date).utc if time or date else None
 
 
 def as_table(cases: Cases, model: Model) -> Table:

@@ -19,6 +19,7 @@ import xarray as xr
 from hailodds.arrays import Floats
 from hailodds.errors import InputError, Problem, listing, quote
 from hailodds.forecasting.forecasts import Forecaster
+from hailodds.forecasting.peaks import danger_field, day_of
 from hailodds.forecasting.schemas import ForecastOptions
 from hailodds.grids import outlooks
 from hailodds.grids.blocks import Sink, computed, over_columns
@@ -135,7 +136,7 @@ class GridJob:
         self.fields = [DAY_FIELD, *self.fields] if self._makes_days else self.fields
         self.names = [field.name for field in self.fields]
         self.field = self._field_named(options.field)
-        self.danger = OCCURRENCE if OCCURRENCE in self.names else self._field_named(None).name
+        self.danger = danger_field(self.names, self.provenance["classes"])
         self.region = Extent.of(*options.region) if options.region else None
         self._uncut = self._one_member(self._one_time(grid))
         self.grid = within(self._uncut, self.region) if self.region else self._uncut
@@ -183,9 +184,7 @@ class GridJob:
 
     def _field_named(self, name: str | None) -> Field:
         """By default the expected size, or else the chance of the last class."""
-        last = self.provenance["classes"][-1:]
-        usual = ["expected_size_mm", *(f"p_{each}" for each in last), STATUS]
-        name = name or next(each for each in usual if each in self.names)
+        name = name or danger_field(set(self.names) - {OCCURRENCE}, self.provenance["classes"])
         if name not in self.names:
             raise InputError(f"there is no {quote(name)}; {suggestion(name, self.names)}", "field")
         return self.fields[self.names.index(name)]
@@ -194,7 +193,7 @@ class GridJob:
         time = self.options.time
         if time is None or self._makes_days:
             return grid
-        return grid.at_time(time if self.daily is None else outlooks.day_of(time, self.daily))
+        return grid.at_time(time if self.daily is None else day_of(time, self.daily))
 
     def _one_member(self, grid: Grid) -> Grid:
         number, made = self.options.members, self.attributes.get("members")
@@ -231,7 +230,7 @@ class GridJob:
         days = outlooks.days_of(self._uncut, self.daily)
         if self.options.time is None:
             return days
-        start = outlooks.day_of(self.options.time, self.daily)
+        start = day_of(self.options.time, self.daily)
         if not (asked := [day for day in days if day.time == start]):
             known = listing(day.time for day in days)
             raise InputError(f"is in no day of the run; they start at {known}", "time")

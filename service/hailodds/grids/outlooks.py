@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from hailodds.errors import InputError
+from hailodds.forecasting.peaks import danger, day_of, instant
 from hailodds.grids.chunks import Singles
 from hailodds.grids.coordinates import MEMBER_NAMES
 from hailodds.grids.grid import Grid
@@ -18,7 +19,6 @@ from hailodds.models.screening import Status
 
 DAY_H = 24
 _HOUR = np.timedelta64(1, "h")
-_STATUS_RANK = -1e5  # far below any field, and far apart beside any CAPE
 
 Fields = dict[str, Singles]  # by name, each with a value for every column
 Index = Mapping[Hashable, int]  # a place along some of a grid's extra dimensions
@@ -83,23 +83,14 @@ def times_of(grid: Grid) -> list[Period]:
     return sorted(periods, key=lambda period: period.time or "")
 
 
-def _instant(time: str | None) -> np.datetime64:
-    return np.datetime64(str(time).removesuffix("Z"), "s")
-
-
-def day_of(time: str | None, hour: int) -> str:
-    """The start of the day that holds `time`. A day has its first instant, and not its last."""
-    return f"{(_instant(time) - hour * _HOUR).astype('M8[D]')}T{hour:02}:00:00Z"
-
-
 def days_of(grid: Grid, hour: int) -> list[Period]:
     if VALID_TIME not in grid.frame.coords or grid.frame[VALID_TIME].dtype.kind != "M":
         raise InputError("the grid has no valid time in the ordinary calendar", "daily")
     times = [each for each in times_of(grid) if each.chosen]
-    gaps_h = np.diff([_instant(each.time) for each in times]) / _HOUR if times[1:] else np.ones(1)
+    gaps_h = np.diff([instant(each.time) for each in times]) / _HOUR if times[1:] else np.ones(1)
     days: list[Period] = []
     for start, within in groupby(times, lambda each: day_of(each.time, hour)):
-        steps = [(t.place, float((_instant(t.time) - _instant(start)) / _HOUR)) for t in within]
+        steps = [(t.place, float((instant(t.time) - instant(start)) / _HOUR)) for t in within]
         # Each time stands for the usual gap between them, which may widen later in a run.
         own_gaps_h = np.diff([hours for _, hours in steps])
         gap_h = float(np.median(own_gaps_h if len(own_gaps_h) > 1 else gaps_h))
@@ -112,7 +103,7 @@ def frame_of_days(grid: Grid, days: list[Period]) -> xr.Dataset:
     """The grid's coordinates, with the days in place of its times and members."""
     frame = grid.frame.drop_dims(grid.extra, errors="ignore")
     frame = frame.drop_vars([n for n, each in frame.coords.items() if each.dtype.kind in "mM"])
-    starts = np.array([_instant(day.time) for day in days], "M8[ns]")
+    starts = np.array([instant(day.time) for day in days], "M8[ns]")
     named = {**grid.frame[VALID_TIME].attrs, "long_name": "start of the day"}
     covered = {"long_name": "hours of the day that the run covers", "units": "h"}
     hours = np.array([day.hours_covered for day in days], np.float32)
@@ -125,19 +116,16 @@ def frame_of_days(grid: Grid, days: list[Period]) -> xr.Dataset:
 
 
 class Peak:
-    """Keeps, for each column, all fields of the step where `key` is largest; of equals, the first.
-
-    Where no step has that field, the best status wins, and then the most CAPE.
-    """
+    """Keeps, for each column, all fields of the first step of most `danger`, going by `key`."""
 
     def __init__(self, key: str) -> None:
         self._key = key
         self._best: Fields = {}
 
     def _rank(self, fields: Fields) -> Singles:
-        without = _STATUS_RANK * (1 + fields[STATUS]) + np.nan_to_num(fields["mucape"])
-        values = fields[self._key]
-        return without if self._key == STATUS else np.where(np.isnan(values), without, values)
+        values = np.nan if self._key == STATUS else fields[self._key]
+        rank: Singles = danger(values, fields[STATUS], fields["mucape"])
+        return rank
 
     def add(self, fields: Fields) -> None:
         if not self._best:

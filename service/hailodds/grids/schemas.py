@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from hailodds.forecasting.schemas import (
     BaseForecast,
+    DisplayOptions,
     ForecastOptions,
     Latitude,
     Longitude,
@@ -14,7 +15,6 @@ from hailodds.forecasting.schemas import (
 )
 from hailodds.options import Name
 from hailodds.times import checked_utc_time, iso_text
-from hailodds.units import Display
 
 
 def _on_earth(place: list[float]) -> list[float]:
@@ -31,7 +31,7 @@ def _a_box(box: list[float]) -> list[float]:
     return box
 
 
-class GridOptions(ForecastOptions):
+class GridOptions(DisplayOptions, ForecastOptions):
     explain: bool = Field(
         False,
         description="With `at`, add each predictor's contribution to the expected size, and the "
@@ -72,9 +72,6 @@ class GridOptions(ForecastOptions):
         None,
         description="Places to forecast: NAME,LAT,LON;NAME,LAT,LON, or a table of names, latitudes "
         "and longitudes, which is a file on the command line and CSV text over HTTP.",
-    )
-    display: Display = Field(
-        "metric", description="Show mm and m/s, or inches and knots. Files and JSON stay metric."
     )
 
 

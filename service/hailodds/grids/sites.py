@@ -27,9 +27,9 @@ from hailodds.io.table import Table, as_text
 from hailodds.limits import Limits
 from hailodds.models.graph import OCCURRENCE
 from hailodds.models.priors import Places
-from hailodds.models.screening import STABLE_BELOW_J_KG, STATUS_NAMES
+from hailodds.models.screening import STABLE, STATUS_NAMES
 from hailodds.models.sizes import SIZE_FIELDS, exceedance_name
-from hailodds.soundings.predictors import CAPPED_BELOW_J_KG
+from hailodds.soundings.predictors import cap_warnings
 
 OFF_GRID = "outside_grid"  # the status of such a site, in a table
 _HEADINGS = {
@@ -156,9 +156,8 @@ class SiteForecasts:
             for record, own in zip(answered, _forecast(answered, forecaster), strict=True):
                 record |= {key: own[key] for key in own.keys() & {"warnings", *_EXPLANATION}}
         for record, row in zip(records, rows, strict=True):
-            if record[STATUS] == "ok" and (row.get("mucin") or 0) < CAPPED_BELOW_J_KG:
-                capped = f"the air is strongly capped: CIN is {row['mucin']:.0f} J/kg"
-                record["warnings"] = [*record["warnings"], capped]
+            if record[STATUS] == "ok":
+                record["warnings"] = [*record["warnings"], *cap_warnings(row.get("mucin") or 0)]
         return records
 
     def _record(self, row: Mapping[str, Any], provenance: Provenance, *, named: bool) -> Any:
@@ -194,7 +193,7 @@ class SiteForecasts:
 
 def _warnings(row: Mapping[str, Any]) -> Iterator[str]:
     if row[STATUS] == "stable":
-        yield f"the column is stable, with under {STABLE_BELOW_J_KG:g} J/kg of CAPE"
+        yield STABLE.reason
     elif row[STATUS] != "ok":
         usual = Cause.HIGH_GROUND if row[STATUS] == "high_ground" else Cause.VALUES
         yield CAUSES[Cause(int(row.get(CAUSE) or usual))]

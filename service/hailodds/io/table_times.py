@@ -189,7 +189,8 @@ def day_columns(table: Table) -> list[str]:
     plain = {plain_heading(name): name for name in once}
 
     def rank(name: str) -> tuple[bool, ...]:
-        return name != "day", name != "date", *(word not in name for word in _TELLING_WORDS)
+        is_start = bool(re.search("init|run|issue", name))  # of a forecast, and not its valid time
+        return is_start, name != "day", name != "date", *(w not in name for w in _TELLING_WORDS)
 
     for name in sorted(plain, key=rank):
         if holds_dates(table, plain[name]):

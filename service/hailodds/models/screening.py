@@ -39,7 +39,7 @@ class Refusal(NamedTuple):
     reason: str
 
 
-_STABLE = Refusal(
+STABLE = Refusal(
     Status.STABLE, f"mucape is under {STABLE_BELOW_J_KG:g} J/kg: the air supports no storm"
 )
 
@@ -167,7 +167,7 @@ class Screen:
         missing = (absent & self._needed).any(axis=1)
         findings.statuses[rows[missing]] = Status.MISSING
         cape = unusual[:, self._is_cape]
-        findings.refuse(rows[(cape < STABLE_BELOW_J_KG).any(axis=1) & ~missing], _STABLE)
+        findings.refuse(rows[(cape < STABLE_BELOW_J_KG).any(axis=1) & ~missing], STABLE)
         findings.refuse(rows[np.isin(cape, _CAPE_SENTINELS).any(axis=1)], _NO_CAPE)
         counts = findings.outside_training
         for name, count in zip(self._reported_as, (below | above).sum(axis=0), strict=True):

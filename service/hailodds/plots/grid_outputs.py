@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 import polars as pl
 import xarray as xr
+from matplotlib.figure import Figure
 
 from hailodds.errors import InputError, listing
 from hailodds.grids.api import GridJob, files_in, open_grid
@@ -19,7 +20,7 @@ from hailodds.grids.outlooks import Fields, Member, Period, Receiver, members_of
 from hailodds.grids.output import Store, Tally, writing
 from hailodds.grids.schemas import GridOptions, GridReply
 from hailodds.grids.sites import local_sites, read_sites
-from hailodds.io.detect import SUFFIXES
+from hailodds.io.detect import SUFFIXES, ImageFormat
 from hailodds.io.files import check_writable, staged
 from hailodds.io.table import Table
 from hailodds.io.write import write_table
@@ -27,6 +28,8 @@ from hailodds.limits import local_limits
 from hailodds.models.registry import local_model
 from hailodds.plots.geojson import Contours
 from hailodds.plots.maps import MAPPED_FIELDS, Map
+from hailodds.plots.series import series_figure
+from hailodds.plots.style import figure_bytes
 
 FILES, PICTURES, GEOJSON = (".nc", ".nc4", ".zarr"), (".png", ".svg"), ".geojson"
 
@@ -46,9 +49,11 @@ def write_outputs(
     )
     if tables and job.sites is None:
         raise InputError("a table needs `sites` or `at`", "sites")
+    if job.options.series and job.sites is None:
+        raise InputError("needs `at` or `sites`", "series")
     if tables:
         job.check_rows("max_cases")
-    drawn = Map(job) if pictures else None
+    drawn = Map(job) if pictures and not job.options.series else None
     if drawn:
         drawn.check_panels()
     with ExitStack() as stack:
@@ -71,14 +76,19 @@ def write_outputs(
             writer.close()
     if tally.all_missing and job.options.at is None:
         raise InputError(f"no column can be forecast: {tally.why_none()}")
-    if drawn:
-        for path in pictures:
-            path.write_bytes(drawn.image("svg" if targets[path] == ".svg" else "png"))
+    for path in pictures:
+        format_: ImageFormat = "svg" if targets[path] == ".svg" else "png"
+        path.write_bytes(drawn.image(format_) if drawn else figure_bytes(_series(job), format_))
     for path in tables:
         frame = job.table()
         with path.open("wb") as file:
             write_table([Table(frame, frame.columns)], SUFFIXES[targets[path]], file)
     return tally
+
+
+def _series(job: GridJob) -> Figure:
+    place = "Made up: " * job.grid.made_up + listing(job.sampled().sites.names)
+    return series_figure(job.forecasts(), job.provenance, job.options.display, place)
 
 
 def _store(store: Store, period: Period, member: Member, fields: Fields) -> None:

@@ -1,7 +1,7 @@
 """A sounding, its winds and its hail forecast as one figure."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +12,16 @@ from metpy.plots import Hodograph, SkewT
 from metpy.units import units
 
 from hailodds.arrays import Floats
+from hailodds.errors import listing
 from hailodds.forecasting.forecasts import Forecaster
+from hailodds.forecasting.peaks import danger_of
 from hailodds.io.detect import ImageFormat
 from hailodds.limits import Limits
 from hailodds.models.registry import FindModel
 from hailodds.models.screening import STABLE_BELOW_J_KG
+from hailodds.plots.series import series_figure
 from hailodds.plots.style import COLOURS, FAINT, GUIDE, figure_bytes, plain
+from hailodds.render.numbers import percent, percents
 from hailodds.soundings.api import forecast_soundings, read_request
 from hailodds.soundings.levels import DRY_DEWPOINT_C
 from hailodds.soundings.predictors import PREDICTORS, Analysis, analyse, indices_of
@@ -212,7 +216,7 @@ _HEIGHTS = {
     "wet_bulb_zero_m": "Wet-bulb zero",
 }
 _MOST_CLASSES = 8
-_FOOT_CHARACTERS, _MOST_WARNING_LINES = 215, 2
+_FOOT_CHARACTERS, _WARNING_CHARACTERS, _MOST_WARNING_LINES = 215, 180, 2
 
 
 class Briefing(NamedTuple):
@@ -230,26 +234,31 @@ def briefing_figure(briefing: Briefing, display: Display) -> Figure:
     analysis, forecast, model = briefing.analysis, briefing.forecast, briefing.forecaster.model
     indices = indices_of(analysis.air)
     figure = Figure(figsize=_SIZE_IN, facecolor="white")
-    draw_skew_t(figure, (_LEFT, 0.175, 0.405, 0.685), analysis, indices)
-    draw_hodograph(figure, (0.545, 0.52, 0.2, 0.34), analysis, speed)
-    _list_values(figure.add_axes((0.82, 0.175, 0.165, 0.685)), analysis, indices, speed)
+    draw_skew_t(figure, (_LEFT, 0.175, 0.405, 0.665), analysis, indices)
+    draw_hodograph(figure, (0.545, 0.52, 0.2, 0.32), analysis, speed)
+    _list_values(figure.add_axes((0.82, 0.175, 0.165, 0.665)), analysis, indices, speed)
     _draw_forecast(figure.add_axes((0.545, 0.175, 0.25, 0.22)), briefing, size)
 
     figure.text(_LEFT, 0.955, _title(forecast), fontsize=17, weight="bold")
-    figure.text(_LEFT, 0.915, _headline(forecast, size), fontsize=13)
+    headline, given = _headline(forecast, size), f"Conditional on {model.manifest.conditional_on}"
+    if (stated := model.manifest.occurrence) and not analysis.stable:
+        chance = f"{percent(forecast['p_severe_hail'])}, given {plain(stated.conditional_on)}"
+        headline = f"Severe hail {chance}. If it falls: {headline[0].lower()}{headline[1:]}"
+        given = f"The chance is of {stated.event}. Sizes are {given[0].lower()}{given[1:]}"
+    figure.text(_LEFT, 0.918, headline, fontsize=13)
     if not analysis.stable:
-        given = plain(f"Conditional on {model.manifest.conditional_on}", 90)
-        figure.text(0.985, 0.915, given, fontsize=10, ha="right", color=GUIDE)
+        figure.text(_LEFT, 0.893, plain(given, _FOOT_CHARACTERS), fontsize=9, color=GUIDE)
     figure.text(
         0.985, 0.985, _caveats(briefing, speed), fontsize=10, ha="right", va="top", color=COLOURS[1]
     )
-    warnings = "; ".join(each for each in forecast["warnings"] if each not in forecast["notes"])
+    telling = (each for each in forecast["warnings"] if each not in forecast["notes"])
+    warnings = "; ".join(sorted(telling, key=len))  # so that a long one crowds out no other
     lines = textwrap.wrap(
-        warnings, _FOOT_CHARACTERS, max_lines=_MOST_WARNING_LINES, placeholder=" …"
+        warnings, _WARNING_CHARACTERS, max_lines=_MOST_WARNING_LINES, placeholder=" …"
     )
     for row, line in enumerate(lines):
         text = plain(f"{'' if row else 'Note: '}{line}", 2 * _FOOT_CHARACTERS)
-        figure.text(_LEFT, 0.05 - 0.019 * row, text, fontsize=8, color=COLOURS[1])
+        figure.text(_LEFT, 0.056 - 0.022 * row, text, fontsize=9.5, color=COLOURS[1])
     source = f"hailodds, model {model.name}. Priors: {briefing.forecaster.priors.source}"
     figure.text(_LEFT, 0.012, plain(source, _FOOT_CHARACTERS), fontsize=8, color=GUIDE)
     return figure
@@ -275,7 +284,7 @@ def _caveats(briefing: Briefing, speed: Scale) -> str:
             f"wind {at['wind_direction_deg']:.0f}° {speed.text(at['wind_speed_m_s'])}"
         )
     if briefing.chosen_from > 1:
-        most = "most CAPE" if briefing.analysis.stable else "largest hail"
+        most = "most CAPE" if briefing.analysis.stable else "most dangerous"
         lines.append(f"The {most} of {briefing.chosen_from:,} profiles")
     return "\n".join(lines)
 
@@ -288,12 +297,8 @@ def _headline(forecast: dict[str, Any], size: Scale) -> str:
     return (
         f"Largest hail {size.text(forecast['expected_size_mm'])} (80 % range "
         f"{size.number(forecast['size_low_mm'])} to {size.text(forecast['size_high_mm'])}); "
-        f"2 in or more: {_percent(round(100 * forecast['p_significant']))}"
+        f"2 in or more: {percent(forecast['p_significant'])}"
     )
-
-
-def _percent(whole: int) -> str:
-    return "under 1 %" if whole < 1 else "over 99 %" if whole > 99 else f"{whole} %"
 
 
 def _class_name(name: str) -> str:
@@ -357,7 +362,7 @@ def _draw_sizes(axes: Axes, briefing: Briefing, size: Scale) -> None:
     axes.fill_between(sizes, chances, color=COLOURS[0], alpha=0.15, lw=0)
     axes.plot(sizes, chances, color=COLOURS[0], lw=2)
     axes.set(xlim=(0, sizes[-1]), xlabel=f"Largest hail ({size.name})")
-    axes.set_title("Chance of this size or more", loc="left", fontsize=11, pad=28)
+    axes.set_title("If hail falls, chance of this size or more", loc="left", fontsize=11, pad=28)
     low, mean, high = (
         forecast[name] / size.size for name in ("size_low_mm", "expected_size_mm", "size_high_mm")
     )
@@ -371,18 +376,10 @@ def _draw_sizes(axes: Axes, briefing: Briefing, size: Scale) -> None:
     for edge in bounds[1:-1]:
         axes.axvline(edge, color=GUIDE, lw=0.7, ls=":")
     middles = (bounds[1:] + bounds[:-1]) / 2
-    percents = _whole_percents(list(forecast["probabilities"].values()))
-    for middle, name, percent in zip(middles, forecast["probabilities"], percents, strict=True):
-        axes.text(
-            middle, 1.05, f"{_class_name(name)}\n{_percent(percent)}", ha="center", fontsize=8.5
-        )
-
-
-def _whole_percents(chances: Sequence[float]) -> list[int]:
-    """Rounded so that they add up to 100: the largest remainders go up."""
-    whole, remainders = np.divmod(100 * np.array(chances), 1)
-    whole[np.argsort(-remainders)[: round(remainders.sum())]] += 1
-    return [int(each) for each in whole]
+    for middle, (name, text) in zip(
+        middles, percents(forecast["probabilities"]).items(), strict=True
+    ):
+        axes.text(middle, 1.05, f"{_class_name(name)}\n{text}", ha="center", fontsize=8.5)
 
 
 def draw_briefing(
@@ -394,24 +391,19 @@ def draw_briefing(
     image_format: ImageFormat,
     is_json: bool = False,
 ) -> tuple[bytes, Forecaster]:
-    """Of several profiles, draw the one that `options` names, or else the one of largest hail."""
+    """Of several profiles, draw the one that `options` names, or else the most dangerous."""
     soundings, options = read_request(content, options, limits, is_json=is_json)
     model = find_model(options.model)
     needed = {"exceed_mm": CURVE_MM if model.size_fields else None, "explain": False}
     forecaster = Forecaster(model, options.model_copy(update=needed), limits)
     forecasts = forecast_soundings(soundings, forecaster, limits, options.surface).to_dicts()
-    chosen = max(range(len(forecasts)), key=lambda index: _threat(forecasts[index]))
+    if options.series:
+        place = listing(dict.fromkeys(each["station"] or "Sounding" for each in forecasts))
+        figure = series_figure(forecasts, forecaster.provenance(), options.display, place)
+        return figure_bytes(figure, image_format), forecaster
+    chosen = max(range(len(forecasts)), key=lambda index: danger_of(forecasts[index]))
     analysis = analyse(soundings[chosen], limits, options.surface)
     briefing = Briefing(
         analysis, forecasts[chosen], forecaster, bool(options.surface), len(forecasts)
     )
     return figure_bytes(briefing_figure(briefing, options.display), image_format), forecaster
-
-
-def _threat(forecast: Mapping[str, Any]) -> tuple[bool, float, float]:
-    """Profiles that support a storm come first, by hail size; the others go by CAPE."""
-    if forecast["predictors"] is None:
-        return False, 0, -1
-    storms = forecast["status"] == "ok"
-    size_mm = (forecast.get("expected_size_mm") or 0) if storms else 0
-    return storms, size_mm, forecast["predictors"].get("mucape", 0)

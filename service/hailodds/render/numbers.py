@@ -1,6 +1,6 @@
 """How numbers, scores and events are written, in tables and diagrams alike."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -18,6 +18,25 @@ def number(value: float | None, decimals: int = 3, *, fixed: bool = False) -> st
     if size >= 1e7 or size < 10.0 ** (1 - decimals):
         return f"{value:#.{max(decimals - 1, 2) if size < 1 else 4}g}"
     return f"{value:.{decimals if size < 100 else 1}f}"
+
+
+def percent(share: float) -> str:
+    """Rounding must not turn a small chance into none, or a large one into certainty."""
+    if 0 < share <= 0.005:
+        return "<1 %"
+    return ">99 %" if 0.995 <= share < 1 else f"{share * 100:.0f} %"
+
+
+def percents(shares: Mapping[str, float]) -> dict[str, str]:
+    texts = {name: percent(share) for name, share in shares.items()}
+    if abs(sum(shares.values()) - 1) < 1e-6:
+        # So that they add to 100, the shares that came nearest to rounding the other way do.
+        errors = {name: round(share * 100) - share * 100 for name, share in shares.items()}
+        excess = round(sum(errors.values()))
+        for name in sorted(errors, key=errors.__getitem__, reverse=excess > 0)[: abs(excess)]:
+            whole = round(shares[name] * 100) - (1 if excess > 0 else -1)
+            texts[name] = f"{whole} %" if whole else "<1 %"
+    return texts
 
 
 def amount(count: float) -> str:

@@ -21,7 +21,7 @@ from hailodds.limits import Limits, local_limits
 from hailodds.models.model import Model
 from hailodds.models.priors import Places
 from hailodds.models.registry import FindModel, local_model
-from hailodds.models.screening import Refusal, Status
+from hailodds.models.screening import STABLE, Refusal, Status
 from hailodds.soundings import readers
 from hailodds.soundings.levels import COLUMNS, Levels, Sounding, from_greenwich, levels_from
 from hailodds.soundings.predictors import DEFINITIONS, Analysis, analyse, indices_of, surface_of
@@ -205,7 +205,7 @@ def _summary(analysis: Analysis, model: Model, *, explain: bool) -> _Summary:
 def _as_cases(
     soundings: Sequence[Sounding], summaries: list[_Summary], errors: Mapping[int, InputError]
 ) -> Cases:
-    refusals: dict[Refusal, list[int]] = {}
+    refusals = {STABLE: [row for row, each in enumerate(summaries) if each.stable]}
     for row, error in errors.items():
         status = Status.HIGH_GROUND if isinstance(error, HighGroundError) else Status.MISSING
         refusals.setdefault(Refusal(status, f"not answered: {error}"), []).append(row)
@@ -218,13 +218,10 @@ def _as_cases(
 def _add_profiles(
     forecasts: Forecasts, summaries: list[_Summary], refused: list[int], forecaster: Forecaster
 ) -> None:
-    said = list(zip(summaries, forecasts.cells("warnings"), forecasts.cells("status"), strict=True))
-    forecasts["warnings"] = Texts.of([[*each.warnings, *texts] for each, texts, _ in said])
-    forecasts["status"] = Texts.of(
-        ["stable" if each.stable else status for each, _, status in said]
-    )
-    # That stable air is unlike the training cases is no news.
-    forecasts["notes"] = [[*each.notes, *(texts if each.stable else ())] for each, texts, _ in said]
+    said = list(zip(summaries, forecasts.cells("warnings"), strict=True))
+    forecasts["warnings"] = Texts.of([[*each.warnings, *texts] for each, texts in said])
+    # The status has said that the air is stable.
+    forecasts["notes"] = [[*each.notes, *(texts if each.stable else ())] for each, texts in said]
     names, values = forecaster.model.predictor_names, np.array([each.values for each in summaries])
     forecasts["predictors"] = Group(values.T, names, names, refused)
     forecasts["mirrored"] = [each.mirrored for each in summaries]

@@ -23,6 +23,7 @@ PARCEL_DEPTH_PA = 30_000
 STORM_DEPTH_M = 6000
 CAPPED_BELOW_J_KG = -100.0  # of CIN: strongly capped, as none of the SARS soundings is
 LEVEL_HEIGHTS_M = np.arange(32) * 400.0  # above ground, for a model that reads the raw profile
+CAPPED = "the air is strongly capped"
 _MOST_PARCELS = 40  # only one-second data has more candidates; this keeps its cost linear
 
 
@@ -398,10 +399,8 @@ _DECIMALS = 3  # further digits are single-precision noise
 _ABSURD_FALL_OF_THETA_K = 8
 _ABSURD_FALL_OF_DEWPOINT_K = 10
 _NEAR_GROUND_M = 500
-_NO_CAPE = (
-    "this profile is stable, with no CAPE: it is outside anything the model has seen, "
-    "and the forecast means little"
-)
+_ELEVATED_FROM_M, _ALIKE_SHARE = 500, 0.75
+_SOUTHERN_EXCESS_M2_S2 = 100  # of the left mover's helicity over the right mover's
 _MIRRORED = (
     "south of the equator, so the winds were mirrored: the helicity is the left mover's, "
     "with its sign reversed"
@@ -444,10 +443,33 @@ def analyse(
     predictors = {name: _computed(name, air) for name in PREDICTORS}
     remarks = profile.remarks
     remarks.warnings[:0] = sounding.warnings
-    if predictors["mucape"] < 1:
-        remarks.note(_NO_CAPE)  # the status says it better
     remarks.warnings += _doubts(air)
-    return Analysis(profile, air, predictors, remarks.warnings, remarks.notes)
+    analysis = Analysis(profile, air, predictors, remarks.warnings, remarks.notes)
+    if not analysis.stable:
+        analysis.warnings.extend(_cautions(analysis, sounding.latitude))
+    return analysis
+
+
+def cap_warnings(cin_j_kg: float) -> list[str]:
+    capped = f"{CAPPED}: CIN is {cin_j_kg:.0f} J/kg, so storms may not form"
+    return [capped] if cin_j_kg < CAPPED_BELOW_J_KG else []
+
+
+def _cautions(analysis: Analysis, latitude: float | None) -> Iterator[str]:
+    """What a forecaster must know of unstable air, and the predictors do not say."""
+    lifted, surface = analysis.air.most_unstable.parcel, analysis.air.lift(0).parcel
+    yield from cap_warnings(lifted.cinh)
+    # The top of a mixed layer may be most unstable, though the surface air is much the same.
+    differs = surface.cape < _ALIKE_SHARE * lifted.cape or surface.cinh < CAPPED_BELOW_J_KG
+    if differs and (height_m := _height_at(lifted.pres, analysis.air) or 0) >= _ELEVATED_FROM_M:
+        yield f"the most unstable parcel is elevated: it starts {height_m:.0f} m above the ground"
+    if latitude is None:
+        mirrored_m2_s2 = Environment(analysis.profile, southern=True).helicity_m2_s2(3000)
+        if mirrored_m2_s2 - analysis.predictors["srh_0_3km"] > _SOUTHERN_EXCESS_M2_S2:
+            yield (
+                "the winds turn as in the southern hemisphere, but the sounding has no latitude "
+                "and was taken as northern; the option latitude settles it"
+            )
 
 
 def _doubts(air: Environment) -> Iterator[str]:

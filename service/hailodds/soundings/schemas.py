@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from hailodds.errors import quote
 from hailodds.forecasting.schemas import (
     BaseForecast,
+    DisplayOptions,
     ForecastOptions,
     Latitude,
     Longitude,
@@ -16,7 +17,6 @@ from hailodds.forecasting.schemas import (
 )
 from hailodds.options import Options, suggestion
 from hailodds.times import checked_utc_time
-from hailodds.units import Display
 
 _SURFACE_RANGES = {
     "temperature_c": (-60, 60),
@@ -60,10 +60,8 @@ class SoundingOptions(ForecastOptions):
     )
 
 
-class SoundingDiagramOptions(SoundingOptions):
-    display: Display = Field(
-        "metric", description="The diagram's units: mm and m/s, or inches and knots."
-    )
+class SoundingDiagramOptions(DisplayOptions, SoundingOptions):
+    pass
 
 
 def _levels(description: str) -> Any:

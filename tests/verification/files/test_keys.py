@@ -38,6 +38,10 @@ def joined(folder, on, forecast, observed, *, days=15, zone="", shift_h=0):
         ("time", ISO, ISO, {"zone": "America/Chicago", "shift_h": -5}),
         ("date,time", "%Y%m%d,%H%M", "%m/%d/%Y,%-H:%M", {}),
         ("date,time", "%Y-%m-%d,%H%M", "%Y-%m-%d,%H:%M", {"zone": "CST", "shift_h": -6}),
+        ("date,time", "%Y-%m-%d,%H%M", "%Y-%m-%d,%H:%M CST", {"shift_h": -6}),
+        ("date,clock", "%Y-%m-%d,%H:%M", "%Y-%m-%d,%H:%M+02:00", {"shift_h": 2}),
+        ("date,time", "%Y-%m-%d,%-H", "%Y-%m-%d,%H:%M", {}),
+        ("date,time", "%Y-%m-%d,%HZ", "%Y-%m-%d,%H", {"zone": "CST", "shift_h": -6}),
         ("date,hour", "%Y-%m-%d,%H", "%Y-%m-%d,%H:%M", {}),
     ],
 )

@@ -200,6 +200,7 @@ def _with_unit(column: Column, written: str, line: int) -> Column:
     raise unreadable(line, f"{quote(written)} is not a known unit of {column.quantity}")
 
 
+_SHORTEST_DATE = len("1/1/23")
 _LABELS = {"latitude", "longitude", "time", "station"}
 _TELLING_QUANTITIES = 4
 _LINES_ABOVE, _TOP_CHARACTERS, _HEADER_CHARACTERS = 200, 2**16, 2000
@@ -309,13 +310,13 @@ def _launch(table: Table, written: str) -> tuple[datetime | None, list[str]]:
     written, day = (str(excel_time(cell or "") or cell or "") for cell in (written, day))
     if day and len(written) > 2 and is_clock(written):
         written = f"{day.removesuffix(' 00:00:00')} {written}"
-    elif day and not written and isinstance(parse_time(day), datetime):
+    elif day and len(written) < _SHORTEST_DATE:
         written = day
     if zone and isinstance(time := parse_time(written), datetime) and not time.tzinfo:
         written += f" {zone}"
     if time := utc_time(written):
         return time.replace(microsecond=0), []
-    if len(written) < len("1/1/23"):
+    if len(written) < _SHORTEST_DATE:
         return None, []
     return None, [f"left out the time: {quote(written)} {TIME_ADVICE}"]
 

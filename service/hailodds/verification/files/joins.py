@@ -35,7 +35,7 @@ from hailodds.verification.files.columns import (
     shape_of,
     with_classes_from_headings,
 )
-from hailodds.verification.files.keys import keys_of, readable, settle_dates
+from hailodds.verification.files.keys import hour_keys, keys_of, readable, settle_dates
 from hailodds.verification.files.sources import Chunk, Input, Job, Task
 from hailodds.verification.kinds import KINDS
 from hailodds.verification.schemas import TableVerifyOptions
@@ -79,6 +79,7 @@ class Side:
     spread: dict[str, str] = field(default_factory=dict)  # "system" or "place": its column
     vocabularies: dict[str, Vocabulary] = field(default_factory=dict)
     date_orders: dict[str, Orders] = field(default_factory=dict)
+    hours: Sequence[str] = ()  # the keys in which 12 is 12:00
 
     def heading(self, column: Column) -> str:
         return str(self.columns.index(column))
@@ -136,8 +137,9 @@ class Parts:
 def joined_tasks(job: Job) -> Iterator[Task]:
     options, sides = _sides(job)
     job, files = replace(job, options=options), [*job.inputs, *job.observed]
+    hours = hour_keys(job, sides[0].on)
     for side, orders in zip(sides, settle_dates(job, sides[0].on), strict=True):
-        side.date_orders = orders
+        side.date_orders, side.hours = orders, hours
     size_bytes = sum(each.size_bytes for each in files) if len(files) > 1 else 0
     count = math.ceil(size_bytes / PART_BYTES) or 1
     with tempfile.TemporaryDirectory(prefix="hailodds-") as folder:
@@ -219,7 +221,7 @@ def _keyed(table: Table, side: Side, options: TableVerifyOptions) -> tuple[pl.Da
             for heading, values in read.items()
         }
     ).with_columns(
-        key=keys_of(table, side.on, side.date_orders, gaps_count=not options.on),
+        key=keys_of(table, side.on, side.date_orders, side.hours, gaps_count=not options.on),
         row=pl.int_range(pl.len()) + table.first_row,
         line=pl.lit(table.lines, pl.Int64),
     )

@@ -1,15 +1,16 @@
 """The keys on which rows are joined, spelled alike however each file writes them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, date, timedelta
 from functools import lru_cache
+from itertools import permutations
 
 import numpy as np
 import polars as pl
 
-from hailodds.io.table import Table, plain_heading
+from hailodds.io.table import Table, as_text, plain_heading
 from hailodds.io.table_times import (
     date_orders,
     first_cell,
@@ -24,13 +25,22 @@ from hailodds.verification.files.columns import has
 from hailodds.verification.files.sources import Input, Job
 
 _JOINER = "\x1f"
+_BARE_HOUR = r"^([01]?\d|2[0-4])(\.0)?$"
 _NUMBER = re.compile(r"(-?)\+?0*(\d+)(?:\.(\d*?)0*)?")
 
 
 def keys_of(
-    table: Table, names: Sequence[str], orders: Mapping[str, Orders], *, gaps_count: bool
+    table: Table,
+    names: Sequence[str],
+    orders: Mapping[str, Orders],
+    hours: Sequence[str],
+    *,
+    gaps_count: bool,
 ) -> pl.Series:
     """A key for each row. An empty cell makes it null, unless `gaps_count` as a value."""
+    for column in table.columns(hours):
+        clocks = as_text(column).str.replace(_BARE_HOUR, "${1}:00").alias(column.name)
+        table = replace(table, frame=table.frame.with_columns(clocks))
     own = _open_orders(table, list(orders))
     settled = {table.columns([n])[0].name: each & orders[n] or each for n, each in own.items()}
     table = _in_utc(replace(table, date_orders=settled), names)
@@ -69,14 +79,17 @@ def _canonical(label: str, heading: str) -> str:
 
 
 def _in_utc(table: Table, names: Sequence[str]) -> Table:
-    """Apply a column of zones to the times in the key, unless it is a part of the key itself."""
-    if not (zone := zone_heading(table)) or has(names, zone):
+    """Apply the zones of a clock, or a column of zones that is no part of the key, to its times."""
+    zone = zone_heading(table)
+    firsts = zip(names, map(first_cell, table.columns(names)), strict=True)
+    zoned = [n for n, cell in firsts if is_clock(cell) and (at := parse_clock(cell)) and at[1]]
+    if not zoned and (not zone or has(names, zone)):
         return table
     dates = [name for name in names if holds_dates(table, name)]
-    clock = next((n for n in names if has(["time", "hour"], n) and n not in dates), None)
+    clock = next((n for n in names if has(["time", "hour", *zoned], n) and n not in dates), None)
     texts = {}
     if clock and len(dates) == 1:
-        time = clock if has(["time"], clock) else None
+        time = clock if has(["time", *zoned], clock) else None
         utc = np.datetime_as_string(read_times(table, date=dates[0], time=time).utc)
         whole = pl.Series(utc).replace("NaT", None)
         texts = {dates.pop(): whole.str.head(10), clock: whole.str.slice(11)}
@@ -87,6 +100,23 @@ def _in_utc(table: Table, names: Sequence[str]) -> Table:
             texts[name] = pl.Series(np.datetime_as_string(times.utc)).replace("NaT", None)
     columns = (text.alias(table.columns([name])[0].name) for name, text in texts.items())
     return replace(table, frame=table.frame.with_columns(columns))
+
+
+def hour_keys(job: Job, on: Sequence[str]) -> list[str]:
+    """The keys that one side writes as 12:00 or 1200, and the other as whole hours throughout."""
+
+    def cells(files: Sequence[Input], name: str) -> Iterator[pl.Series]:
+        tables = (source.first_batch(job.options, job.limits) for source in files)
+        return (as_text(table.columns([name])[0]) for table in tables if table.has(name))
+
+    return [
+        name
+        for name in (on if job.observed else ())
+        for one, other in permutations((job.inputs, job.observed))
+        if "time" in name.lower()
+        and any(re.match(r"\d\d?:\d\d|\d{4}$|\d+Z", first_cell(c)) for c in cells(one[:1], name))
+        and all(each.str.contains(_BARE_HOUR).all() for each in cells(other, name))
+    ]
 
 
 def settle_dates(job: Job, on: Sequence[str]) -> list[dict[str, Orders]]:
