@@ -66,12 +66,12 @@ def test_ecmwf_puts_its_2_m_fields_at_the_surface(tmp_path):
 def test_grib_steps_in_blocks(tmp_path, monkeypatch):
     """With blocks smaller than a level, each level goes through a level cache."""
     air = sample().isel(level=slice(None, None, 2))
-    expected = predict_grid(air)
+    expected = predict_grid(air, model="sars-mlp")  # which does not mind that the places differ
     monkeypatch.setattr(blocks, "BLOCK_COLUMNS", 50)
     monkeypatch.setattr(blocks, "CACHE_VALUES", 500)
     keys = lambert(11, 14)
     paths = [written(tmp_path / f"f{n}", as_grib(air.isel(time=[n]), **keys)) for n in (1, 0)]
-    result = predict_grid(paths)
+    result = predict_grid(paths, model="sars-mlp")
     assert_same(result, expected)
     assert result.status.dims == ("step", "y", "x")
     np.testing.assert_array_equal(result.valid_time, air.time)
