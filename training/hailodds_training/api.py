@@ -1,8 +1,7 @@
-"""Each command from its table to its result and its files, for the command line and for Python.
+"""Each command as a function, from its table to its result and its files.
 
-A `run_` function asks its own module for the result, and writes nothing until all is worked out.
-It imports that module itself, so that `audit` starts without the libraries that fit models. The
-public functions at the end only turn keywords into options.
+Each asks its own module for the result, and writes nothing until all is worked out. It imports
+that module itself, so that `audit` starts without the libraries that fit models.
 """
 
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from typing import Any, Unpack
 from hailodds.errors import InputError
 from hailodds.io.detect import recognise_grid
 from hailodds.io.files import check_writable
+from hailodds.render.terminal import progress as bar
 from hailodds_training.keywords import (
     CalibrateKeywords,
     CasesKeywords,
@@ -39,7 +39,6 @@ from hailodds_training.options import (
 from hailodds_training.outputs import (
     AnyPath,
     Outputs,
-    Progress,
     check_table_suffix,
     quietly,
     write_frame,
@@ -54,128 +53,6 @@ from hailodds_training.results import (
     FitResult,
     SelectResult,
 )
-
-
-def run_cases(
-    sources: Sequence[Path],
-    reports: Sequence[Any],
-    positions: Any,
-    options: CasesOptions,
-    output: Path | None,
-    *,
-    overwrite: bool,
-) -> CasesResult:
-    """`positions` and each of `reports` is a `Path` or a frame."""
-    from hailodds_training.render.cases import printout
-
-    check_table_suffix(output, "--output")
-    paths = [each for each in (*sources, *reports, positions) if isinstance(each, Path)]
-    check_writable(output, overwrite=overwrite, inputs=files_in(paths, is_whole=recognise_grid))
-    found = collect(sources, reports, positions, options)
-    result = CasesResult("Cases", partial(printout, found))
-    result.table = found.table()
-    if output:
-        write_frame(result.table, output, overwrite=overwrite)
-    return result
-
-
-def run_audit(
-    table: Any, options: TableOptions, against: str | None, outputs: Outputs
-) -> AuditResult:
-    from hailodds_training.auditing import audit_table
-    from hailodds_training.render.audit import printout
-
-    outputs.check(table, against)
-    show = partial(printout, audit_table(table, options, against))
-    return outputs.write(AuditResult(f"Audit of {title_of(table)}", show, draw=outputs.draw))
-
-
-def run_fit(
-    table: Any, options: FitOptions, outputs: Outputs, progress: Progress = quietly
-) -> FitResult:
-    from hailodds_training.fitting import fit_table
-    from hailodds_training.render.fit import printout
-
-    outputs.check(table, options.named_priors)
-    made = fit_table(table, options, outputs.name or "unsaved", progress)
-    show = partial(printout, made, options.importance_groups)
-    result = FitResult(f"Fit to {title_of(table)}", show, made, draw=outputs.draw)
-    outputs.write(result, made)
-    if outputs.out_of_fold:
-        write_frame(result.out_of_fold, outputs.out_of_fold, overwrite=outputs.overwrite)
-    return result
-
-
-def run_import(model: Path, table: Any, options: ImportOptions, outputs: Outputs) -> FitResult:
-    from hailodds_training.onnx_import import import_model
-    from hailodds_training.render.fit import printout
-
-    outputs.check(model, table, options.named_priors)
-    made = import_model(model, table, options, outputs.name)
-    result = FitResult(f"Import of {model.name}", partial(printout, made), made, draw=outputs.draw)
-    return outputs.write(result, made)
-
-
-def run_select(
-    table: Any,
-    options: SelectOptions,
-    outputs: Outputs,
-    progress: Progress = quietly,
-    *,
-    checkpoint: Path,
-    jobs: int | None,
-    scheduler: str | None,
-) -> SelectResult:
-    from hailodds_training.render.select import printout
-    from hailodds_training.selection import Runner, select_network
-
-    outputs.check(table, options.named_priors)
-    runner = Runner(checkpoint, jobs, scheduler)
-    found = select_network(table, options, runner, outputs.name, progress)
-    title = f"Selection on {title_of(table)}"
-    result = SelectResult(title, partial(printout, found), draw=outputs.draw)
-    outputs.write(result, found.bundle)
-    runner.forget()
-    return result
-
-
-def run_compare(
-    table: Any, options: CompareOptions, outputs: Outputs, progress: Progress = quietly
-) -> CompareResult:
-    from hailodds_training.comparison import compare_families
-    from hailodds_training.render.compare import printout
-
-    outputs.check(table)
-    show = partial(printout, compare_families(table, options, progress))
-    return outputs.write(CompareResult(f"Comparison on {title_of(table)}", show, draw=outputs.draw))
-
-
-def run_evaluate(
-    bundle: AnyPath, table: Any, options: EvaluateOptions, outputs: Outputs
-) -> EvaluateResult:
-    from hailodds_training.evaluation import evaluate_bundle
-    from hailodds_training.render.evaluate import printout
-
-    outputs.check(bundle, table)
-    found = evaluate_bundle(bundle, table, options)
-    title = f"{found.model} on {title_of(table)}"
-    return outputs.write(EvaluateResult(title, partial(printout, found), draw=outputs.draw))
-
-
-def run_calibrate(
-    bundle: AnyPath, table: Any, options: CalibrateOptions, outputs: Outputs
-) -> BundleResult:
-    from hailodds_training.calibration import calibrate_bundle
-    from hailodds_training.render.evaluate import printout
-
-    outputs.check(bundle, table, options.named_priors)
-    html, folder = outputs.html, outputs.bundle
-    if html and folder and html.resolve().is_relative_to(folder.resolve()):
-        raise InputError("must lie outside the bundle's folder", "--html")
-    made = calibrate_bundle(bundle, table, options, outputs.name or "recalibrated")
-    title = f"{made.original} recalibrated on {title_of(table)}"
-    result = BundleResult(title, partial(printout, made), made, draw=outputs.draw)
-    return outputs.write(result, made)
 
 
 def _several(given: Any) -> list[Any]:
@@ -200,12 +77,22 @@ def cases(
 
         cases("soundings", reports="2011_hail.csv", keep_misses=True).table
     """
-    options, paths = CasesOptions.from_values(keywords), _several(sources)
-    if not all(isinstance(each, Path) for each in paths):
+    from hailodds_training.render.cases import printout
+
+    options, files = CasesOptions.from_values(keywords), _several(sources)
+    if not all(isinstance(each, Path) for each in files):
         raise InputError("must be a file or folder, or a list of them", "sources")
-    placed = Path(positions) if isinstance(positions, str | PathLike) else positions
-    file = Path(output) if output else None
-    return run_cases(paths, _several(reports), placed, options, file, overwrite=overwrite)
+    reports, output = _several(reports), Path(output) if output else None
+    positions = Path(positions) if isinstance(positions, str | PathLike) else positions
+    check_table_suffix(output, "--output")
+    paths = [each for each in (*files, *reports, positions) if isinstance(each, Path)]
+    check_writable(output, overwrite=overwrite, inputs=files_in(paths, is_whole=recognise_grid))
+    found = collect(files, reports, positions, options)
+    result = CasesResult("Cases", partial(printout, found))
+    result.table = found.table()
+    if output:
+        write_frame(result.table, output, overwrite=overwrite)
+    return result
 
 
 @spelled_out(TableOptions)
@@ -224,8 +111,13 @@ def audit(
 
         audit(frame, target="size_mm", edges=[35, 60]).predictors
     """
-    options, bundle = TableOptions.from_values(keywords), fspath(against) if against else None
-    return run_audit(table, options, bundle, Outputs(None, html, None, overwrite))
+    from hailodds_training.auditing import audit_table
+    from hailodds_training.render.audit import printout
+
+    options, outputs = TableOptions.from_values(keywords), Outputs(None, html, None, overwrite)
+    outputs.check(table, against)
+    show = partial(printout, audit_table(table, options, fspath(against) if against else None))
+    return outputs.write(AuditResult(f"Audit of {title_of(table)}", show, draw=outputs.draw))
 
 
 @spelled_out(SelectOptions)
@@ -238,6 +130,7 @@ def select(
     jobs: int | None = None,
     scheduler: str | None = None,
     checkpoint: AnyPath = CHECKPOINT,
+    progress: bool = False,
     **keywords: Unpack[SelectKeywords],
 ) -> SelectResult:
     """Choose a network's size and weight decay by bootstrap trials.
@@ -247,10 +140,18 @@ def select(
 
         fit("sars", **select("sars", hidden=[0, 2, 4]).choice)
     """
+    from hailodds_training.render.select import printout
+    from hailodds_training.selection import Runner, select_network
+
     options, outputs = SelectOptions.from_values(keywords), Outputs(output, html, None, overwrite)
-    return run_select(
-        table, options, outputs, checkpoint=Path(checkpoint), jobs=jobs, scheduler=scheduler
-    )
+    outputs.check(table, options.named_priors)
+    runner = Runner(Path(checkpoint), jobs, scheduler)
+    found = select_network(table, options, runner, outputs.name, bar if progress else quietly)
+    title = f"Selection on {title_of(table)}"
+    result = SelectResult(title, partial(printout, found), draw=outputs.draw)
+    outputs.write(result, found.bundle)
+    runner.forget()
+    return result
 
 
 @spelled_out(CompareOptions)
@@ -259,14 +160,22 @@ def compare(
     *,
     html: AnyPath | None = None,
     overwrite: bool = False,
+    progress: bool = False,
     **keywords: Unpack[CompareKeywords],
 ) -> CompareResult:
-    """Score families on the same folds, each paired with the best. The arguments are as for `fit`.
+    """Score families on the same folds, each paired with the best.
 
-    compare("sars", families=["lda", "mlp"]).scores
+    The arguments are as for `fit`.
+
+        compare("sars", families=["lda", "mlp"]).scores
     """
-    options = CompareOptions.from_values(keywords)
-    return run_compare(table, options, Outputs(None, html, None, overwrite))
+    from hailodds_training.comparison import compare_families
+    from hailodds_training.render.compare import printout
+
+    options, outputs = CompareOptions.from_values(keywords), Outputs(None, html, None, overwrite)
+    outputs.check(table)
+    show = partial(printout, compare_families(table, options, bar if progress else quietly))
+    return outputs.write(CompareResult(f"Comparison on {title_of(table)}", show, draw=outputs.draw))
 
 
 @spelled_out(FitOptions)
@@ -277,18 +186,31 @@ def fit(
     html: AnyPath | None = None,
     out_of_fold: AnyPath | None = None,
     overwrite: bool = False,
+    progress: bool = False,
     **keywords: Unpack[FitKeywords],
 ) -> FitResult:
     """Fit a model and cross-validate it. The result can `predict`, and `save` its bundle.
 
     `table` is a path, a pandas or polars frame, or "sars". `output` is a folder for the bundle,
     `html` a file for a report with figures, and `out_of_fold` one for each case's out-of-fold
-    forecast. Nothing is replaced without `overwrite`. Bad input raises `InputError`.
+    forecast. Nothing is replaced without `overwrite`. `progress` is shown on standard error. Bad
+    input raises `InputError`.
 
         fit(frame, target="size_mm", edges=[35, 60]).predict(other_frame)
     """
+    from hailodds_training.fitting import fit_table
+    from hailodds_training.render.fit import printout
+
     options = FitOptions.from_values(keywords)
-    return run_fit(table, options, Outputs(output, html, out_of_fold, overwrite))
+    outputs = Outputs(output, html, out_of_fold, overwrite)
+    outputs.check(table, options.named_priors)
+    made = fit_table(table, options, outputs.name or "unsaved", bar if progress else quietly)
+    show = partial(printout, made, options.importance_groups)
+    result = FitResult(f"Fit to {title_of(table)}", show, made, draw=outputs.draw)
+    outputs.write(result, made)
+    if outputs.out_of_fold:
+        write_frame(result.out_of_fold, outputs.out_of_fold, overwrite=outputs.overwrite)
+    return result
 
 
 @spelled_out(EvaluateOptions)
@@ -306,8 +228,14 @@ def evaluate(
 
         evaluate("sars-mlp", "cases.csv", target="size_mm").scores
     """
-    options = EvaluateOptions.from_values(keywords)
-    return run_evaluate(bundle, table, options, Outputs(None, html, None, overwrite))
+    from hailodds_training.evaluation import evaluate_bundle
+    from hailodds_training.render.evaluate import printout
+
+    options, outputs = EvaluateOptions.from_values(keywords), Outputs(None, html, None, overwrite)
+    outputs.check(bundle, table)
+    found = evaluate_bundle(bundle, table, options)
+    title = f"{found.model} on {title_of(table)}"
+    return outputs.write(EvaluateResult(title, partial(printout, found), draw=outputs.draw))
 
 
 @spelled_out(CalibrateOptions)
@@ -326,5 +254,25 @@ def calibrate(
 
         calibrate("sars-mlp", "cases.csv", target="size_mm", output="calibrated")
     """
+    from hailodds_training.calibration import calibrate_bundle
+    from hailodds_training.render.evaluate import printout
+
     options = CalibrateOptions.from_values(keywords)
-    return run_calibrate(bundle, table, options, Outputs(output, html, None, overwrite))
+    outputs = Outputs(output, html, None, overwrite)
+    outputs.check(bundle, table, options.named_priors)
+    if html and output and Path(html).resolve().is_relative_to(Path(output).resolve()):
+        raise InputError("must lie outside the bundle's folder", "--html")
+    made = calibrate_bundle(bundle, table, options, outputs.name or "recalibrated")
+    title = f"{made.original} recalibrated on {title_of(table)}"
+    result = BundleResult(title, partial(printout, made), made, draw=outputs.draw)
+    return outputs.write(result, made)
+
+
+def import_(model: Path, table: Any, options: ImportOptions, outputs: Outputs) -> FitResult:
+    from hailodds_training.onnx_import import import_model
+    from hailodds_training.render.fit import printout
+
+    outputs.check(model, table, options.named_priors)
+    made = import_model(model, table, options, outputs.name)
+    result = FitResult(f"Import of {model.name}", partial(printout, made), made, draw=outputs.draw)
+    return outputs.write(result, made)

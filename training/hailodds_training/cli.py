@@ -1,14 +1,15 @@
 """The `hailodds-train` command. Each command only parses and prints."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import typer
 
 from hailodds.cli.flags import Overwrite, new_app, with_options
 from hailodds.errors import InputError, count_of
-from hailodds.render.terminal import print_sections, printable, progress
+from hailodds.options import Options
+from hailodds.render.terminal import print_sections, printable
 from hailodds_training.options import (
     CHECKPOINT,
     CalibrateOptions,
@@ -39,6 +40,10 @@ BundleFolder = Annotated[Path, typer.Option(help="The bundle's folder, which als
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 Html = Annotated[Path | None, typer.Option(help="Also write a self-contained report here.")]
 app = new_app("From a table of cases to a model that hailodds can serve.")
+
+
+def _given(options: Options, **flags: Any) -> dict[str, Any]:
+    return options.model_dump(exclude_unset=True) | flags
 
 
 def _show(result: "Result", json: bool) -> None:
@@ -73,7 +78,8 @@ def cases(
     """Match soundings or grids with hail reports, to make a table of cases."""
     from hailodds_training import api
 
-    found = api.run_cases(sources, reports, positions, options, output, overwrite=overwrite)
+    given = _given(options, positions=positions, output=output, overwrite=overwrite)
+    found = api.cases(sources, reports=reports, **given)
     written = f"{count_of(found['n'], 'case')} on {count_of(found['n_days'], 'day')}"
     typer.echo(f"Wrote {written} to {printable(str(output))}.")
     if options.keep_misses:
@@ -100,8 +106,8 @@ def audit(
     """Show a table's classes, distributions, correlations, outliers and gaps, or its drift."""
     from hailodds_training import api
 
-    outputs = Outputs(html=html, overwrite=overwrite)
-    _show(api.run_audit(table, options, against, outputs), json)
+    given = _given(options, against=against, html=html, overwrite=overwrite)
+    _show(api.audit(table, **given), json)
 
 
 @app.command()
@@ -122,8 +128,8 @@ def fit(
 
     if options.importance_groups and not html:
         raise InputError("applies only with --html", "--importance-groups")
-    outputs = Outputs(output, html, out_of_fold, overwrite)
-    _show(api.run_fit(table, options, outputs, progress), json)
+    given = _given(options, output=output, html=html, out_of_fold=out_of_fold, overwrite=overwrite)
+    _show(api.fit(table, progress=True, **given), json)
 
 
 @app.command()
@@ -146,11 +152,8 @@ def select(
     """Choose a network's size and weight decay by bootstrap trials."""
     from hailodds_training import api
 
-    outputs = Outputs(output, html, overwrite=overwrite)
-    shown = api.run_select(
-        table, options, outputs, progress, checkpoint=checkpoint, jobs=jobs, scheduler=scheduler
-    )
-    _show(shown, json)
+    given = _given(options, output=output, html=html, overwrite=overwrite, checkpoint=checkpoint)
+    _show(api.select(table, jobs=jobs, scheduler=scheduler, progress=True, **given), json)
 
 
 @app.command()
@@ -165,8 +168,8 @@ def compare(
     """Score families on the same folds, each paired with the best."""
     from hailodds_training import api
 
-    outputs = Outputs(html=html, overwrite=overwrite)
-    _show(api.run_compare(table, options, outputs, progress), json)
+    given = _given(options, html=html, overwrite=overwrite)
+    _show(api.compare(table, progress=True, **given), json)
 
 
 @app.command()
@@ -182,8 +185,7 @@ def evaluate(
     """Score a bundle on cases that it was not fitted to, and say what would improve it."""
     from hailodds_training import api
 
-    outputs = Outputs(html=html, overwrite=overwrite)
-    _show(api.run_evaluate(bundle, table, options, outputs), json)
+    _show(api.evaluate(bundle, table, **_given(options, html=html, overwrite=overwrite)), json)
 
 
 @app.command()
@@ -200,8 +202,8 @@ def calibrate(
     """Recalibrate a bundle's probabilities and sizes on your cases, as a new bundle."""
     from hailodds_training import api
 
-    outputs = Outputs(output, html, overwrite=overwrite)
-    _show(api.run_calibrate(bundle, table, options, outputs), json)
+    given = _given(options, output=output, html=html, overwrite=overwrite)
+    _show(api.calibrate(bundle, table, **given), json)
 
 
 @app.command("import")
@@ -219,4 +221,4 @@ def import_(
     from hailodds_training import api
 
     outputs = Outputs(output, html, overwrite=overwrite)
-    _show(api.run_import(model, table, options, outputs), json)
+    _show(api.import_(model, table, options, outputs), json)
