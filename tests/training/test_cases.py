@@ -4,11 +4,13 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from sklearn.metrics.pairwise import haversine_distances
 
 import hailodds
+import hailodds_training
 from hailodds.limits import Limits
 from hailodds.soundings.predictors import PREDICTORS, analyse
 from hailodds.soundings.readers import read_file
@@ -288,3 +290,24 @@ def test_an_empty_daily_file_covers_its_day_and_an_absent_one_does_not():
     places = [(f"day{day}", 35, -100, f"1995-05-0{day}T23:00Z") for day in (1, 2, 3)]
     run("cases", *soundings_at(*places), "--reports", "daily", "--output", "cases.csv")
     assert dict(table()["id", "size_mm"].rows()) == {"day1": 25.4, "day3": 0}
+
+
+@pytest.mark.parametrize(("size", "is_miss"), [("", False), ("999", False), ("0", True)])
+def test_hail_of_unknown_size_is_no_miss(size, is_miss):
+    Path("reports.csv").write_text(
+        "time,latitude,longitude,size_mm\n1995-05-01T23:00Z,35,-100,30\n"
+        f"1995-05-05T23:00Z,35,-100,{size}\n1995-05-09T23:00Z,35,-100,30\n"
+    )
+    places = [(f"day{day}", 35, -100, f"1995-05-0{day}T23:00Z") for day in (1, 3, 5)]
+    sizes = dict(cases(*soundings_at(*places))[1]["id", "size_mm"].rows())
+    assert sizes == {"day1": 30, "day3": 0} | ({"day5": 0} if is_miss else {})
+
+
+def test_the_function_takes_frames_and_gives_the_commands_table():
+    _, expected = cases(SOUNDING_FILE, "--positions", "positions.csv")
+    reports = pd.read_csv("reports.csv", parse_dates=["time"])
+    found = hailodds_training.cases(
+        SOUNDING_FILE, reports=reports, positions=pl.read_csv("positions.csv")
+    )
+    assert found.table.equals(expected)
+    assert repr(found) == "<Cases. 1 case on 1 day.>"

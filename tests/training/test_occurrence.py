@@ -93,3 +93,14 @@ def test_a_few_zeros_teach_nothing_and_a_class_of_zeros_stays_a_class():
     manifest = fit(table, output="m", **SIZES | {"edges": [1, 35]})["manifest"]
     assert (manifest["cases"], manifest["occurrence"]) == (600, None)
     assert evaluate("m", table, target="size", resamples=100)["n"] == 600
+
+
+def test_stable_air_has_no_forecast_and_so_no_part_in_the_scores():
+    unstable = storms(400).with_columns(mucape=1000 + 10 * pl.col("y"))
+    stable = unstable[:100].with_columns(mucape=99.0, size=0.0)
+    options = SIZES | {"units": {"mucape": "J/kg"}, "predictors": ["x", "mucape"]}
+    both = fit(pl.concat([stable, unstable]), **options)
+    assert both.predict(stable)["p_severe_hail"].is_null().all()
+    assert both.scores.equals(fit(unstable, **options).scores)
+    assert both.out_of_fold["row"].min() == 101
+    assert "left out 100 cases in stable air" in " ".join(both["notes"])

@@ -112,7 +112,7 @@ class Fit:
 def fit_table(table: Any, options: FitOptions, name: str, progress: Progress = quietly) -> Fit:
     """`table` is a path, a frame or "sars", and `name` is the bundle's."""
     data, options = load(table, options)
-    data, later = data.complete(), None
+    data, later = data.answered(), None
     if options.holdout_after:
         data, later = split_after(data, options.holdout_after)
         data = data.with_notes(*later.notes)
