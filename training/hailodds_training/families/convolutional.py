@@ -20,7 +20,7 @@ _EPOCHS, _BATCH_SIZE, _LEARNING_RATE = 60, 64, 0.005
 _PENALTY, _MANY_CASES = (
     0.01,
     1000,
-)  # for --decay 1; with more cases than these it falls as 1 ÷ cases
+)  # for --decay 1; with more cases, it falls as 1 ÷ cases
 # onnxruntime convolves in single precision only, which is accurate while the inputs are bounded.
 _FARTHEST_Z = 5.0
 
