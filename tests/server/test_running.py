@@ -96,7 +96,7 @@ def test_a_worker_is_kept_after_bad_input_and_replaced_once_it_has_failed_or_gro
         ("hailodds.cli.main", {"polars", "onnxruntime", "pydantic_settings", "rich", "fastapi"}),
         ("hailodds.cli.predict", {"fastapi", "hailodds.verification.engine"}),
         ("hailodds.cli.verify", {"fastapi", "nwsspc"}),
-        ("hailodds.server.app", {"rich", "hailodds.plots.page"}),
+        ("hailodds.server.app", {"rich", "openpyxl", "hailodds.plots.page"}),
     ],
 )
 def test_a_start_loads_only_what_it_needs(module, unwanted):

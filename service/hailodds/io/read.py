@@ -13,7 +13,6 @@ from hailodds.errors import InputError
 from hailodds.io.arrow import read_columnar
 from hailodds.io.csv import read_text
 from hailodds.io.detect import TableFormat, is_netcdf, recognise
-from hailodds.io.excel import read_xlsx
 from hailodds.io.files import gunzipped
 from hailodds.io.rows import distinct_names, loose_numbers, summary_notes
 from hailodds.io.table import Table, plain_heading
@@ -105,6 +104,8 @@ def _batches(
     if is_netcdf(start):
         raise InputError("this is a NetCDF file, not a table")
     if format_ is TableFormat.XLSX:
+        from hailodds.io.excel import read_xlsx
+
         return read_xlsx(stream, wanted, limits, sheet)
     if sheet is not None:
         raise InputError("applies only to a workbook, which this file is not", "sheet")

@@ -96,6 +96,7 @@ def warm_up(folder: str, most_bytes: int) -> None:
     """Load what requests need, by doing a small one of each kind."""
     tempfile.tempdir = folder  # which the server removes, even after a kill
     _catalogue.get(None)
+    import_module("hailodds.io.excel")
     report = hailodds.verify(kind="binary", forecasts=[0.2, 0.7] * 20, observations=[0, 1] * 20)
     render_diagram("roc", report, "png")
     with suppress(MissingExtraError):
