@@ -79,7 +79,7 @@ def listing(names: Iterable[object]) -> str:
 
 def refuse_rows(at_fault: Flags, field: str, explain: Callable[[int], str]) -> None:
     """Raise, naming the first rows at fault, if there are any."""
-    if at_fault.any():
+    if np.count_nonzero(at_fault):
         rows = np.flatnonzero(at_fault)[:MAX_PROBLEMS].tolist()
         raise InputError(Problem(explain(row), field, row) for row in rows)
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
+import orjson
 import polars as pl
 
 from hailodds.arrays import Flags, Floats, Integers, without_sentinels
@@ -95,11 +96,11 @@ class Forecasts(dict[str, Column]):
         return dicts
 
     def to_columns(self) -> dict[str, Any]:
-        """A list for each field. `probabilities` and `priors` hold one for each class."""
+        """A list for each field, for msgspec. `probabilities` and `priors` have one per class."""
         return {
-            name: dict(zip(column.keys or (), with_nulls(column.rows), strict=True))
+            name: dict(zip(column.keys or (), map(_as_list, column.rows), strict=True))
             if name in _BY_CLASS and isinstance(column, Group)
-            else _cells(column)
+            else _as_list(column)
             for name, column in self.items()
         }
 
@@ -119,6 +120,13 @@ def _cells(column: Column) -> Sequence[Any]:
     if isinstance(column, np.ndarray):
         return with_nulls(column)
     return column.cells() if isinstance(column, (Texts, Group)) else column
+
+
+def _as_list(column: Column) -> Sequence[Any] | msgspec.Raw:
+    """orjson writes the same digits straight from numpy, in half the time, and NaN as null."""
+    if isinstance(column, np.ndarray):
+        return msgspec.Raw(orjson.dumps(column.ravel(), option=orjson.OPT_SERIALIZE_NUMPY))
+    return _cells(column)
 
 
 def _numbers(name: str, numbers: Floats) -> pl.Series:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import date, datetime
 from functools import lru_cache
 from itertools import chain
+from types import NoneType
 from typing import Any, NamedTuple
 
 import msgspec
@@ -250,15 +251,15 @@ def _is_missing(value: Any) -> bool:
     return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
 
 
+def _is_number(kind: type) -> bool:
+    return kind is not bool and issubclass(kind, (float, int, NoneType, np.integer, np.floating))
+
+
 def _checked_numbers(column: list[Any] | Floats, field: str) -> Floats:
     if isinstance(column, np.ndarray):
         return column
-
-    def is_number(kind: type) -> bool:
-        return kind is not bool and issubclass(kind, int | float | np.integer | np.floating | None)
-
-    if not all(map(is_number, set(map(type, column)))):
-        others = np.array([not is_number(type(value)) for value in column])
+    if not all(map(_is_number, set(map(type, column)))):
+        others = np.array([not _is_number(type(value)) for value in column])
         refuse_rows(others, field, lambda row: f"{shorten(repr(column[row]))} is not a number")
     try:
         numbers = np.array(column, dtype=np.float64)

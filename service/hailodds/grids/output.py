@@ -129,7 +129,7 @@ class GridFields:
     def _outputs(self, values: Floats, places: Places) -> Floats:
         model = self.model
         outside = model.screen.count_outside_training(values)
-        outputs, _, shares = model.forecast(values, self.priors, places, self.exceed_mm)
+        outputs, shares, _ = model.compute_at(values, self.priors, places, self.exceed_mm)
         return np.vstack([outputs, *([] if shares is None else [shares]), outside])
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from unicodedata import normalize
 
 import numpy as np
@@ -72,12 +73,15 @@ class Table:
         """The frame for a format that has types, where numbers should not be text."""
         return self.frame.with_columns(self.parsed) if self.parsed else self.frame
 
+    @cached_property
+    def _plain_headings(self) -> list[str]:
+        return list(map(plain_heading, self.headings))
+
     def _places(self, name: str) -> list[int]:
-        exact = [place for place, heading in enumerate(self.headings) if heading == name]
-        plain = plain_heading(name)
-        return exact or [
-            place for place, heading in enumerate(self.headings) if plain_heading(heading) == plain
-        ]
+        headings = self.headings
+        if name not in headings:
+            name, headings = plain_heading(name), self._plain_headings
+        return [place for place, heading in enumerate(headings) if heading == name]
 
     def has(self, name: str) -> bool:
         return bool(self._places(name))

@@ -5,6 +5,7 @@ Each format only adds fields, with defaults, so an older manifest is read as it 
 
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
@@ -125,11 +126,15 @@ class Area(_Part):
 
     def excludes(self, latitude: Floats, longitude: Floats) -> Flags:
         """Without a longitude, only what is outside at every longitude."""
-        south, north, east = np.array(self.south).T, np.array(self.north).T, wrapped(longitude)
-        least = np.fmax(np.interp(east, south[0], south[1], np.inf, np.inf), south[1].min())
-        most = np.fmin(np.interp(east, north[0], north[1]), north[1].max())
+        (south, north), east = self._lines, wrapped(longitude)
+        least = np.fmax(np.interp(east, south[0], south[1], np.inf, np.inf), min(south[1]))
+        most = np.fmin(np.interp(east, north[0], north[1]), max(north[1]))
         outside: Flags = (latitude < least) | (latitude > most)
         return outside
+
+    @cached_property
+    def _lines(self) -> list[list[list[float]]]:
+        return [np.transpose(line).tolist() for line in (self.south, self.north)]
 
 
 class Description(_Part):

@@ -1,5 +1,6 @@
 """A loaded model: predictors and priors in, forecasts out."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ from hailodds.errors import InputError, quote
 from hailodds.models.graph import OCCURRENCE, Graph
 from hailodds.models.manifest import Manifest
 from hailodds.models.priors import (
-    Local,
     Places,
     Priors,
     checked_shares,
@@ -23,7 +23,7 @@ from hailodds.models.sizes import SIZE_FIELDS, SizeMixture, SizeRegression
 from hailodds.options import suggestion
 from hailodds.units import convert
 
-_CHUNK_CASES = 2048  # keeps every intermediate array in the processor's cache
+_CHUNK_CASES = 5000  # keeps every intermediate array in the processor's cache
 _OVERFLOW = Refusal(
     Status.MISSING, "the predictors are too far outside the training range for this model to answer"
 )
@@ -129,32 +129,21 @@ class Model:
         """
         if places is None and priors.needs_places:
             places = Places(*np.full((3, len(values)), np.nan))
-        if not (self.uses_places(priors) or self.manifest.tested_area):
-            places = None
-        is_plain = not (places or refusals)
-        is_single = len(values) == 1 and is_plain and not exceed_mm
-        if is_single and (one := self._forecast_one(values, priors)):
-            return Outputs(np.array(one)[:, np.newaxis], None)
-        findings = self.screen.examine(values)
-        shares = self.as_column(priors.shares)
-        if findings is None and is_plain:
-            return Outputs(self.compute(values, shares, exceed_mm), None)
+        is_familiar = len(values) == 1 and self.screen.is_familiar(values)
+        findings = None if is_familiar else self.screen.examine(values)
+        if not (findings or places or refusals):
+            return Outputs(self.compute(values, self.as_column(priors.shares), exceed_mm), None)
+        known = np.where(np.isnan(values), self._stand_in, values) if findings else values
         findings = findings or Findings.none(len(values))
-        local = self._locate(places, priors, findings) if places else None
-        local_shares = local.shares.T if local and priors.local else None
-        with np.errstate(invalid="ignore"):
-            known = np.where(np.isnan(values), self._stand_in, values)
-            numbers = self.compute(
-                known, shares if local_shares is None else local_shares, exceed_mm
-            )
-        if local and self.manifest.occurrence:
-            chance = numbers[len(self.output_names) - 1]
-            chance /= chance + (1 - chance) * np.exp(-local.log_odds)
+        numbers, local_shares, weight = self.compute_at(known, priors, places, exceed_mm)
+        if places:
+            self._doubt_places(places, weight, priors, findings)
         unanswered = findings.unanswered
         overflowed = np.flatnonzero(np.isnan(numbers).any(axis=0) & ~unanswered).tolist()
         for refusal, cases in [(_OVERFLOW, overflowed), *(refusals or {}).items()]:
-            findings.refuse(cases, refusal)
-            unanswered[cases] = True
+            if cases:
+                findings.refuse(cases, refusal)
+                unanswered[cases] = True
         numbers[:, unanswered] = np.nan
         return Outputs(numbers, findings, local_shares)
 
@@ -162,35 +151,40 @@ class Model:
         """Whether place and month change a number. `p_severe_hail` takes them under any priors."""
         return bool(priors.local or (self.manifest.occurrence and self.manifest.local_priors))
 
-    def _locate(self, places: Places, priors: Priors, findings: Findings) -> Local | None:
-        """What the places add, if anything. Doubts about them go into `findings`."""
+    def _doubt_places(
+        self, places: Places, weight: Floats | None, priors: Priors, findings: Findings
+    ) -> None:
         if area := self.manifest.tested_area:
             untested = f"this place is outside {area.name}; the model has not been tested there"
             findings.warn(area.excludes(places.latitude, places.longitude), untested)
-        if not (self.uses_places(priors) and self.manifest.local_priors):
-            return None
-        local = self.manifest.local_priors.at(places, self.as_column(priors.shares)[:, 0])
+        if weight is None:
+            return
         if priors.needs_places:
-            findings.warn(np.isnan(local.weight), _NO_PLACE)
+            findings.warn(np.isnan(weight), _NO_PLACE)
         if priors.needs_places or (priors.local and not area):
-            findings.warn(local.weight == 0, _OUT_OF_REACH)
-        return local
+            findings.warn(weight == 0, _OUT_OF_REACH)
 
-    def _forecast_one(self, case: Floats, priors: Priors) -> list[float] | None:
-        """One familiar case's numbers, in plain floats: numpy's calls cost more than the graph."""
-        if not (isinstance(self._sizes, SizeMixture) and self.screen.is_familiar(case)):
-            return None
-        posteriors, class_sizes_mm, *occurrence = self._graph.run(case)
-        chances = correct_one(
-            posteriors.tolist()[0], priors.shares, self.manifest.fitted_frequencies
-        )
-        numbers = chances + self._sizes.describe_one(chances, class_sizes_mm.tolist()[0])
-        return [*numbers, occurrence[0].item()] if occurrence else numbers
+    @np.errstate(invalid="ignore")
+    def compute_at(
+        self, values: Floats, priors: Priors, places: Places | None, exceed_mm: Sequence[float]
+    ) -> tuple[Floats, Floats | None, Floats | None]:
+        """The numbers of screened values at their places, the local priors, and their weight."""
+        shares = self.as_column(priors.shares)
+        if not (places and self.uses_places(priors) and self.manifest.local_priors):
+            return self.compute(values, shares, exceed_mm), None, None
+        local = self.manifest.local_priors.at(places, shares[:, 0])
+        numbers = self.compute(values, local.shares.T if priors.local else shares, exceed_mm)
+        if self.manifest.occurrence:
+            chance = numbers[len(self.output_names) - 1]
+            chance /= chance + (1 - chance) * np.exp(-local.log_odds)
+        return numbers, local.shares.T if priors.local else None, local.weight
 
     def compute(self, values: Floats, shares: Floats, exceed_mm: Sequence[float] = ()) -> Floats:
         """The numbers of screened values. `shares` is one column of priors, or one per case."""
         if exceed_mm and not self._sizes:
             raise InputError(f"{self.name} was trained on labels, and has no sizes", "exceed_mm")
+        if len(values) == 1 and not exceed_mm and (one := self._compute_one(values, shares)):
+            return np.array(one)[:, np.newaxis]
         classes, named = len(self.classes), len(self.output_names)
         sizes = slice(classes, classes + len(self.size_fields))
         numbers = np.empty((named + len(exceed_mm), len(values)))
@@ -208,6 +202,17 @@ class Model:
                 if exceed_mm:
                     numbers[named:, chunk] = self._sizes.exceedance(chances, outputs[-1], exceed_mm)
         return numbers
+
+    def _compute_one(self, case: Floats, shares: Floats) -> list[float] | None:
+        """The same in plain floats, since numpy's calls cost more than the graph. Not for NaN."""
+        if not isinstance(self._sizes, SizeMixture):
+            return None
+        posteriors, sizes_mm, *occurrence = [each.tolist()[0] for each in self._graph.run(case)]
+        chances = correct_one(posteriors, (shares / self._fitted).ravel().tolist())
+        if not math.isfinite(sum(chances + sizes_mm)):
+            return None
+        numbers = chances + self._sizes.describe_one(chances, sizes_mm)
+        return numbers + occurrence[0] if occurrence else numbers
 
     def _corrected(self, posteriors: Floats, shares: Floats) -> Floats:
         if self.manifest.task == "classes":

@@ -13,7 +13,7 @@ from hailodds.geo import EARTH_RADIUS_KM, directions
 
 MONTHS = 12
 _CHUNK_WEIGHTS = 2**16  # cases × sites at a time, which bounds the memory that a grid takes
-_FADED_AT_REACHES = 2.5
+_FADING = np.array([[1, 2.5], [1, 0]])  # distances in reaches, and what is left at each
 # A posterior or a weight that underflowed to 0 could give 0 ÷ 0.
 _FLOOR = 1e-100
 
@@ -93,18 +93,16 @@ class LocalPriors(BaseModel):
         """Far from every site, and at an unknown place, the shares are those of `elsewhere`."""
         latitude, longitude, month = places
         found = np.zeros((self.class_count + 2, len(latitude)))
-        indices = np.where(np.isnan(month), MONTHS, month - 1).astype(np.intp)
-        usable = ~np.isnan(latitude + longitude) & ((indices < MONTHS) | self.has_effects)
-        step = _CHUNK_WEIGHTS // len(self.sites) + 1
-        for index in np.flatnonzero(np.bincount(indices[usable])).tolist():
-            in_month = np.flatnonzero(usable & (indices == index))
+        usable = ~np.isnan(latitude + longitude + (0 if self.has_effects else month))
+        indices = np.fmin(month - 1, MONTHS).astype(np.intp)
+        vectors, step = directions(latitude, longitude), _CHUNK_WEIGHTS // len(self.sites) + 1
+        for index in np.bincount(indices[usable]).nonzero()[0].tolist():
+            in_month = (usable & (indices == index)).nonzero()[0]
             for start in range(0, len(in_month), step):
                 rows = in_month[start : start + step]
-                found[:, rows] = self._smoother.at(
-                    directions(latitude[rows], longitude[rows]), index
-                )
+                found[:, rows] = self._smoother.at(vectors.take(rows, axis=0), index)
         weight = found[-1]
-        shares = weight * found[:-2] + np.outer(elsewhere, 1 - weight)
+        shares = weight * found[:-2] + elsewhere[:, np.newaxis] * (1 - weight)
         return Local(shares.T, weight * found[-2], np.where(usable, weight, np.nan))
 
     @cached_property
@@ -132,21 +130,24 @@ class _Smoother:
     def at(self, places: Floats, month_index: int) -> Floats:
         """A column per place: its shares and its log odds before any fading, and its weight."""
         priors, weights = self._priors, self._sites @ places.T
-        reaches = np.arccos(weights.max(axis=0).clip(-1, 1)) * (EARTH_RADIUS_KM / priors.reach_km)
-        left = np.interp(reaches, [1, _FADED_AT_REACHES], [1, 0])
+        nearest = np.arccos(np.minimum(weights.max(axis=0, initial=-1), 1))
+        left = np.interp(nearest * (EARTH_RADIUS_KM / priors.reach_km), *_FADING)
         # The square of a chord is 2(1 − cosine), and at these distances a chord is the arc.
         weights -= 1
         weights *= self._concentration
-        near: Floats = self._counts[month_index] @ np.exp(weights, out=weights)
-        near += priors.shrinkage_cases * self._pooled
-        if priors.monthly_shares:
-            near = self._monthly[month_index] * (near / self._pooled) ** priors.strength
-        log_odds = np.zeros(len(places))
+        np.exp(weights, out=weights)
+        if priors.monthly_shares and not priors.strength:
+            near = self._monthly[month_index]
+        else:
+            near = self._counts[month_index] @ weights + priors.shrinkage_cases * self._pooled
+            if priors.monthly_shares:
+                near = self._monthly[month_index] * (near / self._pooled) ** priors.strength
+        found = np.zeros((len(near) + 2, len(places)))
         if priors.has_effects:
             effects = self._effects[month_index] @ weights / (weights.sum(axis=0) + _FLOOR)
-            near *= np.exp(effects[:-1])
-            log_odds = effects[-1]
-        return np.vstack([near / near.sum(axis=0), log_odds, left**2 * (3 - 2 * left)])
+            near, found[-2] = near * np.exp(effects[:-1]), effects[-1]
+        found[:-2], found[-1] = near / near.sum(axis=0), left**2 * (3 - 2 * left)
+        return found
 
 
 def _with_mean(rows: Floats) -> Floats:
@@ -187,14 +188,9 @@ def correct(posteriors: Floats, ratios: Floats) -> Floats:
     return weighted
 
 
-def correct_one(
-    posteriors: list[float], shares: Mapping[str, float], fitted: Mapping[str, float]
-) -> list[float]:
-    """The same for one case. `shares` is in the order of the classes."""
-    weighted = [
-        max(posterior, _FLOOR) * (share / fitted[name])
-        for posterior, (name, share) in zip(posteriors, shares.items(), strict=True)
-    ]
+def correct_one(posteriors: list[float], ratios: list[float]) -> list[float]:
+    """The same for one case."""
+    weighted = [max(p, _FLOOR) * ratio for p, ratio in zip(posteriors, ratios, strict=True)]
     total = sum(weighted)
     return [weight / total for weight in weighted]
 

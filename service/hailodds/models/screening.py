@@ -66,7 +66,7 @@ class Findings(NamedTuple):
 
     def warn(self, cases: Flags, warning: str) -> None:
         """Add a warning to those that `cases` have."""
-        if not cases.any():
+        if not np.count_nonzero(cases):
             return
         codes, new_codes = np.unique(self.warning_codes[cases], return_inverse=True)
         self.warning_codes[cases] = len(self.warning_lists) + new_codes
