@@ -25,7 +25,7 @@ def test_every_view_works_in_firefox(live_url, tmp_path):
 
         tab.click("[href='#map']")
         tab.click("#map-example")
-        tab.until("$('#map-image').naturalWidth")
+        tab.until("!$('#map-figure').hidden")
         tab.click("#map-image")
         assert "° N" in tab.text("#point-result h2")
 

@@ -35,6 +35,8 @@ def expect_forecast(page, reply, index=0):
     expect(result.locator(".size-range")).to_have_text(f"{low:.0f}–{high:.0f} mm")
     expect(result.locator(".significant")).to_have_text(f"{forecast['p_significant'] * 100:.0f} %")
     expect(result).to_contain_text(reply["conditional_on"])
+    if "occurrence" in reply:
+        expect(result.locator(".severe")).to_have_text(f"{forecast['p_severe_hail'] * 100:.0f} %")
     exact = [share * 100 for share in forecast["probabilities"].values()]
     assert shown_chances(page) == pytest.approx(exact, abs=0.7)
 
@@ -67,6 +69,60 @@ def test_a_sounding_gives_a_forecast_that_follows_the_priors_and_the_model(visit
     expect(page.locator("#sounding-name")).to_be_empty()
     edited = hailodds.predict_sounding(SOUNDING)["forecasts"][0]["predictors"] | {"mucape": 900}
     expect_forecast(page, hailodds.predict([edited], priors=priors, model="sars-lda"))
+
+
+def test_four_values_give_the_chance_of_severe_hail_and_then_its_size(visit):
+    four = {name: CASE[name] for name in ("mucape", "lapse_700_500", "shear_0_6km", "srh_0_3km")}
+    page = visit()
+    type_case(page, four)
+    expect_forecast(page, hailodds.predict([four]))
+    words = page.inner_text("#result")
+    assert re.search("if a thunderstorm occurs.*If severe hail falls.*Expected size", words, re.S)
+    expect(page.locator(".contributions li")).to_have_count(2 + len(four))
+    type_case(page, {"mucape": 0})
+    expect(page.locator("#result")).to_contain_text("supports no storm")
+    assert "%" not in page.inner_text("#result")
+
+
+def test_a_place_typed_for_one_file_does_not_move_the_next(visit):
+    page = visit()
+    page.get_by_text("Place and time", exact=True).click()
+    page.fill("#place-latitude", "-27.4")
+    upload(page, "#sounding", "brisbane.json", json.dumps(PROFILE))
+    expect(page.locator("#result .place")).to_have_text("27.40° S")
+    page.get_by_text("Place and time", exact=True).click()
+    upload(page, "#sounding", "omaha.json", json.dumps(PROFILE | {"latitude": 41.3}))
+    expect(page.locator("#result .place")).to_have_text("41.30° N")
+
+
+def test_a_wrong_file_or_an_edit_loses_nothing(visit):
+    page = visit(refusals=1)
+    type_case(page, CASE)
+    upload(page, "#sounding", "notes.txt", "Buy milk.")
+    expect(page.locator("#sounding-error")).to_contain_text("BUFKIT")
+    page.click("#predictors-form button")
+    expect_forecast(page, hailodds.predict([CASE]))
+
+    upload(page, "#sounding", "ddc.buf", bufkit([0, 3]))
+    page.get_by_label("Profile shown").press("End")
+    type_case(page, {"mucape": 900})
+    expect(page.locator("#series")).to_be_empty()
+    page.get_by_role("button", name="Go back to ddc.buf").click()
+    expect(page.locator("#result h2")).to_contain_text("01:00 UTC")
+
+
+def test_the_options_in_a_json_sounding_show_in_the_controls(visit, tmp_path):
+    path = tmp_path / "profile.json"
+    own = {"model": "sars-lda", "priors": {"coin": 0.2, "golf_ball": 0.3, "baseball": 0.5}}
+    path.write_text(json.dumps(PROFILE | own | {"surface": {"dewpoint_c": 15}}))
+    page = visit()
+    page.set_input_files("#sounding", path)
+    expect(page.get_by_label("Prior of Baseball, %")).to_have_value("50")
+    expect(page.locator("#model")).to_have_value("sars-lda")
+    expect(page.get_by_label("Dew point")).to_have_value("15")
+    size_mm = hailodds.predict_sounding(path)["forecasts"][0]["expected_size_mm"]
+    after = page.locator("#comparison tr", has_text="Expected size").locator("td").last
+    expect(after).to_have_text(f"{size_mm:.0f} mm")
 
 
 def test_a_slider_keeps_the_priors_whole_and_a_bad_sum_is_explained(visit):
@@ -201,7 +257,7 @@ def test_a_file_dropped_anywhere_shows_work_at_once(visit):
     expect(page.locator("#notices")).to_contain_text("ddc.txt was not read")
 
 
-def test_a_bufkit_file_opens_on_its_largest_hail_and_shows_its_place(visit, tmp_path):
+def test_a_bufkit_file_opens_on_its_peak_and_shows_its_place(visit, tmp_path):
     path = tmp_path / "ddc.buf"
     path.write_text(bufkit([4, 0, None, 2]))
     reply = hailodds.predict_sounding(path)
@@ -216,9 +272,9 @@ def test_a_bufkit_file_opens_on_its_largest_hail_and_shows_its_place(visit, tmp_
     assert (heights[1] - heights[0]) / (heights[2] - heights[0]) == pytest.approx(
         (sizes[1] - sizes[0]) / (sizes[2] - sizes[0]), rel=1e-3
     )
-    page.get_by_label("Profile shown below").press("End")
+    page.get_by_label("Profile shown").press("End")
     expect_forecast(page, reply, 3)
-    page.get_by_label("Profile shown below").press("ArrowLeft")
+    page.get_by_label("Profile shown").press("ArrowLeft")
     expect(page.get_by_label("Warnings")).to_contain_text("ot answered")
     expect(page.locator(".expected-size")).to_have_count(0)
 

@@ -22,13 +22,14 @@ def test_independent_scores_lead_and_every_score_is_in_words_on_a_phone(visit, l
         expect(page.locator("#advice")).to_contain_text(card["use_when"])
         article = card_of(page, card["name"])
         scores = article.get_by_role("group", name=f"Scores of {card['name']}", exact=True)
-        is_fitted = card["name"] == "sars-supercell"  # its own scores are on the same cases
-        sets = card["independent_scores"] + ([] if is_fitted else [card])
-        first = "Supercell soundings" if is_fitted else "Independent supercell soundings"
-        expect(scores.locator("thead th").nth(1)).to_contain_text(first)
+        sets = card["independent_scores"]
+        sets = {"sars-supercell": sets, "us-hail": [card, *sets]}.get(card["name"], [*sets, card])
+        first = {"sars-supercell": "Supercell soundings", "us-hail": "Training data"}
+        heading = first.get(card["name"], "Independent supercell soundings")
+        expect(scores.locator("thead th").nth(1)).to_contain_text(heading)
         figures = [f"{each['scores']['rpss']['value']:.2f}".replace("-", "−") for each in sets]
         expect(scores.locator("tbody tr").first.locator("strong")).to_have_text(figures)
-        expect(scores.locator("td small").last).to_contain_text(" to ")
+        expect(scores.locator("td small").first).to_contain_text(" to ")
         assert fits_the_window(scores)
         rows = article.get_by_role("group", name="cores of", include_hidden=True).locator(
             "tbody th"

@@ -19,7 +19,7 @@ def test_the_key_prompt_lets_a_number_be_finished_and_then_the_key_is_kept(visit
     page = visit(url=private.url, refusals=3)
     for name, value in list(DODGE_CITY.items())[1:-1]:
         page.fill(f"#predictors .field:has([data-error={name}]) input", str(value))
-    helicity = page.locator("#predictors input").last
+    helicity = page.get_by_label("0–3 km helicity")
     helicity.press("3")
     expect(page.get_by_label("API key")).to_be_visible()
     with page.expect_response("**/predict"):
@@ -97,8 +97,10 @@ def test_only_a_file_that_has_changed_is_to_be_chosen_again(visit, tmp_path):
     page = visit(refusals=2)
     page.route("**/predict/sounding?*", lambda route: route.abort())
     page.click("#forecast-example")
-    expect(page.locator("#sounding-error")).to_have_text("The service could not be reached.")
+    expect(page.locator("#sounding-error")).to_contain_text("The service could not be reached.")
     page.unroute("**/predict/sounding?*")
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator(".expected-size")).to_be_visible()
 
     path = tmp_path / "ddc.txt"
     path.write_text(SOUNDING.read_text())

@@ -1,6 +1,7 @@
 """The Verify view."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -109,6 +110,53 @@ def test_a_mended_file_keeps_the_columns_edges_and_operator(visit):
     wanted = {"forecasts": "b,a", "observations": "seen", "edges": "2.5", "operator": ">"}
     assert asked.items() >= wanted.items()
     assert "blocks" not in asked
+
+
+def test_another_file_gets_the_earlier_choices_only_when_asked_and_errors_name_them(visit):
+    page = visit("verify", refusals=1)
+    choose_rain(page)
+    page.get_by_text("More options").click()
+    page.fill("#option-threshold", "1")
+    page.fill("#option-units", "forecasts:percent")
+    upload(page, "#table", "snow.csv", RAIN.replace("0.8", "800"))
+    expect(page.locator("#preview")).to_contain_text("800")
+    for option in ("units", "threshold", "forecasts"):
+        expect(page.locator(f"#option-{option}")).to_have_value("")
+    page.get_by_role("button", name="Use the choices made for rain.csv").click()
+    expect(page.locator("#option-threshold")).to_have_value("1")
+    page.click("#verify-button")
+    expect(page.locator("#verify-form")).to_contain_text("In force: “Units”: forecasts:percent.")
+
+
+def test_a_decimal_comma_and_a_missing_value_are_explained_in_the_forms_words(visit):
+    page = visit("verify")
+    choose_rain(page)
+    page.fill("#option-threshold", "0,2")
+    page.click("#verify-button")
+    expect(page.locator("#option-threshold-error")).to_contain_text("Write 0.2 for one number")
+    body = '<ul class="warnings"><li>If that marks a missing value, pass missing=999'
+    page.route(REPORT, lambda route: route.fulfill(body=body, content_type="text/html"))
+    page.fill("#option-threshold", "0.2")
+    page.click("#verify-button")
+    expect(report_frame(page).locator("li")).to_contain_text("put 999 in “Missing values”")
+
+
+def test_strata_are_in_the_years_order_and_offer_only_their_own_scores(visit):
+    rows = [f"{month},{n},{n * n}" for month in ("Jan", "Feb", "Apr") for n in (1, 2, 3)]
+    page = visit("verify")
+    upload(page, "#table", "heat.csv", "\n".join(["month,forecast,seen", *rows]))
+    page.select_option("#kind", "continuous")
+    page.select_option("#option-forecasts", "forecast")
+    page.select_option("#option-observations", "seen")
+    page.get_by_text("More options").click()
+    page.locator("#option-by").get_by_label("month").check()
+    page.fill("#option-resamples", "0")
+    page.click("#verify-button")
+    assert re.search("Jan.*Feb.*Apr", report_frame(page).locator("main").inner_text(), re.S)
+    page.select_option("#diagram", "strata")
+    page.select_option("#diagram-score", "mae")
+    expect(page.locator("#diagram-score [value=brier]")).to_have_count(0)
+    assert downloaded(page, "#download-svg")[0] == "heat-strata-mae.svg"
 
 
 def test_a_report_for_choices_that_changed_during_scoring_says_so(visit):

@@ -19,7 +19,25 @@ def test_the_keyboard_alone_reaches_a_forecast_on_a_small_phone(visit):
     for view in ("Forecast", "Map", "Verify", "Models"):
         page.get_by_role("link", name=view).press("Enter")
         expect(page.get_by_role("region", name=view)).to_be_visible()
+        expect(page).to_have_title(f"{view} · hailodds")
         assert fits_the_window(page.locator("html"))
+
+
+def test_a_file_that_is_refused_is_called_a_file_in_every_view(visit):
+    page = visit(refusals=4)
+    for view, zone in {"Forecast": "sounding", "Map": "grid", "Verify": "table"}.items():
+        page.get_by_role("link", name=view).click()
+        upload(page, f"#{zone}", "empty.txt", "")
+        expect(page.locator(f"#{zone}-error")).to_have_text("The file is empty.")
+    page.evaluate(
+        """() => {
+          const dataTransfer = new DataTransfer();
+          dataTransfer.items.add(new File([new Uint8Array(70e6)], "large.csv"));
+          document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+        }"""
+    )
+    too_large = "The file has 70 MB, and this service takes up to 67.1 MB."
+    expect(page.locator("#table-error")).to_have_text(too_large)
 
 
 def test_the_page_works_behind_a_path_prefix(page, live_url):
@@ -42,7 +60,7 @@ def test_work_outlasts_the_api_tab_and_back(visit, live_url):
     page.select_option("#model", "sars-lda")
     page.get_by_label("Slide the prior of Coin").fill("20")
     upload(page, "#sounding", "ddc.buf", bufkit([0, 3]))
-    page.get_by_label("Profile shown below").press("End")
+    page.get_by_label("Profile shown").press("End")
     page.fill("#surface-temperature_c", "30")
     expect(page.locator("#comparison")).to_contain_text("After")
     result, comparison = page.inner_text("#result h2"), page.text_content("#comparison")

@@ -19,7 +19,9 @@ function showView() {
   const current = VIEWS.find((name) => location.hash === `#${name}`) ?? VIEWS[0];
   for (const name of VIEWS) {
     byId(`${name}-view`).hidden = !isStarted || name !== current;
-    document.querySelector(`nav [href="#${name}"]`).ariaCurrent = name === current ? "page" : null;
+    const link = document.querySelector(`nav [href="#${name}"]`);
+    link.ariaCurrent = name === current ? "page" : null;
+    if (name === current) document.title = `${link.textContent} · hailodds`;
   }
   byId("starting").hidden = isStarted;
 }

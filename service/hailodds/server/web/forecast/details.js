@@ -6,11 +6,11 @@ import { byId, fill } from "../shared/dom.js";
 import { clearErrors, showErrors } from "../shared/errors.js";
 import { Job, TYPING_PAUSE_MS } from "../shared/job.js";
 import { fromBundle } from "../shared/models.js";
-import { inUserUnits } from "../shared/units.js";
+import { rounded } from "../shared/numbers.js";
 import { analogsView, reasonsView } from "../results/explanation.js";
 import { isForecast } from "../results/forecast.js";
 import { Diagram } from "./diagram.js";
-import { SurfaceForm, comparison } from "./what-if.js";
+import { SurfaceForm, comparison, inSurfaceWords } from "./what-if.js";
 
 export class Details {
   surface = new SurfaceForm(byId("surface"));
@@ -38,6 +38,7 @@ export class Details {
   suspend() {
     this.#job.cancel();
     this.#subject = undefined;
+    this.#diagram.suspend();
     byId("details").ariaBusy = true;
   }
 
@@ -61,6 +62,7 @@ export class Details {
     const { request, profile, forecast, card } = this.#subject;
     if (forecast.status === "missing" || forecast.status === "high_ground") return this.hide();
     let asked;
+    this.#diagram.suspend();
     const work = (signal) => {
       if (!request.file) {
         const json = { ...request.json, explain: true };
@@ -80,6 +82,7 @@ export class Details {
   #explain(explained, asked) {
     const { request, forecast, card } = this.#subject;
     const isChanged = Boolean(asked?.query.surface);
+    const changes = Object.values(asked?.query.surface ?? {}).map((value) => rounded(value, 3));
     const values = explained.predictors ?? request.json?.cases[0];
     const reasons = reasonsView(explained, values, card);
     const hasAnalogs = isForecast(explained) && explained.analogs?.length > 0;
@@ -90,7 +93,7 @@ export class Details {
     byId("why-card").hidden = !reasons.length;
     byId("analogs-card").hidden = !hasAnalogs;
     byId("details").classList.toggle("changed", isChanged);
-    this.#diagram.follow(asked);
+    this.#diagram.follow(asked, [forecast.time, isChanged && "what-if", ...changes]);
   }
 
   #clearErrors() {
@@ -101,8 +104,8 @@ export class Details {
     this.#clearErrors();
     this.#empty();
     if (this.#subject.request.file && !this.surface.isEmpty) {
-      const slots = byId("what-if").querySelectorAll("[data-error]");
-      return showErrors(problems, byId("surface-error"), { slots, reword: inUserUnits });
+      const within = byId("what-if");
+      return showErrors(problems, byId("surface-error"), { within, reword: inSurfaceWords });
     }
     fill(byId("why"));
     byId("why-card").hidden = false;

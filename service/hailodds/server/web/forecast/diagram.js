@@ -3,7 +3,7 @@
 import { call } from "../shared/api.js";
 import { byId } from "../shared/dom.js";
 import { clearErrors, showErrors } from "../shared/errors.js";
-import { downloadOnClick, stem } from "../shared/files.js";
+import { downloadOnClick, fileName } from "../shared/files.js";
 import { Job } from "../shared/job.js";
 import { showPicture } from "../shared/picture.js";
 import { SIZE, WIND } from "../shared/units.js";
@@ -15,6 +15,7 @@ export class Diagram {
   #card = byId("diagram-card");
   #job = new Job(this.#card);
   #request;
+  #marks;
   #isDue = false;
   #isInSight = false;
 
@@ -28,14 +29,24 @@ export class Diagram {
       ["svg", "image/svg+xml"],
     ]) {
       downloadOnClick(byId(`sounding-${format}`), byId("diagram-error"), async () => {
-        const name = `${stem(this.#request.file)}.${format}`;
+        const name = fileName(this.#request.file, this.#marks, format);
         return { name, blob: await call(PATH, { ...this.#request, accept }) };
       });
     }
   }
 
-  /** Draw what `request` asks of /predict/sounding, or with none, put the diagram away. */
-  follow(request) {
+  /** Nothing is saved while what it would show is out of date. */
+  suspend() {
+    byId("diagram-actions").disabled = true;
+  }
+
+  /**
+   * Draw what `request` asks of /predict/sounding, or with none, put the diagram away. `marks` go
+   * into the name of a saved picture.
+   */
+  follow(request, marks) {
+    this.#marks = marks;
+    byId("diagram-actions").disabled = false;
     const display = SIZE.isOther || WIND.isOther ? "us" : "metric";
     if (request?.file !== this.#request?.file) showPicture(byId("sounding-diagram"));
     this.#request = request && { ...request, query: { ...request.query, display } };

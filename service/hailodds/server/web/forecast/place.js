@@ -18,13 +18,17 @@ export class PlaceForm {
     );
   }
 
+  /** Setting null empties the form. */
   get state() {
     return { ...valuesOf(this.#position), time: this.#time.value };
   }
 
   set state(state) {
-    for (const each of this.#position) each.value = state[each.name];
-    this.#time.value = state.time;
+    for (const each of this.#position) each.value = state?.[each.name];
+    this.#time.value = state?.time ?? "";
+    // A place must not apply unseen.
+    if (Object.values(this.state).some((value) => value || value === 0))
+      this.#time.closest("details").open = true;
   }
 
   read() {

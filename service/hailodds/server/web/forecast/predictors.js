@@ -61,10 +61,10 @@ export class PredictorForm {
       fields[index].value = this.#fields[same]?.value;
     });
     [this.#predictors, this.#fields] = [predictors, fields];
-    fill(
-      this.#container,
-      fields.map(({ node }) => node),
-    );
+    const nodes = (areOptional) =>
+      fields.filter((_, at) => predictors[at].optional === areOptional).map(({ node }) => node);
+    const heading = el("h3", {}, "Optional ", el("small", {}, "(used when given)"));
+    fill(this.#container, nodes(false), nodes(true).length > 0 && heading, nodes(true));
   }
 
   /** In the model's units. Setting null empties the form. */
@@ -87,8 +87,7 @@ export class PredictorForm {
   }
 
   get #needed() {
-    return this.#fields.filter(
-      ({ isEmpty }, at) => !(isEmpty && this.#predictors[at].fills_missing),
-    );
+    const mayBeEmpty = ({ optional, fills_missing }) => optional || fills_missing;
+    return this.#fields.filter(({ isEmpty }, at) => !(isEmpty && mayBeEmpty(this.#predictors[at])));
   }
 }

@@ -55,6 +55,19 @@ export class PriorsForm {
     this.#showChoice();
   }
 
+  /** Show the API's `priors`. False if this model has no such name or classes. */
+  adopt(priors) {
+    const isName = typeof priors === "string";
+    const fits = isName
+      ? this.#card.prior_names.includes(priors)
+      : String(Object.keys(priors).sort()) === String(this.#card.classes.toSorted());
+    if (!fits) return false;
+    this.#choice.value = isName ? priors : OWN;
+    if (isName) this.#showChoice();
+    else this.#showShares(priors, 6);
+    return true;
+  }
+
   /** The API's `priors`: nothing, a name or a mapping. */
   read() {
     if (this.#choice.value !== OWN) return this.#choice.value || undefined;
@@ -111,12 +124,12 @@ export class PriorsForm {
     if (chosen) this.#showShares(chosen.shares);
   }
 
-  #showShares(shares) {
-    this.#rows.forEach((row) => this.#show(row, shares[row.name] * 100));
+  #showShares(shares, digits) {
+    this.#rows.forEach((row) => this.#show(row, shares[row.name] * 100, digits));
   }
 
-  #show({ slider, box }, percentage) {
+  #show({ slider, box }, percentage, digits = 3) {
     slider.value = percentage;
-    box.value = rounded(percentage, 3);
+    box.value = rounded(percentage, digits);
   }
 }

@@ -6,10 +6,11 @@ import { clearErrors, showErrors } from "../shared/errors.js";
 import { Job, TYPING_PAUSE_MS } from "../shared/job.js";
 import { remember } from "../shared/memory.js";
 import { fromBundle, onModelsChange } from "../shared/models.js";
+import { withdraw } from "../shared/notices.js";
 import { onUnitsChange } from "../shared/units.js";
 import { inPageWords } from "../shared/words.js";
 import { forecastView, summary } from "../results/forecast.js";
-import { largest, showSeries } from "../results/series.js";
+import { peakOf, showSeries } from "../results/series.js";
 import { Details } from "./details.js";
 import { Inputs } from "./inputs.js";
 
@@ -20,6 +21,8 @@ export function startForecast() {
   const inputs = new Inputs({ changed: () => refresh(TYPING_PAUSE_MS), received });
   let shown; // the reply on show, with its request
   let profile; // the user's choice among a file's profiles
+  let isUnread = false; // the file has given no forecast yet
+  let earlier; // what gave the last forecast, before an edit or an unread file replaced it
 
   /** Forecast again, unless the user is still filling in the form. */
   function refresh(pauseMs) {
@@ -31,6 +34,7 @@ export function startForecast() {
   /** With `isAsked`, the user has pressed something, and the answer is brought into sight. */
   function forecast({ pauseMs, isAsked = false }) {
     const work = async (signal) => {
+      if (isUnread && inputs.zone.file) await inputs.adoptOwnOptions(details.surface);
       const request = inputs.read();
       const path = request.file ? "predict/sounding" : "predict";
       const reply = await fromBundle(inputs.card, callForJson(path, { ...request, signal }));
@@ -74,34 +78,74 @@ export function startForecast() {
       byId("announcement").textContent = summary(chosen, card);
       details.show({ request, card, forecast: chosen, profile: index }, pauseMs);
     };
-    const chosen = request.file ? (profile ?? largest(reply.forecasts)) : 0;
-    const choose = (index) => showProfile((profile = index), TYPING_PAUSE_MS);
+    const chosen = request.file ? (profile ?? peakOf(reply.forecasts)) : 0;
+    const choose = (index) => {
+      details.surface.keepAsChanges();
+      showProfile((profile = index), TYPING_PAUSE_MS);
+    };
+    if (request.file) [isUnread, earlier] = [false, undefined];
+    offerWayBack();
     clearErrors(view);
     outcome.classList.add("answered");
     byId("sounding-field").ariaBusy = false;
-    showSeries(byId("series"), reply.forecasts, card, { chosen, choose });
+    showSeries(byId("series"), reply.forecasts, card, { choose })(chosen);
     showProfile(chosen);
   }
 
-  function failed({ errors }) {
+  function failed({ errors, retry }) {
     const { file } = inputs.zone;
     clear();
+    offerWayBack();
     // There is one case, so its row number would say nothing.
-    const problems = { errors: errors.map((error) => ({ ...error, index: null })) };
-    const slots = view.querySelectorAll(file ? "#source [data-error]" : "[data-error]");
-    const fallback = byId(file ? "sounding-error" : "predictors-error");
-    return showErrors(problems, fallback, {
-      slots,
+    const problems = { errors: errors.map((error) => ({ ...error, index: null })), retry };
+    return showErrors(problems, byId(file ? "sounding-error" : "predictors-error"), {
+      within: file ? byId("source") : view,
       reword: (text) => inPageWords(text, inputs.card),
     });
   }
 
-  function received() {
-    profile = undefined;
-    details.surface.values = null;
+  /** A file, and the choices that were made for it alone. */
+  const sourceOf = (file) => ({
+    file,
+    profile,
+    place: inputs.place.state,
+    surface: details.surface.values,
+  });
+
+  function useSource(source) {
+    inputs.zone.hold(source.file);
+    [profile, inputs.place.state, details.surface.values] = [
+      source.profile,
+      source.place,
+      source.surface,
+    ];
+  }
+
+  function offerWayBack() {
+    byId("sounding-back").hidden = !earlier?.file || !inputs.card.takes_soundings;
+    byId("sounding-back").textContent = `Go back to ${earlier?.file?.name}`;
+  }
+
+  function received(previous) {
+    const { file } = inputs.zone;
+    // A place that was typed before there was any case is meant for this one.
+    const isFirst = !previous && !inputs.predictors.isComplete;
+    if (!isUnread) earlier = sourceOf(previous);
+    useSource({ file, place: isFirst ? inputs.place.state : null });
+    isUnread = true;
+    withdraw("adopted");
     clear();
     byId("sounding-field").ariaBusy = true;
     forecast({ isAsked: true });
+  }
+
+  /** Forecast from the form's predictors, with the place that belongs to them. */
+  function leaveFile() {
+    if (!inputs.zone.file) return;
+    if (!isUnread) earlier = sourceOf(inputs.zone.file);
+    useSource({ place: earlier.place });
+    isUnread = false;
+    offerWayBack();
   }
 
   function loadExample() {
@@ -124,7 +168,19 @@ export function startForecast() {
 
   byId("model").addEventListener("change", useModel);
   byId("forecast-example").addEventListener("click", loadExample);
-  byId("predictors-form").addEventListener("submit", () => forecast({ isAsked: true }));
+  byId("sounding-back").addEventListener("click", () => {
+    useSource(earlier);
+    isUnread = false;
+    forecast({ isAsked: true });
+  });
+  byId("predictors-form").addEventListener("input", () => {
+    leaveFile();
+    refresh(TYPING_PAUSE_MS);
+  });
+  byId("predictors-form").addEventListener("submit", () => {
+    if (isUnread) leaveFile();
+    forecast({ isAsked: true });
+  });
   onModelsChange(useModel);
   onUnitsChange(() => (shown ? show() : refresh()));
   // The summary floats while the result is out of sight, as it is beside a phone's keyboard.

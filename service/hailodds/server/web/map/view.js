@@ -1,136 +1,137 @@
-// The Map view: a model file gives a map of any field, and a click gives a point's forecast.
+// The Map view: a model run gives a map of any field, and forecasts for a point and for sites.
+// The map, the point, the sites and the downloads all follow one query.
 
-import { call, callForJson, exampleFile } from "../shared/api.js";
-import { byId, fill, offer, reveal, warningList } from "../shared/dom.js";
+import { byId, reveal } from "../shared/dom.js";
 import { clearErrors, showErrors } from "../shared/errors.js";
-import { DropZone, downloadOnClick, stem } from "../shared/files.js";
-import { Job } from "../shared/job.js";
+import { downloadOnClick, fileName } from "../shared/files.js";
+import { Job, TYPING_PAUSE_MS } from "../shared/job.js";
 import { remember } from "../shared/memory.js";
-import { cardNamed, fromBundle, offerModels, onModelsChange } from "../shared/models.js";
-import { showPicture } from "../shared/picture.js";
-import { priorChoices } from "../shared/priors.js";
-import { sentence, utc } from "../shared/words.js";
+import { cardNamed } from "../shared/models.js";
+import { onUnitsChange } from "../shared/units.js";
+import { Choices } from "./choices.js";
+import { showMap } from "./picture.js";
 import { Point } from "./point.js";
+import { NETCDF } from "./run.js";
+import { Sites } from "./sites.js";
+import { Source } from "./source.js";
 
-const PATH = "predict/grid";
-const CHOICES = ["model", "priors", "variables", "field", "time"];
-const DOWNLOADS = { png: "image/png", svg: "image/svg+xml", nc: "application/x-netcdf" };
+const PICTURES = { png: "image/png", svg: "image/svg+xml", geojson: "application/geo+json" };
 
-const control = (name) => byId(`map-${name}`);
-const chosen = (...names) => Object.fromEntries(names.map((name) => [name, control(name).value]));
+/** A forecast file may come from a bundle that this service lacks. */
+function cardOf({ model, bundle_sha256, classes, fields }) {
+  const card = cardNamed(model);
+  if (card?.bundle_sha256 === bundle_sha256) return card;
+  const has = (field) => fields.some(({ name }) => name === field);
+  const edges = has("expected_size_mm") ? [] : null;
+  return { classes, task: "classes", edges, predictors: [], occurrence: has("p_severe_hail") };
+}
+
+function allowActions(areAllowed) {
+  for (const id of ["map-actions", "map-zoom"]) byId(id).disabled = !areAllowed;
+}
 
 export function startMap() {
-  const [view, card, image] = [byId("map-view"), byId("map-card"), byId("map-image")];
-  const [reading, drawing] = [new Job(byId("grid-field")), new Job(byId("map-frame"))];
-  const point = new Point();
-  const zone = new DropZone("grid", () => {
-    point.forget();
-    card.hidden = true;
-    read({ isAsked: true });
+  const box = byId("map-card");
+  const drawing = new Job(byId("map-answer"));
+  const choices = new Choices(draw);
+  const point = new Point((time) => choices.choose("time", time, TYPING_PAUSE_MS));
+  const sites = new Sites();
+  let run;
+  let shown; // the map on show
+
+  const source = new Source({
+    received() {
+      choices.state = {};
+      point.at = null;
+    },
+    changed(newest) {
+      run = newest;
+      drawing.cancel();
+      follow(undefined);
+      box.hidden = !run;
+      draw();
+    },
   });
 
-  const request = (...more) => ({
-    file: zone.file,
-    query: chosen("model", "priors", "variables", ...more),
+  function follow(map) {
+    shown = map;
+    byId("map-figure").hidden = !map;
+    allowActions(Boolean(map));
+    point.follow(map);
+    sites.follow(map);
+  }
+
+  function draw(pauseMs) {
+    if (!run) return;
+    const work = async (signal) => {
+      const { query, reply } = await choices.resolve(run, signal);
+      const picture = await run.ask(query, { accept: PICTURES.png, signal });
+      return [await createImageBitmap(picture), { run, query, reply, card: cardOf(reply) }];
+    };
+    const done = ([bitmap, map]) => {
+      const isFirst = !shown;
+      showMap(bitmap, map.reply);
+      bitmap.close();
+      follow(map);
+      if (isFirst) reveal(box, { toTop: true });
+    };
+    const failed = (problems) => {
+      follow(undefined);
+      showProblems(problems);
+    };
+    clearErrors(box);
+    allowActions(false);
+    drawing.run(work, { pauseMs, done, failed });
+  }
+
+  const showProblems = (problems) =>
+    reveal(showErrors(problems, byId("map-error"), { within: box }));
+
+  /** What sets this map apart from others of its run. */
+  const marks = ({ field = "outlook", daily, time, members, region }) => [
+    field,
+    daily && "day",
+    time,
+    members && (members === "max" ? members : `member-${members}`),
+    region?.join("_"),
+  ];
+
+  for (const [ending, accept] of Object.entries(PICTURES)) {
+    downloadOnClick(byId(`map-${ending}`), byId("map-download-error"), async () => ({
+      name: fileName(run.file, marks(shown.query), ending),
+      blob: await run.ask(shown.query, { accept }),
+    }));
+  }
+  downloadOnClick(byId("map-nc"), byId("map-download-error"), async () => {
+    const { daily, members, region } = shown.query;
+    const query = { daily, members, region };
+    const isWhole = !Object.values(query).some(Boolean);
+    return {
+      name: fileName(run.file, marks({ ...query, field: null }), "nc"),
+      blob: isWhole ? run.file : await run.ask(query, { accept: NETCDF }),
+    };
+  });
+  byId("map-zoom").addEventListener("click", () => choices.zoom(shown.reply.map, point.marked));
+  byId("region-form").addEventListener("submit", () => {
+    clearErrors(box);
+    try {
+      choices.cutAsTyped();
+      reveal(box);
+    } catch (problems) {
+      showProblems(problems);
+    }
+  });
+  onUnitsChange(() => {
+    point.forgetChart();
+    draw();
   });
 
-  /** Ask what the file holds, then draw it. */
-  function read({ isAsked = false, wanted = chosen("field", "time") } = {}) {
-    if (!zone.file) return;
-    const model = cardNamed(control("model").value);
-    clearErrors(view);
-    drawing.cancel();
-    point.follow(undefined);
-    showPicture(image);
-    reading.run((signal) => fromBundle(model, callForJson(PATH, { ...request(), signal })), {
-      done: (contents) => {
-        layOut(contents, wanted);
-        draw();
-        point.follow({ request: request(), card: model, frame: contents.map });
-        if (isAsked) reveal(card);
-      },
-      failed: (problems) => {
-        card.hidden = true;
-        showErrors(problems, byId("grid-error"), {
-          slots: view.querySelectorAll("#map-source [data-error]"),
-        });
-      },
-    });
-  }
-
-  function layOut({ fields, times, notes, made_up }, wanted) {
-    const each = times.map((time) => [time, utc(time)]);
-    const names = fields.map(({ name, description }) => [name, description]);
-    offer(control("field"), names, wanted.field, "expected_size_mm");
-    offer(
-      control("time"),
-      times.length === 1 ? each : [["", "The largest over all times"], ...each],
-      wanted.time,
-    );
-    control("time").closest(".field").hidden = !times.length;
-    byId("made-up").hidden = !made_up;
-    fill(byId("map-notes"), warningList(notes.map(sentence)));
-    card.hidden = false;
-  }
-
-  function draw() {
-    clearErrors(card);
-    drawing.run(
-      (signal) => call(PATH, { ...request("field", "time"), accept: DOWNLOADS.png, signal }),
-      {
-        done: (blob) => {
-          image.alt = `Map: ${control("field").selectedOptions[0].text}`;
-          showPicture(image, blob);
-        },
-        failed: (problems) => {
-          showPicture(image);
-          showErrors(problems, byId("map-error"));
-        },
-      },
-    );
-  }
-
-  function useModel(wanted = chosen("model", "priors")) {
-    const model = offerModels(control("model"), (each) => each.takes_soundings, wanted.model);
-    byId("map-model-hint").textContent = model.use_when ?? "";
-    offer(control("priors"), priorChoices(model), wanted.priors);
-    control("priors").closest(".field").hidden = !model.classes.length;
-  }
-
-  const changed = () => {
-    useModel();
-    read();
-  };
-  for (const name of ["model", "priors", "variables"])
-    control(name).addEventListener("change", changed);
-  for (const name of ["field", "time"]) control(name).addEventListener("change", draw);
-  control("time").addEventListener("change", () => point.showTime());
-  onModelsChange(changed);
-  byId("map-example").addEventListener("click", () => {
-    clearErrors(view);
-    reading.run((signal) => exampleFile("grid.nc", signal), {
-      done: (file) => {
-        control("variables").value = "";
-        zone.take(new File([file], "made-up.nc"));
-      },
-      failed: (problems) => showErrors(problems, byId("grid-error")),
-    });
-  });
-  for (const [ending, accept] of Object.entries(DOWNLOADS)) {
-    downloadOnClick(byId(`map-${ending}`), byId("map-error"), async () => {
-      const asked = ending === "nc" ? request() : request("field", "time");
-      return {
-        name: `${stem(zone.file)}-hail.${ending}`,
-        blob: await call(PATH, { ...asked, accept }),
-      };
-    });
-  }
-
-  const saved = remember("map", () => ({ file: zone.state, at: point.at, ...chosen(...CHOICES) }));
-  useModel(saved ?? undefined);
-  if (!saved) return;
-  control("variables").value = saved.variables;
-  zone.restore(saved.file);
-  point.at = saved.at;
-  read({ wanted: saved });
+  const saved = remember("map", () => ({
+    source: source.state,
+    choices: choices.state,
+    at: point.at,
+    sites: sites.state,
+  }));
+  [choices.state, point.at, sites.state] = [saved?.choices ?? {}, saved?.at, saved?.sites ?? ""];
+  source.restore(saved?.source);
 }

@@ -33,6 +33,7 @@ function parsed(key, { classes }, catalogue) {
       name.match(/^significant_(\w+)$/)?.[1] ?? name.match(/^(\w+)_significant$/)?.[1],
       "2 in or more",
     ],
+    [name.match(/^severe_hail_(\w+)$/)?.[1], "chance of severe hail"],
     ...classes
       .filter((each) => name.endsWith(`_${each}`))
       .map((each) => [name.slice(0, -each.length - 1), plain(each)]),

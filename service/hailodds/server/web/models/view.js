@@ -14,6 +14,8 @@ const MAX_LEADING = 6;
 
 const chiefScores = ({ classes }) => [
   "rpss",
+  "severe_hail_auc",
+  "severe_hail_brier_skill",
   `auc_${classes.at(-1)}`,
   "significant_auc",
   "calibration_slope",
@@ -68,7 +70,11 @@ function modelCard(card, catalogue) {
     facts([
       ["Trained on", counted(card.cases, "case")],
       ["Data", stated(card.credit)],
-      ["Conditional on", stated(card.conditional_on)],
+      [
+        "Chance of",
+        card.occurrence && `${card.occurrence.event}, given ${card.occurrence.conditional_on}`,
+      ],
+      [card.occurrence ? "Sizes assume" : "Conditional on", stated(card.conditional_on)],
     ]),
     card.classes.length > 0 && folded("Classes and priors", priors(card)),
     folded(counted(card.predictors.length, "predictor"), predictors(card)),
@@ -87,31 +93,37 @@ function modelCard(card, catalogue) {
 
 /** Scores on independent cases come first, since those are what a user will meet. */
 function skill(card, catalogue) {
-  // A bundle that was fitted to those cases has no other scores of its own.
-  const isFitted = card.independent_scores.some(({ validation }) => validation === card.validation);
-  const independent = card.independent_scores.map((each) => {
+  const others = card.independent_scores.map((each) => {
+    const isFitted = each.validation.includes("cross-validation");
     const title = capitalised(isFitted ? each.name : `Independent ${each.name}`);
-    return { ...each, title, heading: [title.split(",")[0], `${each.priors} priors`] };
+    return {
+      ...each,
+      isFitted,
+      title,
+      heading: [title.replace(/, mostly.*/, ""), `${each.priors} priors`],
+    };
   });
   const own = { ...card, title: "Training data", heading: ["Training data", "out of sample"] };
-  const sets = isFitted ? independent : [...independent, own];
+  const isRepeated = others.some(({ validation }) => validation === card.validation);
+  const group = (isFitted) => others.filter((each) => each.isFitted === isFitted);
+  const sets = [...group(false), ...(isRepeated ? [] : [own]), ...group(true)];
   const methods = sets.map(({ title, cases, validation }) =>
     sentence(`${title} (${counted(cases, "case")}): ${validation}`),
   );
   const keys = [...new Set(sets.flatMap(({ scores }) => Object.keys(scores)))];
   const chief = chiefScores(card).filter((key) => keys.includes(key));
   const leading = chief.length > 1 ? chief : keys.slice(0, MAX_LEADING);
-  const others = keys.filter((key) => !leading.includes(key));
+  const rest = keys.filter((key) => !leading.includes(key));
   return [
-    !independent.length &&
+    !others.length &&
       hint("It has no scores on independent cases. Expect less skill on data from another source."),
     leading.length > 0 && scoreTable(`Scores of ${card.name}`, leading, sets, card, catalogue),
     hint("Below each score is its 95 % interval."),
     [...new Set(methods)].map((text) => hint(text)),
-    others.length > 0 &&
+    rest.length > 0 &&
       folded(
-        counted(others.length, "more score"),
-        scoreTable(`More scores of ${card.name}`, others, sets, card, catalogue),
+        counted(rest.length, "more score"),
+        scoreTable(`More scores of ${card.name}`, rest, sets, card, catalogue),
       ),
   ];
 }
@@ -139,7 +151,7 @@ function predictors(card) {
       .map((value) => valueText(each, value))
       .join(" to ");
     return [
-      stack(each.label, each.description),
+      stack([each.label, each.optional && " (optional)"], each.description),
       el("code", {}, each.name),
       each.categories?.join(", ") ?? range,
     ];

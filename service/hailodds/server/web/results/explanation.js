@@ -45,7 +45,10 @@ export const reasonsView = (forecast, values, card) =>
 
 function contributions({ baseline_size_mm, contributions_mm, expected_size_mm }, values, card) {
   const part = ({ name }) => contributions_mm[name];
-  const predictors = card.predictors.toSorted((a, b) => Math.abs(part(b)) - Math.abs(part(a)));
+  const isUsed = (each) => values[each.name] != null || part(each) !== 0;
+  const predictors = card.predictors
+    .filter(isUsed)
+    .toSorted((a, b) => Math.abs(part(b)) - Math.abs(part(a)));
   // Rounded together, so that the figures on show add up as the exact ones do.
   const decimals = SIZE.isOther ? 2 : 1;
   const steps = (sizeMm) => SIZE.shown(sizeMm) * 10 ** decimals;

@@ -33,12 +33,15 @@ export function chanceTexts({ probabilities }, { classes, task }) {
 }
 
 export function summary(forecast, card) {
-  if (!isForecast(forecast)) return "No forecast.";
+  if (!isForecast(forecast)) return whyNone(forecast);
   const chances = chanceTexts(forecast, card);
+  const hasChance = forecast.p_severe_hail != null;
   const chance = (name) => `${plain(name)} ${chances[card.classes.indexOf(name)]}`;
   return [
-    givesSizes(card) && `Expected size ${sizeText(forecast.expected_size_mm)}.`,
-    card.task === "classes" && `Most likely: ${chance(forecast.most_likely)}.`,
+    hasChance && `Chance of severe hail ${percent(forecast.p_severe_hail)}, given a storm.`,
+    givesSizes(card) &&
+      `Expected size ${sizeText(forecast.expected_size_mm)}${hasChance ? ", if it falls" : ""}.`,
+    card.task === "classes" && !hasChance && `Most likely: ${chance(forecast.most_likely)}.`,
     card.task === "multilabel" && `${card.classes.map(chance).join(", ")}.`,
   ]
     .filter(Boolean)
@@ -49,6 +52,7 @@ export function forecastView(reply, forecast, card) {
   const heading = el(
     "h2",
     {},
+    forecast.hours_covered != null && "Day from ",
     nameOf(forecast) || "Forecast",
     " ",
     el("small", { class: "place" }, position(forecast)),
@@ -61,12 +65,18 @@ export function forecastView(reply, forecast, card) {
   const shares = card.classes.map((name) => `${plain(name)} ${rounded(priors[name] * 100, 3)} %`);
   return [
     heading,
-    givesSizes(card) && sizes(forecast),
+    reply.occurrence && occurrence(forecast, reply.occurrence, card),
+    forecast.peak_hour != null &&
+      hint(`These are of the day’s most dangerous hour, ${rounded(forecast.peak_hour, 3)} UTC.`),
     warnings,
+    givesSizes(card) && [
+      isGivenHail(reply) && el("h3", {}, "If severe hail falls"),
+      sizes(forecast),
+    ],
     card.classes.length > 0 && classBars(forecast, priors, card),
     forecast.p_exceed && exceedances(reply.exceed_mm, forecast.p_exceed),
     facts([
-      ["Conditional on", reply.conditional_on],
+      [reply.occurrence ? "Sizes assume" : "Conditional on", reply.conditional_on],
       ["Priors", shares.length > 0 && `${shares.join(", ")}. Source: ${reply.priors_source}`],
       ["Model", `${reply.model}, bundle ${reply.bundle_sha256.slice(0, 12)}`],
     ]),
@@ -88,6 +98,21 @@ const tile = (name, label, figure, note) =>
     el("strong", { class: name }, figure),
     el("span", {}, note),
   );
+
+const isGivenHail = ({ conditional_on }) => /produces severe hail/.test(conditional_on);
+
+function occurrence({ p_severe_hail }, { event, conditional_on }, card) {
+  const condition =
+    conditional_on === "a thunderstorm" ? "if a thunderstorm occurs" : `given ${conditional_on}`;
+  const usual = card.occurrence?.frequency;
+  return el(
+    "div",
+    { class: "occurrence" },
+    el("strong", { class: "severe" }, percent(p_severe_hail)),
+    el("b", {}, `Chance of severe hail, ${condition}`),
+    el("span", {}, sentence(event), usual != null && ` The average is ${percent(usual)}.`),
+  );
+}
 
 function sizes({ expected_size_mm: mean, size_low_mm: low, size_high_mm: high, p_significant }) {
   const both = (sizesMm) => [sizeText(sizesMm), sizeText(sizesMm, !SIZE.isOther)];

@@ -3,20 +3,29 @@
 import { el, fill, hint, table } from "../shared/dom.js";
 import { percent } from "../shared/numbers.js";
 import { SIZE, sizeText } from "../shared/units.js";
-import { inPageWords, nameOf, plain } from "../shared/words.js";
+import { capitalised, counted, inPageWords, nameOf, plain } from "../shared/words.js";
 import { chart, timeAxis } from "./chart.js";
 import { chanceTexts, givesSizes, isForecast, warningsOf } from "./forecast.js";
 
-/** The index of the forecast with the largest hail. */
-export function largest(forecasts) {
-  const sizes = forecasts.map((each) => (isForecast(each) ? (each.expected_size_mm ?? 0) : -1));
-  return sizes.indexOf(Math.max(...sizes));
+/** What a peak is judged by, as in the service's maps and days. */
+export const danger = ({ p_severe_hail, expected_size_mm, probabilities }) =>
+  p_severe_hail ?? expected_size_mm ?? Object.values(probabilities ?? {}).at(-1);
+
+/** The index of the first forecast of which `read` gives the most. */
+export function peakOf(forecasts, read = danger) {
+  const values = forecasts.map((each) => read(each) ?? -Infinity);
+  return values.indexOf(Math.max(...values));
 }
 
-/** Draw into `container`. `choose` is called with the index of each profile that is picked. */
-export function showSeries(container, forecasts, card, { chosen, choose }) {
-  if (forecasts.length < 2) return fill(container);
-  const names = forecasts.map((forecast, index) => nameOf(forecast) || `Profile ${index + 1}`);
+/**
+ * Draw into `container`. `choose` is called with the index of each forecast that is picked. Returns
+ * the function that marks one.
+ */
+export function showSeries(container, forecasts, card, { choose, noun = "profile" }) {
+  fill(container);
+  if (forecasts.length < 2) return () => {};
+  const title = capitalised(noun);
+  const names = forecasts.map((forecast, index) => nameOf(forecast) || `${title} ${index + 1}`);
   const axis = timeAxis(
     forecasts.map(({ time }) => time),
     container.clientWidth || 600,
@@ -38,13 +47,18 @@ export function showSeries(container, forecasts, card, { chosen, choose }) {
   const answered = forecasts.some(isForecast);
   fill(
     container,
-    el("h2", {}, `${forecasts.length} profiles`, stable === forecasts.length && ", all stable"),
+    el("h2", {}, counted(forecasts.length, noun), stable === forecasts.length && ", all stable"),
     answered && charts(forecasts, card, axis, pick),
-    el("label", { class: "slider" }, "Profile shown below", slider),
+    el("label", { class: "slider" }, `${title} shown`, slider),
     answered &&
-      el("details", {}, el("summary", {}, "As a table"), seriesTable(forecasts, names, card)),
+      el(
+        "details",
+        {},
+        el("summary", {}, "As a table"),
+        forecastTable(title, forecasts, names, card),
+      ),
   );
-  mark(chosen);
+  return mark;
 }
 
 function charts(forecasts, card, axis, pick) {
@@ -60,9 +74,19 @@ function charts(forecasts, card, axis, pick) {
   const count = (flags) => `${flags.filter(Boolean).length} of ${forecasts.length}`;
   const [lows, highs] = [sizes("size_low_mm"), sizes("size_high_mm")];
   const step = SIZE.isOther ? 1 : 20;
+  const severe = along((each) => each.p_severe_hail * 100);
+  const given = card.occurrence ? " if severe hail falls" : "";
   return [
+    card.occurrence &&
+      chart("Chance of severe hail given a storm, %", axis, {
+        top: 20 * Math.ceil(Math.max(40, ...severe) / 20),
+        lines: [{ values: severe }],
+        shaded,
+        open,
+        pick,
+      }),
     givesSizes(card) &&
-      chart(`Expected size and its range, ${SIZE.name}`, axis, {
+      chart(`Expected size and its range${given}, ${SIZE.name}`, axis, {
         top: step * Math.ceil(Math.max(step, ...highs) / step),
         lines: [{ values: sizes("expected_size_mm") }],
         ranges: lows.map((low, index) => [low, highs[index]]),
@@ -70,7 +94,7 @@ function charts(forecasts, card, axis, pick) {
         open,
         pick,
       }),
-    chart("Chance, %", axis, { top: 100, lines: chances, shaded, open, pick }),
+    chart(`Chance${given}, %`, axis, { top: 100, lines: chances, shaded, open, pick }),
     hint(
       shaded.includes(true) && `Grey: stable air, ${count(shaded)}. `,
       open.includes(true) && `Open circles: with warnings, ${count(open)}.`,
@@ -78,9 +102,13 @@ function charts(forecasts, card, axis, pick) {
   ];
 }
 
-function seriesTable(forecasts, names, card) {
+/** A row for each forecast. `title` says what their `names` are. */
+export function forecastTable(title, forecasts, names, card) {
   const header = [
-    ...(givesSizes(card) ? ["Size", "Range", "Significant"] : []),
+    ...(card.occurrence ? ["Severe hail"] : []),
+    ...(givesSizes(card)
+      ? [card.occurrence ? "Size if it falls" : "Size", "Range", "Significant"]
+      : []),
     ...card.classes.map(plain),
   ];
   const sizes = (each) => [
@@ -88,11 +116,15 @@ function seriesTable(forecasts, names, card) {
     sizeText([each.size_low_mm, each.size_high_mm]),
     percent(each.p_significant),
   ];
-  const figures = (each) => [...(givesSizes(card) ? sizes(each) : []), ...chanceTexts(each, card)];
+  const figures = (each) => [
+    ...(card.occurrence ? [percent(each.p_severe_hail)] : []),
+    ...(givesSizes(card) ? sizes(each) : []),
+    ...chanceTexts(each, card),
+  ];
   const rows = forecasts.map((each, at) => [
     names[at],
     ...(isForecast(each) ? figures(each) : header.map(() => "–")),
     each.status === "stable" ? "Stable" : inPageWords(warningsOf(each).join("; "), card),
   ]);
-  return table("Every profile", ["Profile", ...header, "Notes"], rows);
+  return table(`Every ${title.toLowerCase()}`, [title, ...header, "Notes"], rows);
 }

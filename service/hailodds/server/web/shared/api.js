@@ -41,31 +41,38 @@ async function whyUnsent(file) {
   }
 }
 
+/** Unlike fetch, this can tell how much of a file has gone. */
+const exchange = (path, { file, json, query = {}, accept, signal, progress }, key) =>
+  new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const request = new XMLHttpRequest();
+    const headers = {
+      "Content-Type": file ? "application/octet-stream" : json && "application/json",
+      Accept: accept,
+      "X-API-Key": key,
+    };
+    request.open(file || json ? "POST" : "GET", address(path, query));
+    for (const [name, value] of Object.entries(headers)) {
+      if (value) request.setRequestHeader(name, value);
+    }
+    request.responseType = "blob";
+    request.onload = () => resolve(request);
+    request.onerror = request.onabort = reject;
+    if (progress) request.upload.onprogress = ({ loaded }) => signal?.aborted || progress(loaded);
+    signal?.addEventListener("abort", () => request.abort());
+    request.send(file ?? (json && JSON.stringify(json)));
+  });
+
 /**
  * Send a `file` with its options in `query`, or `json`, or with neither, GET. The reply is a Blob.
- * Empty options are left out.
+ * Empty options are left out. `progress` is told the bytes sent so far.
  */
 export async function call(path, request = {}) {
-  const { file, json, query = {}, accept, signal } = request;
   const key = apiKey();
-  const send = async () => {
-    const response = await fetch(address(path, query), {
-      method: file || json ? "POST" : "GET",
-      body: file ?? (json && JSON.stringify(json)),
-      headers: {
-        ...(file && { "Content-Type": "application/octet-stream" }),
-        ...(json && { "Content-Type": "application/json" }),
-        ...(accept && { Accept: accept }),
-        ...(key && { "X-API-Key": key }),
-      },
-      signal,
-    });
-    return [response, await response.blob()];
-  };
-  const [{ ok, status }, body] = await watched(send()).catch(async () => {
-    throw await whyUnsent(file);
+  const { status, response: body } = await watched(exchange(path, request, key)).catch(async () => {
+    throw await whyUnsent(request.file);
   });
-  if (ok) return body;
+  if (status < 300) return body;
   if (status === 401) {
     await askForKey(key);
     return call(path, request);

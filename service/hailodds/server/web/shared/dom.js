@@ -97,7 +97,7 @@ export function field({ id, name, label, hint: words, control }) {
 }
 
 /** Scroll to a node unless its top is already well within the window. */
-export function reveal(node) {
+export function reveal(node, { toTop = false } = {}) {
   const { top } = node.getBoundingClientRect();
-  if (top < 0 || top > innerHeight * 0.7) node.scrollIntoView();
+  if (toTop || top < 0 || top > innerHeight * 0.7) node.scrollIntoView();
 }

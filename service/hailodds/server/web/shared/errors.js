@@ -1,11 +1,12 @@
 // Showing each fault beside the field or file that caused it.
 
-import { el } from "./dom.js";
-import { sentence } from "./words.js";
+import { button, el } from "./dom.js";
+import { inFormWords, sentence } from "./words.js";
 
 const MAX_PROBLEMS = 20; // the service stops listing here
 
 const controlOf = (slot) => document.querySelector(`[aria-describedby~="${slot.id}"]`);
+const slotsIn = (scope) => [...(scope?.querySelectorAll("[data-error]") ?? [])];
 
 export function clearErrors(scope) {
   for (const slot of scope.querySelectorAll(".error")) {
@@ -27,20 +28,28 @@ function gathered(errors) {
   });
 }
 
+/** The label of each option that has a place for its errors in `scope`. */
+export function labelsIn(scope) {
+  const labelOf = (slot) => slot.closest(".field")?.querySelector("label").firstChild.textContent;
+  const all = slotsIn(scope).map((slot) => [slot.dataset.error, labelOf(slot)?.trim()]);
+  return new Map(all.filter(([, label]) => label));
+}
+
 /**
- * A fault goes to the slot among `slots` that is named for its `option` or its field, or else to `fallback`.
- * `reword` turns the API's names into the form's. Returns the first slot used.
+ * A fault goes to the slot `within` a form that is named for its `option` or its field, or else to
+ * `fallback`, and is put in that form's words, after `reword`. Returns the first slot used.
  */
-export function showErrors({ errors }, fallback, { slots = [], reword = (text) => text } = {}) {
+export function showErrors({ errors, retry }, fallback, { within, reword = (text) => text } = {}) {
+  const labels = labelsIn(within);
   const used = gathered(errors).map((error) => {
     const { message, field, line, more } = error;
     // A fault on a line is in the file, even if its column is called the same as an option.
     const option = error.option ?? (line == null && field);
-    const own = [...slots].find((slot) => slot.dataset.error === option);
+    const own = slotsIn(within).find((slot) => slot.dataset.error === option);
     const slot = own || fallback;
     const place = [placeOf(error), (!own || error.option) && field].filter(Boolean).join(", ");
     // The service's messages may begin at the verb, with the field as their subject.
-    const words = reword(message).replace(/`(\w+)`/g, "“$1”");
+    const words = inFormWords(reword(message), labels);
     const lacksSubject = /^(is|must|names|has|needs) /.test(words);
     const text = lacksSubject
       ? `${place || "this"} ${words}`
@@ -50,5 +59,10 @@ export function showErrors({ errors }, fallback, { slots = [], reword = (text) =
     slot.closest("details")?.setAttribute("open", "");
     return slot;
   });
+  const again = () => {
+    clearErrors(used[0].parentNode);
+    retry();
+  };
+  if (retry) used[0].append(button("Try again", again));
   return used[0];
 }

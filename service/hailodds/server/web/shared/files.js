@@ -8,14 +8,17 @@ import { notify, withdraw } from "./notices.js";
 
 const zones = [];
 
-/** The file of one view. Its name shows in the element `<id>-name`. */
+/**
+ * The file of one view. Its name shows in the element `<id>-name`. `receive` is given the file that
+ * a new one replaced. A view's second zone takes the dropped files that `suit` it.
+ */
 export class DropZone {
   file;
 
-  constructor(id, receive) {
+  constructor(id, receive, suit = () => true) {
     this.input = byId(id);
     this.name = byId(`${id}-name`);
-    this.receive = receive;
+    Object.assign(this, { receive, suit });
     this.input.addEventListener("change", () => {
       const [file] = this.input.files;
       this.input.value = ""; // so that a mended file of the same name can be chosen again
@@ -31,8 +34,9 @@ export class DropZone {
   }
 
   take(file) {
+    const previous = this.file;
     this.hold(file);
-    this.receive();
+    this.receive(previous);
   }
 
   get state() {
@@ -49,7 +53,7 @@ export class DropZone {
 
 function dropped({ files }) {
   if (!files.length) return;
-  const zone = zones.find(({ input }) => !input.closest("[hidden]"));
+  const zone = zones.find(({ input, suit }) => !input.closest("[hidden]") && suit(files[0]));
   withdraw("drop");
   if (!zone) return notify("drop", `${files[0].name} was not read: this view takes no file now.`);
   if (files.length > 1) notify("drop", `One file at a time: ${files[0].name} is read.`);
@@ -71,7 +75,11 @@ export function catchDrops(page) {
   });
 }
 
-export const stem = (file) => file.name.replace(/\.\w+$/, "");
+/** A name for what is made from `file`. Its `marks` keep one download from replacing another. */
+export function fileName(file, marks, ending) {
+  const short = (mark) => mark.replace(/(T\d\d):(\d\d):\d\dZ$/, "$1$2Z");
+  return `${[file.name.replace(/\.\w+$/, ""), ...marks.filter(Boolean).map(short)].join("-")}.${ending}`;
+}
 
 /** Make a button save the `{ blob, name }` that `fetch` gives, and show its progress meanwhile. */
 export function downloadOnClick(button, errorSlot, fetch) {

@@ -2,6 +2,8 @@
 
 import { Problems } from "./api.js";
 
+const PASSING = [0, 408, 429, 502, 503, 504]; // statuses of a request that may succeed later
+
 export class Job {
   #busy;
   #controller;
@@ -29,6 +31,7 @@ export class Job {
       finish = () => done(result);
     } catch (error) {
       if (!(error instanceof Problems)) throw error;
+      if (PASSING.includes(error.status)) error.retry = () => this.run(work, { done, failed });
       finish = () => failed(error);
     }
     if (signal.aborted) return;

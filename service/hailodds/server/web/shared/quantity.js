@@ -41,11 +41,11 @@ export class Quantity {
   get fault() {
     const { unit, minimum, maximum } = this;
     if (this.#value === undefined) return readNumber(this.input.value, unit.name).message;
-    const impossible = `${unit.text(this.#value, 6)} is impossible`;
+    const impossible = (end, limit) => `${unit.text(this.#value, 6)} is impossible: the ${end} is ${unit.text(limit)}.`;
     if (this.#value < (minimum ?? -Infinity))
-      return `${impossible}: the least is ${unit.text(minimum)}.`;
+      return impossible("least", minimum);
     if (this.#value > (maximum ?? Infinity))
-      return `${impossible}: the most is ${unit.text(maximum)}.`;
+      return impossible("most", maximum);
   }
 
   /** Show a value or a range, greyed, while the field is empty. */
@@ -54,9 +54,18 @@ export class Quantity {
     this.#show();
   }
 
+  /** The value that a text stands for, if any. */
+  parse(text) {
+    const { value } = readNumber(text, this.unit.name);
+    return value === undefined ? value : this.unit.inBase(value);
+  }
+
+  format(value) {
+    return rounded(this.unit.shown(value), this.unit.isOther ? 4 : 5);
+  }
+
   #read() {
-    const { value } = readNumber(this.input.value, this.unit.name);
-    this.#value = value === undefined ? value : this.unit.inBase(value);
+    this.#value = this.parse(this.input.value);
     this.#typed = this.input.value;
     withdraw("units");
   }
@@ -67,8 +76,7 @@ export class Quantity {
     this.input.placeholder = this.#suggestion
       .map((value) => rounded(unit.shown(value), 3))
       .join(" to ");
-    if (this.#value !== undefined)
-      this.input.value = rounded(unit.shown(this.#value), unit.isOther ? 4 : 5);
+    if (this.#value !== undefined) this.input.value = this.format(this.#value);
   }
 
   /** Convert every field of a unit. The user may have meant the new unit all along, so ask. */

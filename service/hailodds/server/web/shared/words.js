@@ -16,6 +16,7 @@ export const plain = (name) =>
 export const listed = (items) => new Intl.ListFormat("en-GB").format(items.map(String));
 export const counted = (count, noun, plural = `${noun}s`) =>
   `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+export const megabytes = (bytes) => `${Number(rounded(bytes / 1e6, 3)).toLocaleString("en")} MB`;
 export const utc = (time) => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
 
 export function position({ latitude, longitude }) {
@@ -30,7 +31,7 @@ export const nameOf = ({ station, time }) =>
 
 /** The sizes that a model's class covers, or nothing for a model without sizes. */
 export function classRange({ edges }, index) {
-  if (!edges) return "";
+  if (!edges?.length) return "";
   const [low, high] = [index - 1, index].map(
     (at) => at in edges && rounded(SIZE.shown(edges[at]), 3),
   );
@@ -38,8 +39,37 @@ export function classRange({ edges }, index) {
   return high ? `${low} to ${high} ${SIZE.name}` : `${low} ${SIZE.name} or more`;
 }
 
+// The service speaks to programs. Each entry finds such words, and gives the page's.
+const API_WORDS = [
+  [
+    /too many bytes in the body: ([\d,]+) is past the limit of ([\d,]+)/,
+    (_, ...sizes) => {
+      const [given, most] = sizes.slice(0, 2).map((each) => megabytes(each.replaceAll(",", "")));
+      return `the file has ${given}, and this service takes up to ${most}`;
+    },
+  ],
+  [/\bthe body\b/g, "the file"],
+  [/ \(HAILODDS_\w+\)/g, ""],
+  [/HAILODDS_\w+/g, "the service"],
+  [/^.* is outside the (grid|region); write LAT,LON/, "that point is outside the $1"],
+  [/\bthe options? (latitude|longitude|time)\b/g, "the $1 under “Place and time”"],
+];
+
+/** A message of the service in a form's words. `labels` maps options to their controls' labels. */
+export function inFormWords(message, labels = new Map()) {
+  const named = (name) => `“${labels.get(name) ?? name}”`;
+  return API_WORDS.reduce((text, words) => text.replace(...words), message)
+    .replace(/\b(?:pass |give `?(?=\w+` \w+:))(\w+)(?:=|` )([^\s;,]+)/g, (all, name, value) =>
+      labels.has(name) ? `put ${value} in ${named(name)}` : all,
+    )
+    .replace(/`([\w ]+)`/g, (_, name) => named(name))
+    .replace(/(?<=\b(?:give|needs|or) (?:an? )?)\w+|\b\w+_\w+/g, (word) =>
+      labels.has(word) ? named(word) : word,
+    );
+}
+
 /** A message of the service, with `card`'s predictors by their labels and in the user's units. */
 export function inPageWords(message, card) {
   const labels = new Map(card.predictors.map((each) => [each.name, each.label]));
-  return inUserUnits(message.replace(/\w+/g, (word) => labels.get(word) ?? word));
+  return inFormWords(inUserUnits(message.replace(/\w+/g, (word) => labels.get(word) ?? word)));
 }

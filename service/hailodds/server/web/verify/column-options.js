@@ -3,6 +3,8 @@
 // With `columns`, an option is a choice of "one" or "several" of the file's, or of those in `also`.
 // With `isName`, the API takes it as one name rather than as a list.
 
+import { mayBeDecimal } from "./controls.js";
+
 const ARRANGEMENTS = [
   ["", "One system"],
   ["wide", "Several, side by side"],
@@ -52,8 +54,8 @@ const REFERENCE_SYSTEM = {
 
 export const hasRows = (shape) => shape === "row" || shape === "outcomes";
 
-/** `inFormWords` turns the catalogue's description of forecasts or observations into a hint. */
-export function dataOptions(kind, { arrangement = "", threshold = "", across }, inFormWords) {
+/** `asHint` turns the catalogue's description of forecasts or observations into a hint. */
+export function dataOptions(kind, { arrangement = "", threshold = "", across }, asHint) {
   if (kind.forecasts === "counts") return [COUNTS];
   const isGrid = kind.forecasts === "grid";
   const isByModel = kind.options.includes("model");
@@ -61,10 +63,11 @@ export function dataOptions(kind, { arrangement = "", threshold = "", across }, 
     name,
     label: `${subject} ${isGrid ? "variable" : "column"}${several ? "s" : ""}`,
     columns: several ? "several" : "one",
-    hint: !isGrid && inFormWords(words),
+    hint: !isGrid && asHint(words),
   });
   // With several thresholds, a probability comes for each.
-  const isRow = hasRows(kind.forecasts) || (kind.name === "binary" && threshold.includes(","));
+  const isList = threshold.includes(",") && !mayBeDecimal(threshold, true);
+  const isRow = hasRows(kind.forecasts) || (kind.name === "binary" && isList);
   const mayBeLong = hasRows(kind.forecasts) && !hasRows(kind.observations) && !isByModel;
   const isAcross = mayBeLong && across !== undefined;
   const several = isRow && !isAcross;
@@ -94,7 +97,8 @@ export function groupOptions({ forecasts }) {
       name: "blocks",
       label: "Resample together by",
       columns: "one",
-      hint: "Such as the day, if its cases are not independent.",
+      also: ["none"],
+      hint: "By default the day, if a column has dates. With none, each case stands alone.",
     },
     {
       name: "by",

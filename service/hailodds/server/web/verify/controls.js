@@ -54,6 +54,10 @@ export function ticks(columns, chosen = [], set) {
   );
 }
 
+/** Whether text such as 0,2 is likelier one number than two. With `isRareList`, any such pair is. */
+export const mayBeDecimal = (typed = "", isRareList = false) =>
+  (isRareList ? /^-?\d+,\d+$/ : /^-?0,\d+$/).test(typed);
+
 /** How the service will read a list of numbers, since 0,2 could mean one number or two. */
 export function readBack(typed, noun) {
   const items = typed.split(",").map((item) => item.trim());

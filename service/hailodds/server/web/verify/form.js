@@ -1,9 +1,11 @@
-// The Verify form. The user's choices outlast a change of kind and a new file.
+// The Verify form. The user's choices outlast a change of kind.
 
+import { problem } from "../shared/api.js";
 import { byId, el, field, fill, offer } from "../shared/dom.js";
-import { showErrors } from "../shared/errors.js";
+import { labelsIn, showErrors } from "../shared/errors.js";
 import { defaultName } from "../shared/models.js";
-import { choice, column, readBack, text, ticks } from "./controls.js";
+import { inFormWords, listed } from "../shared/words.js";
+import { choice, column, mayBeDecimal, readBack, text, ticks } from "./controls.js";
 import { optionsOf } from "./options.js";
 
 export class VerifyForm {
@@ -33,8 +35,21 @@ export class VerifyForm {
     fill(byId("main-options"), fields(false));
     fill(byId("more-options"), fields(true));
     // A choice from an earlier file must not apply unseen.
-    const isInForce = (option) => option.isRare && this.#valueOf(option).length > 0;
-    if (this.#options.some(isInForce)) byId("more-options").closest("details").open = true;
+    if (this.#rareInForce.length) byId("more-options").closest("details").open = true;
+  }
+
+  get #rareInForce() {
+    return this.#options.filter((option) => option.isRare && this.#valueOf(option).length > 0);
+  }
+
+  /** Throw where a list of numbers may as well be one number with a decimal comma. */
+  checkLists() {
+    for (const { name } of this.#options.filter(({ each }) => each)) {
+      const typed = this.choices.values[name];
+      if (!mayBeDecimal(typed, byId("kind").value === "binary" && name === "threshold")) continue;
+      const [one, two] = [".", ", "].map((mark) => typed.replace(",", mark));
+      throw problem(`Write ${one} for one number, or ${two} with a space for two.`, name);
+    }
   }
 
   get #wanted() {
@@ -61,15 +76,22 @@ export class VerifyForm {
   }
 
   /** Put each fault beside its control, in the form's words. Returns the first slot used. */
-  showErrors({ errors }) {
+  showErrors({ errors, retry }) {
     const placed = errors.map((error) =>
       (error.line ?? error.index) == null ? error : this.#inColumn(error),
     );
-    const slots = byId("verify-form").querySelectorAll("[data-error]");
-    return showErrors({ errors: placed }, byId("verify-error"), {
-      slots,
-      reword: (message) => this.#reword(message),
+    const slot = showErrors({ errors: placed, retry }, byId("verify-error"), {
+      within: byId("verify-form"),
+      reword: (message) => this.#withKinds(message),
     });
+    const inForce = this.#rareInForce.map((each) => `“${each.label}”: ${this.#valueOf(each)}`);
+    if (inForce.length && !retry) slot.append(el("span", {}, `In force: ${listed(inForce)}.`));
+    return slot;
+  }
+
+  /** A message of the service, in this form's words. */
+  reword(message) {
+    return inFormWords(this.#withKinds(message), labelsIn(byId("verify-form")));
   }
 
   /** A fault in the data names its column, or else the option that names the column. */
@@ -86,18 +108,10 @@ export class VerifyForm {
     };
   }
 
-  #reword(message) {
-    const labels = new Map(this.#options.map(({ name, label }) => [name, label]));
-    return message
-      .replace(/\bpass (\w+)=([^\s;,]+)/g, (all, name, value) =>
-        labels.has(name) ? `put ${value} in “${labels.get(name)}”` : all,
-      )
-      .replace(/(?<=\b(?:give|needs|or) (?:an? )?)\w+|\w+_\w+/g, (word) =>
-        labels.has(word) ? `“${labels.get(word)}”` : word,
-      )
-      .replace(/\bkind (\w+)/g, (all, name) =>
-        name in this.#kinds ? `“${this.#kinds[name].label}”` : all,
-      );
+  #withKinds(message) {
+    return message.replace(/\bkind (\w+)/g, (all, name) =>
+      name in this.#kinds ? `“${this.#kinds[name].label}”` : all,
+    );
   }
 
   #valueOf({ name, columns, choices, also = [] }) {

@@ -82,7 +82,7 @@ const WORDED = {
 };
 
 /** The catalogue speaks of JSON's rows, and of options by their names. */
-const inFormWords = (words) =>
+const asHint = (words) =>
   sentence(
     words
       .replace("rows of ", "")
@@ -108,7 +108,7 @@ export function optionsOf(kind, values) {
     choices: cards.filter(givesSizes).map(({ name }) => [name, name]),
     hint: "It gives the classes and their columns.",
   };
-  const first = [model, ...dataOptions(kind, values, inFormWords)].filter(Boolean);
+  const first = [model, ...dataOptions(kind, values, asHint)].filter(Boolean);
   for (const { name } of first) names.delete(name);
   if (model) for (const given of ["classes", "edges"]) names.delete(given);
   const worded = Object.keys(WORDED).filter((name) => names.has(name));

@@ -1,38 +1,48 @@
 // The report on show, and what can be downloaded from the request that made it.
 
-import { call } from "../shared/api.js";
+import { call, callForJson } from "../shared/api.js";
 import { byId, el, fill, offer } from "../shared/dom.js";
-import { catchDrops, downloadOnClick, stem } from "../shared/files.js";
+import { showErrors } from "../shared/errors.js";
+import { catchDrops, downloadOnClick, fileName } from "../shared/files.js";
+import { Job } from "../shared/job.js";
 
-const offerScore = () => (byId("diagram-score").hidden = byId("diagram").value !== "strata");
+const MAIN_SCORE = ["", "The main score"];
 const chosenScore = () => (byId("diagram-score").hidden ? "" : byId("diagram-score").value);
+
+/** The names of the scores anywhere in a reply. */
+const scoresIn = (part) =>
+  part && typeof part === "object"
+    ? [...Object.keys(part.scores ?? {}), ...Object.values(part).flatMap(scoresIn)]
+    : [];
 
 export class Report {
   #html;
   #address;
+  #scores;
+  #reword;
+  #listing = new Job(byId("diagram-score"));
   request;
 
-  constructor(scores) {
-    const labels = Object.values(scores).map(({ name, label }) => [name, label]);
-    offer(byId("diagram-score"), [["", "The main score"], ...labels]);
-    byId("diagram").addEventListener("change", offerScore);
-    const offerDownload = (id, ending, fetch) =>
-      downloadOnClick(byId(`download-${id}`), byId("download-error"), async () => {
-        const name = stem(this.request.file) + ending();
-        return { name, blob: await fetch() };
-      });
+  /** `scores` is the catalogue's, and `reword` puts a warning in the form's words. */
+  constructor(scores, reword) {
+    [this.#scores, this.#reword] = [scores, reword];
+    byId("diagram").addEventListener("change", () => this.#offerScores());
+    const offerDownload = (id, ending, marks, fetch) =>
+      downloadOnClick(byId(`download-${id}`), byId("download-error"), async () => ({
+        name: fileName(this.request.file, marks(), ending),
+        blob: await fetch(),
+      }));
     offerDownload(
       "report",
-      () => "-report.html",
+      "html",
+      () => ["report"],
       () => this.#html,
     );
-    for (const [format, accept] of [
-      ["json", "application/json"],
-      ["csv", "text/csv"],
-    ]) {
+    for (const [format, accept] of Object.entries({ json: "application/json", csv: "text/csv" })) {
       offerDownload(
         format,
-        () => `-scores.${format}`,
+        format,
+        () => ["scores"],
         () => call("verify", { ...this.request, accept }),
       );
     }
@@ -40,7 +50,8 @@ export class Report {
       const diagram = byId("diagram");
       offerDownload(
         format,
-        () => `-${diagram.value}.${format}`,
+        format,
+        () => [diagram.value, chosenScore()],
         () =>
           call(`verify/diagrams/${diagram.value}`, {
             ...this.request,
@@ -48,6 +59,24 @@ export class Report {
           }),
       );
     }
+  }
+
+  /** The diagram of strata can show any score that these forecasts have. */
+  #offerScores() {
+    const menu = offer(byId("diagram-score"), [MAIN_SCORE]);
+    menu.hidden = byId("diagram").value !== "strata";
+    if (menu.hidden) return this.#listing.cancel();
+    const { file, query } = this.request;
+    const work = (signal) =>
+      callForJson("verify", { file, query: { ...query, resamples: 0 }, signal });
+    this.#listing.run(work, {
+      done: (reply) => {
+        const own = new Set(scoresIn(reply));
+        const offered = Object.values(this.#scores).filter(({ name }) => own.has(name));
+        offer(menu, [MAIN_SCORE, ...offered.map(({ name, label }) => [name, label])]);
+      },
+      failed: (problems) => showErrors(problems, byId("download-error")),
+    });
   }
 
   hide() {
@@ -68,6 +97,8 @@ export class Report {
     });
     frame.addEventListener("load", () => {
       const page = frame.contentDocument;
+      for (const each of page.querySelectorAll(".warnings li"))
+        each.textContent = this.#reword(each.textContent);
       const fit = () => (frame.height = page.documentElement.offsetHeight + 1);
       new ResizeObserver(fit).observe(page.documentElement);
       fit();
@@ -78,7 +109,7 @@ export class Report {
         byId("diagram"),
         figures.map((figure) => [figure.id, figure.querySelector("img").alt]),
       );
-      offerScore();
+      this.#offerScores();
       loaded();
     });
     fill(byId("report"), frame);

@@ -21,13 +21,18 @@ export function startVerify({ kinds, scores }) {
   const [view, status] = [byId("verify-view"), byId("verify-status")];
   const [reading, scoring] = [new Job(byId("table-field")), new Job(byId("verify-button"))];
   const form = new VerifyForm(kinds);
-  const report = new Report(scores);
+  const report = new Report(scores, (message) => form.reword(message));
   let place = {}; // where the table is in the file: its `sheet`, and a column `containing` its header
   let lastName;
+  let earlier; // the `choices` that were made for another file, and its `name`
 
   const zone = new DropZone("table", () => {
-    // A mended file has its table where it was.
-    if (zone.file.name !== lastName) place = {};
+    // A mended file keeps its choices. Another gets them only if the user asks.
+    if (zone.file.name !== lastName) {
+      const isChosen = Object.keys(form.choices.columns).length > 0;
+      if (isChosen) earlier = { name: lastName, choices: form.choices };
+      [form.choices, place] = [{ values: {}, columns: {} }, {}];
+    }
     read();
   });
 
@@ -71,7 +76,7 @@ export function startVerify({ kinds, scores }) {
     form.layOut(columns);
     const lost = form.lostColumns.map((name) => `“${name}”`);
     const notes = [
-      ...warnings.map(sentence),
+      ...warnings.map((text) => sentence(form.reword(text))),
       lost.length > 0 && `This file lacks ${listed(lost)}, chosen earlier.`,
     ];
     fill(
@@ -79,6 +84,8 @@ export function startVerify({ kinds, scores }) {
       rows.length ? table("The first rows", columns, rows) : hint(`It has ${listed(columns)}.`),
       warningList(notes.filter(Boolean)),
     );
+    byId("same-choices").hidden = !earlier;
+    byId("same-choices").textContent = `Use the choices made for ${earlier?.name}`;
     byId("verify-form").hidden = false;
   }
 
@@ -99,7 +106,11 @@ export function startVerify({ kinds, scores }) {
     const request = { file: zone.file, query: currentQuery() };
     const title = [...`Verification of ${zone.file.name}`].slice(0, MAX_TITLE_CHARACTERS).join("");
     const query = { ...request.query, title };
-    scoring.run((signal) => call("verify/report", { ...request, query, signal }), {
+    const work = (signal) => {
+      form.checkLists();
+      return call("verify/report", { ...request, query, signal });
+    };
+    scoring.run(work, {
       done: (html) =>
         report.show(html, request, () => {
           showStatus();
@@ -123,6 +134,10 @@ export function startVerify({ kinds, scores }) {
       },
       failed: (problems) => showErrors(problems, byId("table-error")),
     });
+  });
+  byId("same-choices").addEventListener("click", () => {
+    [form.choices, earlier] = [earlier.choices, undefined];
+    read();
   });
   for (const name of ["containing", "sheet"]) {
     byId(name).addEventListener("change", ({ target }) => {

@@ -1,0 +1,46 @@
+// A model run. Its file is sent once; the forecast file that comes back answers all that follows.
+
+import { call, callForJson } from "../shared/api.js";
+import { fileName } from "../shared/files.js";
+import { LIMITS, givesSizes } from "../results/forecast.js";
+
+const PATH = "predict/grid";
+export const NETCDF = "application/x-netcdf";
+const SLOW_TO_SEND_BYTES = 10e6;
+
+/** Forecast a model file. A forecast file of ours is taken as it is. */
+export async function forecastRun(file, card, options, { signal, progress }) {
+  // A browser hears that a key is wanted only when it has sent everything, so send nothing first.
+  if (file.size > SLOW_TO_SEND_BYTES)
+    await call(PATH, { file: new Blob(), signal }).catch(() => {});
+  const query = { ...options, exceed_mm: givesSizes(card) ? [...LIMITS.keys()] : null };
+  try {
+    const blob = await call(PATH, { file, query, accept: NETCDF, signal, progress });
+    return new Run(new File([blob], fileName(file, ["hail"], "nc")));
+  } catch (error) {
+    if (error.message.includes("would need forecasting again")) return new Run(file);
+    throw error;
+  }
+}
+
+class Run {
+  #replies = new Map();
+
+  constructor(file) {
+    this.file = file;
+  }
+
+  /** Without `accept`, the reply is JSON. Nothing is asked twice. */
+  async ask(query, { accept, signal } = {}) {
+    const key = JSON.stringify([query, accept]);
+    if (!this.#replies.has(key)) {
+      // A region is cut out once, so that its maps and points send only that part.
+      const { region } = query;
+      const isCut = region && accept !== NETCDF;
+      const file = isCut ? await this.ask({ region }, { accept: NETCDF, signal }) : this.file;
+      const reply = await (accept ? call : callForJson)(PATH, { file, query, accept, signal });
+      this.#replies.set(key, reply);
+    }
+    return this.#replies.get(key);
+  }
+}
