@@ -3,6 +3,7 @@
 import json
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -84,6 +85,15 @@ def test_four_values_give_the_chance_of_severe_hail_and_then_its_size(visit):
     assert "%" not in page.inner_text("#result")
 
 
+def test_a_strong_cap_is_said_beside_the_chance(visit):
+    pressure = np.array(PROFILE["pressure_hpa"])
+    lid = np.where((pressure <= 850) & (pressure >= 700), 9, 0)
+    capped = PROFILE | {"temperature_c": (PROFILE["temperature_c"] + lid).tolist()}
+    page = visit()
+    upload(page, "#sounding", "capped.json", json.dumps(capped))
+    expect(page.locator(".occurrence + .warnings")).to_contain_text("strongly capped")
+
+
 def test_a_place_typed_for_one_file_does_not_move_the_next(visit):
     page = visit()
     page.get_by_text("Place and time", exact=True).click()
@@ -129,8 +139,8 @@ def test_a_slider_keeps_the_priors_whole_and_a_bad_sum_is_explained(visit):
     page = visit()
     page.click("#forecast-example")
     page.get_by_label("Slide the prior of Coin").fill("20")
-    # The other two share 80 % as .311 does to .112.
-    expect(page.locator("#result")).to_contain_text("Coin 20 %, Golf ball 58.8 %, Baseball 21.2 %")
+    # The other two share 80 % as .344 does to .155.
+    expect(page.locator("#result")).to_contain_text("Coin 20 %, Golf ball 55.2 %, Baseball 24.8 %")
     page.get_by_label("Prior of Coin, %").fill("50")
     expect(page.locator("#priors-error")).to_contain_text("add up to 130 %")
     expect(page.locator("#result")).to_be_empty()
@@ -194,9 +204,9 @@ def test_errors_and_warnings_speak_in_knots_beside_their_field(visit):
     expect(shear.locator(".error")).to_have_text("Give a number.")
     page.get_by_label("Knots").check()
     type_case(page, CASE | {"shear_0_6km": "120 kt"})
-    # The training range is 0.696 to 46.95 m/s, and the most possible is 150 m/s.
+    # The training range is 0.3 to 51.8 m/s, and the most possible is 150 m/s.
     expect(page.get_by_label("Warnings")).to_have_text(
-        "0–6 km shear is above the training range, 1.35 to 91.3 kt."
+        "0–6 km shear is above the training range, 0.583 to 101 kt."
     )
     for typed, message in [
         ("400", "400 kt is impossible: the most is 291.6 kt."),

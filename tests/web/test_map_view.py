@@ -2,6 +2,7 @@
 
 import csv
 import json
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 
 import hailodds
 from hailodds.grids.example import made_up_grid
+from tests.cases import DODGE_CITY
 from tests.web.browsing import (
     COMPILING_MS,
     downloaded,
@@ -140,8 +142,10 @@ def test_a_caption_is_whole_and_a_shear_map_follows_the_knots(visit, run):
     page.get_by_label("Knots").check()
     page.set_input_files("#grid", run)
     drawn(page)
-    condition = hailodds.predict_grid(run, model="sars-supercell").attrs["conditional_on"]
+    condition = hailodds.predict([DODGE_CITY], model="sars-supercell")["conditional_on"]
     expect(page.locator("#map-notes")).to_contain_text(condition)
+    texts = ElementTree.fromstring(downloaded(page, "#map-svg")[1]).itertext()
+    assert condition in " ".join("".join(texts).split())
     page.select_option("#map-field", "shear_0_6km")
     expect(page.locator("#map-title")).to_contain_text("0–6 km shear, kt")
 
@@ -160,6 +164,15 @@ def test_an_upload_can_be_cancelled_or_tried_again(visit, run):
     page.unroute(GRID)
     page.get_by_role("button", name="Try again").click()
     drawn(page)
+
+
+def test_a_file_past_the_limit_is_refused_unsent(visit, tmp_path):
+    with (tmp_path / "huge.grib2").open("wb") as file:
+        file.truncate(1_200_000_000)
+    page = visit("map")
+    page.set_input_files("#grid", file.name)
+    too_large = "The file has 1,200 MB, and this service takes up to 1,070 MB."
+    expect(page.locator("#grid-error")).to_have_text(too_large)
 
 
 def test_the_example_is_labelled_and_outlasts_a_reload(visit):

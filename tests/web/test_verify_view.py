@@ -3,10 +3,13 @@
 import json
 import re
 
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 
+import hailodds
 from hailodds.verification.schemas import TableVerifyOptions
+from tests.cases import DODGE_CITY
 from tests.web.browsing import (
     NO_DIAGRAMS,
     PHONE,
@@ -76,6 +79,23 @@ def test_the_example_is_verified_at_once(visit):
     asked = query_of(first_of(page, held).request)
     wanted = {"kind": "prediction", "model": "sars-mlp", "observations": "observed_size_mm"}
     assert asked.items() >= (wanted | {"blocks": "day"}).items()
+
+
+def test_hail_forecasts_are_scored_for_occurrence_too_and_resampled_by_day(visit):
+    cases = [
+        DODGE_CITY | {"id": n, "mucape": 300 + 90 * n, "time": f"2020-05-{1 + n // 2:02}T21:00Z"}
+        for n in range(40)
+    ]
+    table = hailodds.predict(pl.DataFrame(cases))
+    table = table.with_columns(seen_mm=pl.Series([0, 0, 30, 70] * 10))
+    page = visit("verify")
+    upload(page, "#table", "hail.csv", table.drop("warnings").write_csv())
+    expect(page.locator("#kind")).to_have_value("prediction")
+    page.select_option("#option-observations", "seen_mm")
+    page.click("#verify-button")
+    report = report_frame(page).locator("main")
+    expect(report).to_contain_text(re.compile("severe hail", re.IGNORECASE))
+    expect(report).to_contain_text("20 days")
 
 
 def test_every_kind_is_offered_with_options_that_the_api_knows(visit):

@@ -78,7 +78,7 @@ export function startForecast() {
       byId("announcement").textContent = summary(chosen, card);
       details.show({ request, card, forecast: chosen, profile: index }, pauseMs);
     };
-    const chosen = request.file ? (profile ?? peakOf(reply.forecasts)) : 0;
+    const chosen = request.file ? (profile ??= peakOf(reply.forecasts)) : 0;
     const choose = (index) => {
       details.surface.keepAsChanges();
       showProfile((profile = index), TYPING_PAUSE_MS);

@@ -5,7 +5,7 @@ import { byId, fill, offer } from "../shared/dom.js";
 import { edgeFields } from "../shared/position.js";
 import { readAll } from "../shared/quantity.js";
 import { SIZE, WIND } from "../shared/units.js";
-import { utc } from "../shared/words.js";
+import { briefUtc } from "../shared/words.js";
 import { readerOf } from "./point.js";
 
 const MENUS = ["field", "daily", "time", "members"];
@@ -89,12 +89,11 @@ export class Choices {
     return { query, reply: await run.ask(query, { signal }) };
   }
 
-  #offer({ fields, members, daily, occurrence }, query, { times, hasDays, hasPeak }) {
-    const outlook = occurrence ? "Outlook: size where severe hail is likely" : "Outlook";
+  #offer({ fields, members, daily }, query, { times, hasDays, hasPeak }) {
     const named = fields.filter(({ name }) => name !== "cause");
     offer(
       menu("field"),
-      [["", outlook], ...named.map(({ name, description }) => [name, description])],
+      [["", "Outlook"], ...named.map(({ name, description }) => [name, description])],
       query.field,
     );
     const days = (daily == null ? START_HOURS : [daily]).map((hour) => [
@@ -102,10 +101,10 @@ export class Choices {
       `Days from ${hour} UTC`,
     ]);
     offer(menu("daily"), daily == null ? [["", "Each time"], ...days] : days, query.daily);
-    const peak = query.field ? "Largest of all times" : "Most dangerous time";
+    const peak = query.field ? "Largest of all" : "Peak of all";
     offer(
       menu("time"),
-      [...(hasPeak ? [["", peak]] : []), ...times.map((time) => [time, utc(time)])],
+      [...(hasPeak ? [["", peak]] : []), ...times.map((time) => [time, briefUtc(time)])],
       query.time,
     );
     menu("time").labels[0].textContent = hasDays ? "Day from" : "Time";

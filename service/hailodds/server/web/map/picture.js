@@ -7,14 +7,21 @@ import { sentence } from "../shared/words.js";
 
 const CROWDED_CHARACTERS = 26; // of a scale's labels, on a phone
 
-export function showMap(bitmap, { map, legend, notes, made_up, model, priors_source }) {
-  const canvas = byId("map-image");
-  canvas.width = Math.round((map.right - map.left) * bitmap.width);
-  canvas.height = Math.round((map.bottom - map.top) * bitmap.height);
-  const corner = [map.left * bitmap.width, map.top * bitmap.height];
-  canvas.getContext("2d").drawImage(bitmap, ...corner.map((pixels) => -Math.round(pixels)));
-  canvas.ariaLabel = `Map: ${legend.title}`;
-  byId("map-frame").style.setProperty("--shape", canvas.width / canvas.height);
+/** An image that is ready to show, so that it changes at the same moment as its words. */
+export async function decoded(blob) {
+  const image = el("img", { src: URL.createObjectURL(blob) });
+  await image.decode();
+  URL.revokeObjectURL(image.src);
+  return image;
+}
+
+export function showMap(image, { map, legend, notes, made_up, model, priors_source }) {
+  const [wide, tall] = [map.right - map.left, map.bottom - map.top];
+  const shape = (wide * image.naturalWidth) / (tall * image.naturalHeight);
+  image.alt = `Map: ${legend.title}`;
+  image.style = `width: ${100 / wide}%; translate: ${-100 * map.left}% ${-100 * map.top}%`;
+  fill(byId("map-image"), image);
+  byId("map-frame").style.setProperty("--shape", shape);
   const [when, ...conditions] = legend.caption;
   const unit = ["", "1"].includes(legend.unit) ? "" : `, ${legend.unit}`;
   fill(byId("map-title"), legend.title, unit, " ", el("small", {}, when));

@@ -1,13 +1,13 @@
 // The forecast at one point of the map, which is clicked or typed. It is always of the map's time.
 
-import { byId, el, fill } from "../shared/dom.js";
+import { byId, el, fill, folded } from "../shared/dom.js";
 import { clearErrors, showErrors } from "../shared/errors.js";
 import { Job } from "../shared/job.js";
 import { positionFields } from "../shared/position.js";
 import { readAll, valuesOf } from "../shared/quantity.js";
 import { nameOf, position } from "../shared/words.js";
 import { reasonsView } from "../results/explanation.js";
-import { forecastView, summary } from "../results/forecast.js";
+import { forecastView, summary, warningsOf } from "../results/forecast.js";
 import { danger, peakOf, showSeries } from "../results/series.js";
 import { positionAt, sharesAt } from "./picture.js";
 
@@ -82,8 +82,8 @@ export class Point {
     byId("marker").hidden = true;
   }
 
-  #clicked({ clientX, clientY, target }) {
-    const { x, y, width, height } = target.getBoundingClientRect();
+  #clicked({ clientX, clientY, currentTarget }) {
+    const { x, y, width, height } = currentTarget.getBoundingClientRect();
     const at = positionAt(this.#map.reply.map, (clientX - x) / width, (clientY - y) / height);
     const hundredths = (degrees) => Math.round(degrees * 100) / 100;
     this.at = {
@@ -145,17 +145,19 @@ export class Point {
       const mark = showSeries(byId("point-series"), forecasts, card, { choose, noun });
       this.#series = { forecasts, mark };
     }
+    const reasons = reasonsView(forecast, forecast.predictors, card);
     this.#series.mark(chosen);
     this.#mark(forecast);
     fill(
       byId("point-result"),
       forecastView(reply, forecast, card),
-      reasonsView(forecast, forecast.predictors, card),
+      reasons.length > 0 && folded("Why", reasons),
     );
     fill(
       byId("point-summary"),
       el("strong", {}, [position(forecast), nameOf(forecast)].filter(Boolean).join(", ")),
       summary(forecast, card),
+      warningsOf(forecast).length > 0 && " See its warnings below.",
     );
   }
 }

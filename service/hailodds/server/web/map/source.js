@@ -28,7 +28,8 @@ export class Source {
     this.#changed = changed;
     this.zone = new DropZone("grid", (previous) => {
       // Names that suited another file must not apply unseen.
-      if (previous) control("variables").value = "";
+      if (previous && !control("variables").closest("details").open)
+        control("variables").value = "";
       this.#runs.clear();
       received();
       this.#forecast();

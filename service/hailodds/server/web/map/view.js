@@ -9,7 +9,7 @@ import { remember } from "../shared/memory.js";
 import { cardNamed } from "../shared/models.js";
 import { onUnitsChange } from "../shared/units.js";
 import { Choices } from "./choices.js";
-import { showMap } from "./picture.js";
+import { decoded, showMap } from "./picture.js";
 import { Point } from "./point.js";
 import { NETCDF } from "./run.js";
 import { Sites } from "./sites.js";
@@ -66,12 +66,11 @@ export function startMap() {
     const work = async (signal) => {
       const { query, reply } = await choices.resolve(run, signal);
       const picture = await run.ask(query, { accept: PICTURES.png, signal });
-      return [await createImageBitmap(picture), { run, query, reply, card: cardOf(reply) }];
+      return [await decoded(picture), { run, query, reply, card: cardOf(reply) }];
     };
-    const done = ([bitmap, map]) => {
+    const done = ([image, map]) => {
       const isFirst = !shown;
-      showMap(bitmap, map.reply);
-      bitmap.close();
+      showMap(image, map.reply);
       follow(map);
       if (isFirst) reveal(box, { toTop: true });
     };

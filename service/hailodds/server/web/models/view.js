@@ -1,6 +1,6 @@
 // The Models view: which bundle to use when, then each bundle's card.
 
-import { byId, el, facts, fill, hint, stack, table } from "../shared/dom.js";
+import { byId, el, facts, fill, folded, hint, stack, table } from "../shared/dom.js";
 import { cards, defaultName, onModelsChange } from "../shared/models.js";
 
 import { namedPriors } from "../shared/priors.js";
@@ -23,7 +23,6 @@ const chiefScores = ({ classes }) => [
   "size_rmse_mm",
 ];
 const stated = (text) => text !== UNSTATED && text;
-const folded = (title, ...content) => el("details", {}, el("summary", {}, title), content);
 const pairs = (mapping) =>
   Object.entries(mapping)
     .map((pair) => pair.join(" "))

@@ -3,7 +3,7 @@
 import { el, hint, table } from "../shared/dom.js";
 import { apportioned, fixed, signed } from "../shared/numbers.js";
 import { SIZE, WIND, sizeText, unitOf } from "../shared/units.js";
-import { plain, utc } from "../shared/words.js";
+import { briefUtc, plain } from "../shared/words.js";
 import { isForecast } from "./forecast.js";
 
 const LEAST_STEPS = 75; // of the last digit shown, across a predictor's training range
@@ -96,8 +96,7 @@ function indices(values) {
 }
 
 export function analogsView(cases, values, card) {
-  const when = ({ time, id }) =>
-    time?.includes("T") ? utc(time).replace(":00 UTC", "Z") : (time ?? id);
+  const when = ({ time, id }) => (time?.includes("T") ? briefUtc(time) : (time ?? id));
   const seen = ({ size_mm, observed_class }) =>
     size_mm == null ? plain(observed_class ?? "–") : sizeText(size_mm);
   const figures = (given) => card.predictors.map((each) => valueText(each, given[each.name]));

@@ -99,7 +99,7 @@ const tile = (name, label, figure, note) =>
     el("span", {}, note),
   );
 
-const isGivenHail = ({ conditional_on }) => /produces severe hail/.test(conditional_on);
+const isGivenHail = ({ conditional_on }) => conditional_on.includes("severe hail");
 
 function occurrence({ p_severe_hail }, { event, conditional_on }, card) {
   const condition =

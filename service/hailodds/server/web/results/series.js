@@ -1,6 +1,6 @@
 // The forecasts of many profiles, such as a BUFKIT file's hours, as a time series.
 
-import { el, fill, hint, table } from "../shared/dom.js";
+import { el, fill, folded, hint, table } from "../shared/dom.js";
 import { percent } from "../shared/numbers.js";
 import { SIZE, sizeText } from "../shared/units.js";
 import { capitalised, counted, inPageWords, nameOf, plain } from "../shared/words.js";
@@ -11,9 +11,9 @@ import { chanceTexts, givesSizes, isForecast, warningsOf } from "./forecast.js";
 export const danger = ({ p_severe_hail, expected_size_mm, probabilities }) =>
   p_severe_hail ?? expected_size_mm ?? Object.values(probabilities ?? {}).at(-1);
 
-/** The index of the first forecast of which `read` gives the most. */
+/** The index of the first forecast of which `read` gives the most, or else of the most CAPE. */
 export function peakOf(forecasts, read = danger) {
-  const values = forecasts.map((each) => read(each) ?? -Infinity);
+  const values = forecasts.map((each) => read(each) ?? (each.predictors?.mucape ?? 0) - 1e9);
   return values.indexOf(Math.max(...values));
 }
 
@@ -50,13 +50,7 @@ export function showSeries(container, forecasts, card, { choose, noun = "profile
     el("h2", {}, counted(forecasts.length, noun), stable === forecasts.length && ", all stable"),
     answered && charts(forecasts, card, axis, pick),
     el("label", { class: "slider" }, `${title} shown`, slider),
-    answered &&
-      el(
-        "details",
-        {},
-        el("summary", {}, "As a table"),
-        forecastTable(title, forecasts, names, card),
-      ),
+    answered && folded("As a table", forecastTable(title, forecasts, names, card)),
   );
   return mark;
 }

@@ -29,6 +29,8 @@ export const button = (label, click) => el("button", { type: "button", click }, 
 
 export const hint = (...text) => el("p", { class: "hint" }, text);
 
+export const folded = (title, ...content) => el("details", {}, el("summary", {}, title), content);
+
 /** A line with a smaller one below it. */
 export const stack = (main, note) => el("span", { class: "stack" }, main, el("small", {}, note));
 

@@ -30,6 +30,7 @@ export class Job {
       const result = await work(signal);
       finish = () => done(result);
     } catch (error) {
+      if (signal.aborted) return;
       if (!(error instanceof Problems)) throw error;
       if (PASSING.includes(error.status)) error.retry = () => this.run(work, { done, failed });
       finish = () => failed(error);

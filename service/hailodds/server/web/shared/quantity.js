@@ -41,11 +41,10 @@ export class Quantity {
   get fault() {
     const { unit, minimum, maximum } = this;
     if (this.#value === undefined) return readNumber(this.input.value, unit.name).message;
-    const impossible = (end, limit) => `${unit.text(this.#value, 6)} is impossible: the ${end} is ${unit.text(limit)}.`;
-    if (this.#value < (minimum ?? -Infinity))
-      return impossible("least", minimum);
-    if (this.#value > (maximum ?? Infinity))
-      return impossible("most", maximum);
+    const impossible = (end, limit) =>
+      `${unit.text(this.#value, 6)} is impossible: the ${end} is ${unit.text(limit)}.`;
+    if (this.#value < (minimum ?? -Infinity)) return impossible("least", minimum);
+    if (this.#value > (maximum ?? Infinity)) return impossible("most", maximum);
   }
 
   /** Show a value or a range, greyed, while the field is empty. */

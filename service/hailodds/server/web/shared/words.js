@@ -18,6 +18,7 @@ export const counted = (count, noun, plural = `${noun}s`) =>
   `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 export const megabytes = (bytes) => `${Number(rounded(bytes / 1e6, 3)).toLocaleString("en")} MB`;
 export const utc = (time) => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
+export const briefUtc = (time) => utc(time).replace(/(:00)? UTC/, "Z");
 
 export function position({ latitude, longitude }) {
   const degrees = (value, [positive, negative]) =>
@@ -39,14 +40,14 @@ export function classRange({ edges }, index) {
   return high ? `${low} to ${high} ${SIZE.name}` : `${low} ${SIZE.name} or more`;
 }
 
+export const tooLarge = (bytes, most) =>
+  `the file has ${megabytes(bytes)}, and this service takes up to ${megabytes(most)}`;
+
 // The service speaks to programs. Each entry finds such words, and gives the page's.
 const API_WORDS = [
   [
     /too many bytes in the body: ([\d,]+) is past the limit of ([\d,]+)/,
-    (_, ...sizes) => {
-      const [given, most] = sizes.slice(0, 2).map((each) => megabytes(each.replaceAll(",", "")));
-      return `the file has ${given}, and this service takes up to ${most}`;
-    },
+    (_, ...sizes) => tooLarge(...sizes.slice(0, 2).map((each) => each.replaceAll(",", ""))),
   ],
   [/\bthe body\b/g, "the file"],
   [/ \(HAILODDS_\w+\)/g, ""],
@@ -63,7 +64,7 @@ export function inFormWords(message, labels = new Map()) {
       labels.has(name) ? `put ${value} in ${named(name)}` : all,
     )
     .replace(/`([\w ]+)`/g, (_, name) => named(name))
-    .replace(/(?<=\b(?:give|needs|or) (?:an? )?)\w+|\b\w+_\w+/g, (word) =>
+    .replace(/(?<=\b(?:give|needs) (?:\w+ or )?(?:an? )?)\w+|\b\w+_\w+/g, (word) =>
       labels.has(word) ? named(word) : word,
     );
 }
