@@ -147,7 +147,7 @@ def test_a_caption_is_whole_and_a_shear_map_follows_the_knots(visit, run):
     texts = ElementTree.fromstring(downloaded(page, "#map-svg")[1]).itertext()
     assert condition in " ".join("".join(texts).split())
     page.select_option("#map-field", "shear_0_6km")
-    expect(page.locator("#map-title")).to_contain_text("0–6 km shear, kt")
+    expect(page.locator("#map-title")).to_contain_text("0–6 km shear (made-up example), kt")
 
 
 def test_an_upload_can_be_cancelled_or_tried_again(visit, run):

@@ -45,6 +45,7 @@ class Status(BaseModel):
 
 class Readiness(Status):
     worker_processes: WorkerCounts
+    max_grid_bytes: int = Field(description="The largest model file that may be sent.")
 
 
 async def _app_state(request: Request) -> AppState:
@@ -66,7 +67,12 @@ async def ready(state: State) -> Readiness:
     """Every bundle is loaded and checked, and worker processes can be started."""
     if state.workers.fault:
         raise UnavailableError(state.workers.fault)
-    return Readiness(status="ready", version=__version__, worker_processes=state.workers.counts())
+    return Readiness(
+        status="ready",
+        version=__version__,
+        worker_processes=state.workers.counts(),
+        max_grid_bytes=state.settings.max_grid_bytes,
+    )
 
 
 @router.get("/models", tags=["models"])

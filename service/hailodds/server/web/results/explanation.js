@@ -45,10 +45,13 @@ export const reasonsView = (forecast, values, card) =>
 
 function contributions({ baseline_size_mm, contributions_mm, expected_size_mm }, values, card) {
   const part = ({ name }) => contributions_mm[name];
-  const isUsed = (each) => values[each.name] != null || part(each) !== 0;
-  const predictors = card.predictors
-    .filter(isUsed)
-    .toSorted((a, b) => Math.abs(part(b)) - Math.abs(part(a)));
+  // A network over profiles has a part for each channel, which is no predictor.
+  const described = (name) =>
+    card.predictors.find((each) => each.name === name) ?? { name, label: plain(name) };
+  const predictors = Object.keys(contributions_mm)
+    .map(described)
+    .filter((each) => values[each.name] != null || part(each) !== 0)
+    .sort((a, b) => Math.abs(part(b)) - Math.abs(part(a)));
   // Rounded together, so that the figures on show add up as the exact ones do.
   const decimals = SIZE.isOther ? 2 : 1;
   const steps = (sizeMm) => SIZE.shown(sizeMm) * 10 ** decimals;
@@ -68,7 +71,10 @@ function contributions({ baseline_size_mm, contributions_mm, expected_size_mm },
     const style = `width: ${(50 * Math.abs(parts[index])) / reach}%`;
     const level = el("span", { class: parts[index] < 0 ? "lowers" : "raises", style });
     return row(
-      [predictor.label, el("small", {}, valueText(predictor, values[predictor.name]))],
+      [
+        predictor.label,
+        predictor.name in values && el("small", {}, valueText(predictor, values[predictor.name])),
+      ],
       el("span", { class: "track both-ways" }, level),
       write(parts[index], signed),
     );
@@ -99,14 +105,15 @@ export function analogsView(cases, values, card) {
   const when = ({ time, id }) => (time?.includes("T") ? briefUtc(time) : (time ?? id));
   const seen = ({ size_mm, observed_class }) =>
     size_mm == null ? plain(observed_class ?? "–") : sizeText(size_mm);
-  const figures = (given) => card.predictors.map((each) => valueText(each, given[each.name]));
+  const predictors = card.settings.channels ? [] : card.predictors;
+  const figures = (given) => predictors.map((each) => valueText(each, given[each.name]));
   const rows = cases.map((each) => [
     [when(each), each.station].filter(Boolean).join(" ") || "–",
     el("strong", {}, seen(each)),
     fixed(each.distance, 2),
     ...figures(each.predictors),
   ]);
-  const header = ["Case", "Observed", "Distance", ...card.predictors.map(({ label }) => label)];
+  const header = ["Case", "Observed", "Distance", ...predictors.map(({ label }) => label)];
   return [
     table("Analogs", header, [["This case", "", "", ...figures(values)], ...rows]),
     hint("They follow the training sample’s mix of cases, whatever the priors."),
