@@ -1,5 +1,7 @@
 """The profile on fixed heights, and serving a bundle that reads it. None of this needs PyTorch."""
 
+import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +14,7 @@ from hailodds.cli.main import app
 from hailodds.limits import Limits
 from hailodds.server.app import create_app
 from hailodds.server.settings import Settings
-from hailodds.soundings.levels import Remarks
+from hailodds.soundings.levels import COLUMNS, Remarks
 from hailodds.soundings.predictors import Environment, analyse
 from hailodds.soundings.profile import Profile
 from hailodds.soundings.readers import read_file
@@ -57,7 +59,7 @@ def test_channels_ignore_a_turn_a_steady_wind_and_the_hemisphere(southern):
         assert values == pytest.approx(original.air.channels[name], abs=1e-3)
 
 
-def test_every_interface_gives_a_cnn_its_profile():
+def test_every_interface_gives_a_cnn_its_profile(tmp_path):
     expected = forecast()
     assert expected["predictors"]["profile_temperature_0"] == expected["surface"]["temperature_c"]
     again = hailodds.predict([expected["predictors"]], model=CNN_BUNDLE)["forecasts"][0]
@@ -65,7 +67,8 @@ def test_every_interface_gives_a_cnn_its_profile():
     printed = CliRunner().invoke(app, ["predict", str(SOUNDING_FILE), f"--model={CNN_BUNDLE}"])
     assert f"{expected['expected_size_mm']:.0f} mm" in printed.stdout
     assert "profile_temperature_9" not in printed.stdout
-    with TestClient(create_app(Settings(models=CNN_BUNDLE.parent, access_log=False))) as client:
+    shutil.copytree(CNN_BUNDLE, tmp_path / "cnn")
+    with TestClient(create_app(Settings(models=tmp_path, access_log=False))) as client:
         request = {"content": SOUNDING_FILE.read_bytes(), "params": {"model": "cnn"}}
         assert client.post("/predict/sounding", **request).json()["forecasts"] == [expected]
         assert client.post("/predict/sounding/diagram", **request).content.startswith(b"\x89PNG")
@@ -77,6 +80,15 @@ def test_stable_air_gets_no_figure_from_a_model_without_cape(tmp_path):
     (found,) = hailodds.predict_sounding(tmp_path / "dry.txt", model=CNN_BUNDLE)["forecasts"]
     assert found["status"] == "stable"
     assert found["expected_size_mm"] is found["probabilities"] is None
+
+
+def test_a_cnn_has_no_mucape_and_still_gives_stable_air_no_size(tmp_path):
+    levels = profile()
+    levels[:, DEWPOINT] -= 40
+    path = tmp_path / "dry.json"
+    path.write_text(json.dumps(dict(zip(COLUMNS, levels.T.tolist(), strict=True))))
+    found = hailodds.predict_sounding(path, model=CNN_BUNDLE)["forecasts"][0]
+    assert (found["status"], found["expected_size_mm"]) == ("stable", None)
 
 
 def test_channels_are_explained_whole():

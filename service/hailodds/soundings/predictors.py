@@ -100,7 +100,7 @@ class Environment:
         """The profile at `LEVEL_HEIGHTS_M`, in the units of `CHANNELS`."""
 
         def at_levels(series: NDArray[Any]) -> Floats:
-            return np.interp(LEVEL_HEIGHTS_M, self.height, series)
+            return np.asarray(np.interp(LEVEL_HEIGHTS_M, self.height, series))
 
         # As complex numbers, winds are turned by a product. With no shear they stay as they are.
         wind = self.u - self.u[0] + 1j * (self.v - self.v[0])
