@@ -19,7 +19,7 @@ from hailodds.soundings.predictors import Environment, analyse
 from hailodds.soundings.profile import Profile
 from hailodds.soundings.readers import read_file
 from tests.cases import CNN_BUNDLE, SOUNDING_FILE
-from tests.soundings.samples import profile, spc
+from tests.soundings.samples import DEWPOINT, profile, spc
 
 CHANNELS = ["profile_temperature", "profile_wind_along"]
 
@@ -71,7 +71,7 @@ def test_every_interface_gives_a_cnn_its_profile(tmp_path):
     with TestClient(create_app(Settings(models=tmp_path, access_log=False))) as client:
         request = {"content": SOUNDING_FILE.read_bytes(), "params": {"model": "cnn"}}
         assert client.post("/predict/sounding", **request).json()["forecasts"] == [expected]
-        assert client.post("/predict/sounding/diagram", **request).content.startswith(b"\x89PNG")
+        assert "<svg" in client.post("/predict/sounding/diagram", **request).text
         assert client.get("/models/cnn").json()["takes_soundings"]
 
 
