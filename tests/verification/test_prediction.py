@@ -6,8 +6,12 @@ import pytest
 from sklearn import metrics
 
 from hailodds import InputError
+from hailodds.limits import Limits
 from hailodds.plots.page import report_page
 from hailodds.render.score_tables import score_tables
+from hailodds.verification.engine import accumulate, finish
+from hailodds.verification.inputs import Data
+from hailodds.verification.schemas import VerifyOptions
 from tests.verification.helpers import assert_same, from_file, from_json, verify
 
 SHARES = {"coin": 0.6, "golf_ball": 0.3, "baseball": 0.1}
@@ -124,3 +128,18 @@ def test_a_binary_forecast_has_brier_and_auc_among_its_own_scores(rare):
     assert report.scores["auc"].value == pytest.approx(metrics.roc_auc_score(rare.o, rare.p))
     assert report.scores["brier"].value == pytest.approx(metrics.brier_score_loss(rare.o, rare.p))
     assert report.differences["brier"] == report.events["event"].differences["brier"]
+
+
+def test_no_hail_is_scored_where_it_has_a_class_of_its_own():
+    records = [{"probabilities": {"none": 0.8, "hail": 0.2}}] * 2
+    report = verify("prediction", records, [0, 30], classes=["none", "hail"], edges=[5])
+    assert (report.n, report.n_dropped) == (2, 0)
+    assert report.events["hail"].scores["brier"].value == pytest.approx((0.2**2 + 0.8**2) / 2)
+
+
+@pytest.mark.parametrize(("smallest_mm", "n"), [(0, 3), (6, 2), (19.05, 1), (None, 2)])
+def test_sizes_are_scored_on_the_cases_that_a_model_speaks_of(smallest_mm, n):
+    options = VerifyOptions(kind="prediction", classes=list(SHARES), edges=[35, 60])
+    data = Data(forecasts=RECORDS[:3], observations=[0, 10, 20])
+    statistics = accumulate(data, options.settling(smallest_size_mm=smallest_mm), Limits())
+    assert finish(statistics, Limits()).n == n

@@ -16,7 +16,7 @@ class Settled(NamedTuple):
     """What no caller gives, but every chunk must know."""
 
     sentinels: dict[str, list[float]] | None = None  # by field; else each chunk finds its own
-    smallest_size_mm: float = 0  # that the model forecasts, if it is known
+    smallest_size_mm: float | None = None  # that the model forecasts, if one is known
 
 
 class ScoringOptions(Options):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from hailodds.arrays import Floats
-from hailodds.units import INCH_MM, SIGNIFICANT_SIZE_MM
+from hailodds.units import SEVERE_SIZE_MM, SIGNIFICANT_SIZE_MM
 
 Series = list[float | None]
 
@@ -301,7 +301,7 @@ def scored_parts(sample: Performance, operator: str) -> Iterator[tuple[dict[str,
     if sample.significant:
         yield {"event": f"significant (≥ {SIGNIFICANT_SIZE_MM:g} mm)"}, sample.significant
     if sample.severe_hail:
-        yield {"event": f"severe hail (≥ {INCH_MM:g} mm)"}, sample.severe_hail
+        yield {"event": f"severe hail (≥ {SEVERE_SIZE_MM:g} mm)"}, sample.severe_hail
     for interval in sample.coverage or ():
         yield {"interval": interval.nominal}, interval
     for each in sample.neighbourhoods or ():

@@ -13,7 +13,7 @@ from hailodds.io.detect import NoRowsError
 from hailodds.io.rows import expand
 from hailodds.limits import Limits
 from hailodds.models.registry import FindModel
-from hailodds.units import INCH_MM
+from hailodds.units import SEVERE_SIZE_MM
 from hailodds.verification.engine import Statistics, finish, merge
 from hailodds.verification.files.columns import has, is_long, shape_of
 from hailodds.verification.files.joins import joined_tasks
@@ -75,7 +75,7 @@ def _completed(options: TableVerifyOptions) -> TableVerifyOptions:
     if shape == "counts":
         return options
     if shape == "grid" and options.forecasts == ["p_severe_hail"] and not options.thresholds:
-        options = options.model_copy(update={"threshold": INCH_MM})
+        options = options.model_copy(update={"threshold": SEVERE_SIZE_MM})
     # Where a model stands for the classes, its forecasts' columns are known.
     is_wide = any("*" in name for name in options.systems or ())
     if not options.forecasts and not is_wide and "model" in KINDS[options.kind].options:

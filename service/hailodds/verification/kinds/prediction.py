@@ -12,7 +12,7 @@ from hailodds.arrays import Flags, exceeds
 from hailodds.errors import InputError, Problem, listing, refuse_rows
 from hailodds.limits import Limits
 from hailodds.models.sizes import ForecastFigures
-from hailodds.units import INCH_MM, SIGNIFICANT_SIZE_MM
+from hailodds.units import SEVERE_SIZE_MM, SIGNIFICANT_SIZE_MM
 from hailodds.verification.bootstrap import Resampler
 from hailodds.verification.cases import (
     REFERENCE,
@@ -36,6 +36,7 @@ STABLE = "stable"  # a status, and the part of `Forecast` that is 1 where a case
 _SIZES = {"values": "expected_size_mm", "low": "size_low_mm", "high": "size_high_mm"}
 _FIGURES = _SIZES | {"p_significant": "p_significant", "p_severe_hail": "p_severe_hail"}
 _NO_FORECAST = {"probabilities": None}
+_HAIL_FROM_MM = 5  # smaller ice is graupel or pellets
 _REPORTED_FROM_MM = 19  # 0.75 in, from which the US records hail
 
 
@@ -63,15 +64,15 @@ class SizeEvent(ClassEvent):
 
 
 class Occurrence(SizeEvent):
-    size_mm = INCH_MM
+    size_mm = SEVERE_SIZE_MM
 
     def finish(self, sums: NamedSums, resampler: Resampler) -> Measured:
         _, false_alarms, _, negatives = column_totals(sums["table"].matrix)
         if false_alarms + negatives:
             return super().finish(sums, resampler)
         why = (
-            f"p_severe_hail is not scored, because every case had hail of {INCH_MM:g} mm or more; "
-            "add the thunderstorms without it, with size 0"
+            f"p_severe_hail is not scored, because every case had hail of {self.size_mm:g} mm or "
+            "more; add the thunderstorms without it, with size 0"
         )
         return Measured({}, warnings=[why])
 
@@ -153,15 +154,21 @@ class Prediction(Kind):
 
     def method(self, options: ScoringOptions) -> str:
         lacking = _unmet_condition(np.empty(0), options)[1]
+        unmet = f" and the cases with {lacking}" if lacking else ""
         return (
-            f"classes, sizes and significant leave out stable air and the cases with {lacking}, "
+            f"classes, sizes and significant leave out stable air{unmet}, "
             "and n counts the rest; severe_hail takes those too, with no chance in stable air"
         )
 
 
-def _unmet_condition(sizes_mm: Any, options: ScoringOptions) -> tuple[Flags, str]:
+def _unmet_condition(sizes_mm: Any, options: ScoringOptions) -> tuple[Flags, str | None]:
     """The cases that a model's sizes do not speak of, and what they lack."""
-    if options.settled.smallest_size_mm < _REPORTED_FROM_MM:
+    smallest_mm = options.settled.smallest_size_mm
+    if smallest_mm is None:  # a first class that is too small for hail stands for none
+        smallest_mm = 0 if min(options.edges or [0]) <= _HAIL_FROM_MM else _HAIL_FROM_MM
+    if smallest_mm == 0:
+        return np.zeros(len(sizes_mm), dtype=bool), None
+    if smallest_mm < _REPORTED_FROM_MM:
         return sizes_mm == 0, "no hail"
     return sizes_mm < _REPORTED_FROM_MM, f"no hail of {_REPORTED_FROM_MM} mm or more"
 
