@@ -81,7 +81,9 @@ def base_unit(name: str) -> str | None:
 
 
 def conversion(given: str, wanted: str) -> Conversion | None:
-    """None if either unit is unknown, or if they measure different things."""
+    """None if they are spelled apart and either is unknown, or they measure different things."""
+    if _ORNAMENTS.sub("", given) == _ORNAMENTS.sub("", wanted):
+        return Conversion()
     source, target = _UNITS.get(_plain(given)), _UNITS.get(_plain(wanted))
     if source is None or target is None or source.base != target.base:
         return None
@@ -94,10 +96,8 @@ def is_percent(name: str | None) -> bool:
 
 def convert(values: Floats, *, given: str, wanted: str | None, field: str) -> Floats:
     """Convert the values of `field` from the unit they were given in."""
-    if given == wanted:
-        return values
-    if found := conversion(given, wanted or ""):
-        return found.apply(values)
+    if wanted is not None and (found := conversion(given, wanted)):
+        return values if found == Conversion() else found.apply(values)
     base = base_unit(wanted or "")
     fitting = [unit.spellings.split()[0] for unit in _TABLE if unit.base == base]
     advice = f"use one of {listing(fitting)}" if fitting else "it has no other unit"

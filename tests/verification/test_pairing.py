@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import xarray as xr
 from metpy.units import units
@@ -193,3 +194,20 @@ def test_too_few_days_give_no_intervals():
 def test_months_are_in_the_order_of_the_year():
     report = verify("continuous", [1] * 4, [2] * 4, by=["May", "April", "aug", "June"])
     assert list(report.strata) == ["April", "May", "June", "aug"]
+
+
+def test_a_polars_frame_is_held_to_the_same_rules():
+    frame = pl.DataFrame({"a": [1.0, 2], "b": [3.0, 4], "seen": [0.0, 1]})
+    with pytest.raises(InputError, match="'seen' is the observations"):
+        verify("ensemble", frame, frame["seen"])
+    report = verify("continuous", None, frame["seen"], systems=frame.drop("seen"))
+    assert report.systems["b"].scores["bias"].value == 3
+
+
+def test_an_unknown_unit_may_be_written_with_other_ornaments():
+    def stated(unit):
+        return xr.DataArray([1.0, 2], attrs={"units": unit})
+
+    assert verify("continuous", stated("W m**-2"), stated("W m-2")).scores["mae"].value == 0
+    with pytest.raises(InputError, match="does not convert"):
+        verify("continuous", stated("MW"), stated("mW"))

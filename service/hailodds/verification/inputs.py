@@ -220,7 +220,7 @@ class ColumnReader:
             self._unit_now[field] = None
             return values
         wanted = self._shared_unit() or base_unit(unit) or self._fixed_unit or "mm"
-        if not (self.options.unit_of(role_of(field)) or unit == wanted or conversion(unit, wanted)):
+        if not (self.options.unit_of(role_of(field)) or conversion(unit, wanted)):
             raise InputError(
                 f"is in {quote(unit)}, which does not convert to {quote(wanted)}; convert it, or "
                 f"say what it is in, as in units={role_of(field)}:mm",
@@ -253,7 +253,7 @@ class ColumnReader:
             return values
         self.findings.units[field] = unit
         converted = convert(values, given=unit, wanted=wanted, field=field)
-        if unit != wanted and conversion(unit, wanted) != Conversion():
+        if conversion(unit, wanted) != Conversion():
             self.findings.conversions.append(f"{field} from {unit} to {wanted}")
         return converted
 

@@ -24,8 +24,8 @@ def mapped(data: Data, change: Callable[[str, Any], Any]) -> Data:
     def changed(field: str, raw: Any) -> Any:
         if field in ("systems", "by", "blocks") and (isinstance(raw, Mapping) or _is_frame(raw)):
             return {
-                name: change(system_field(name) if field == "systems" else field, own)
-                for name, own in raw.items()
+                name: change(system_field(name) if field == "systems" else field, raw[name])
+                for name in (raw.columns if _is_frame(raw) else raw)
             }
         return change(field, raw)
 
@@ -33,7 +33,7 @@ def mapped(data: Data, change: Callable[[str, Any], Any]) -> Data:
 
 
 def _is_frame(raw: Any) -> bool:
-    return hasattr(raw, "iloc") and raw.ndim == 2
+    return hasattr(type(raw), "columns")
 
 
 def with_own_units(data: Data) -> Data:
@@ -80,14 +80,14 @@ def aligned_cases(data: Data, *, has_rows: bool) -> Data:
         labelled = _as_pandas(raw, dim)
         if days is None and anchor is None and has_coords(raw):
             days = _days_of_coordinate(raw, dim if dim in raw.dims else next(iter(raw.dims), None))
+        if role_of(field) == FORECASTS:
+            _refuse_observations_in(labelled, observed, field)
         if not hasattr(labelled, "iloc"):
             return labelled
         if field == REFERENCE and has_rows and labelled.ndim == 1:
             is_named = labelled.index.inferred_type == "string"
             if len(labelled) != length_of(observed, "observations"):  # one fixed forecast
                 return labelled.to_dict() if is_named else labelled
-        if role_of(field) == FORECASTS:
-            _refuse_observations_in(labelled, observed, field)
         anchor = anchor or (field, labelled.index)
         if not labelled.index.equals(anchor[1]):
             labelled = labelled.iloc[_order(labelled.index, field, *anchor)]
@@ -96,8 +96,7 @@ def aligned_cases(data: Data, *, has_rows: bool) -> Data:
             days = _days_of_index(labelled.index)
         return labelled
 
-    if _is_frame(data.systems):
-        _refuse_observations_in(data.systems, observed, "systems")
+    _refuse_observations_in(data.systems, observed, "systems")
     data = mapped(data, aligned)
     return replace(data, days=days)
 
