@@ -190,3 +190,17 @@ def test_a_request_past_the_budget_is_told_the_largest_that_fits():
         from_json(BINARY | {"resamples": 61}, resample_budget=60 * COST)
     report = from_json(BINARY | {"resamples": 60}, resample_budget=60 * COST)
     assert report.conventions.resamples == 60
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_long_tail_of_a_skewed_mean_ends_where_scipys_bca_does(sign):
+    errors = sign * np.random.default_rng(5).lognormal(size=150)
+    asked = {"forecasts": errors, "observations": 0 * errors, "resamples": 10_000}
+    bias = hailodds.verify(kind="continuous", **asked).scores["bias"]
+    bca, plain = (
+        stats.bootstrap([errors], np.mean, method=method, rng=0).confidence_interval[::sign]
+        for method in ("BCa", "percentile")
+    )
+    short, long = (bias.low, bias.high)[::sign]
+    assert abs(long - bca[1]) < abs(long - plain[1]) / 2
+    assert short == pytest.approx(plain[0], abs=0.15 * bias.standard_error)

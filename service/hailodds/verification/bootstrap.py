@@ -239,7 +239,7 @@ class Summariser:
     """Summarises the draws of one sample, and notes which intervals rest on too few of them."""
 
     def __init__(self, confidence: float, blocks: int) -> None:
-        self.blocks, self._tail = blocks, _expanded_tail(confidence, blocks)
+        self.blocks, self._ends_z = blocks, _expanded_ends(confidence, blocks)
         self.patchy: list[str] = []
 
     def score(self, draws: Floats, why: Callable[[], str], *, label: str) -> Score:
@@ -252,7 +252,8 @@ class Summariser:
         if count >= max(2, _LEAST_DEFINED_SHARE * (len(draws) - 1)):
             # Shifting first gives a score that never varies an error of exactly 0.
             spread = (resampled - resampled[0]).std(ddof=1)
-            ends = np.interp(self._places(count), np.arange(count), np.sort(resampled))
+            places = _places(_for_skew(self._ends_z, resampled) if spread else self._ends_z, count)
+            ends = np.interp(places, np.arange(count), np.sort(resampled))
             error, low, high = series(np.append(spread, ends))
         return Score(value=draws[0], standard_error=error, low=low, high=high, undefined=None)
 
@@ -262,20 +263,11 @@ class Summariser:
         low, high = self._interval(draws[1:])
         return Band(value=series(draws[0]), low=series(low), high=series(high))
 
-    def _places(self, count: Any) -> Floats:
-        """Where the two ends lie among `count` sorted draws.
-
-        The k-th of B stands for the quantile k ÷ (B + 1), which keeps the coverage right for a
-        small B.
-        """
-        places: Floats = np.multiply.outer([self._tail, 1 - self._tail], count + 1) - 1
-        return places
-
     def _interval(self, resampled: Floats) -> Floats:
         """Both ends for each column, ignoring NaN. numpy's nanquantile would loop in Python."""
         ordered = np.sort(resampled, axis=0)  # NaN sorts last
         defined = np.isfinite(ordered).sum(axis=0)
-        places = self._places(defined).clip(0, np.maximum(defined - 1, 0))
+        places = _places(self._ends_z, defined).clip(0, np.maximum(defined - 1, 0))
         before, after = (
             np.take_along_axis(ordered, whole(places).astype(np.intp), axis=0)
             for whole in (np.floor, np.ceil)
@@ -284,14 +276,34 @@ class Summariser:
         return np.where(defined < _LEAST_DEFINED_SHARE * len(ordered), np.nan, ends)
 
 
-def _expanded_tail(confidence: float, blocks: int) -> float:
-    """The share of draws beyond each end of an expanded percentile interval (Hesterberg, 2014).
+def _expanded_ends(confidence: float, blocks: int) -> Floats:
+    """The ends of an expanded percentile interval (Hesterberg, 2014), as normal deviates.
 
     Plain percentiles run narrow for few blocks, by the factor that separates z from Student's t.
     """
-    tail = (1 - confidence) / 2
+    levels = np.array([1 - confidence, 1 + confidence]) / 2
     if blocks < 2:
-        return tail
-    return float(
-        scipy.special.ndtr(np.sqrt(blocks / (blocks - 1)) * scipy.special.stdtrit(blocks - 1, tail))
-    )
+        return np.asarray(scipy.special.ndtri(levels))
+    return np.asarray(np.sqrt(blocks / (blocks - 1)) * scipy.special.stdtrit(blocks - 1, levels))
+
+
+def _for_skew(ends_z: Floats, resampled: Floats) -> Floats:
+    """Move the end in the longer tail as BCa does for a mean, whose a and z₀ are skewness ÷ 6.
+
+    The other end stays, and the skewness is kept to what a mean can have: a ratio is skewed by its
+    own curvature too, for which percentiles are right already.
+    """
+    deviations = resampled - resampled.mean()
+    squares = deviations**2
+    skewness = np.nan_to_num(squares @ deviations / squares.sum() / np.sqrt(squares.mean()))
+    moved: Floats = ends_z + (ends_z**2 + 2) / 6 * np.clip(skewness, [-1, 0], [0, 1])
+    return moved
+
+
+def _places(ends_z: Floats, count: Any) -> Floats:
+    """Where the two ends lie among `count` sorted draws.
+
+    The k-th of B stands for the quantile k ÷ (B + 1), which keeps the coverage right for a small B.
+    """
+    places: Floats = np.multiply.outer(scipy.special.ndtr(ends_z), count + 1) - 1
+    return places
