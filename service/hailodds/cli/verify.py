@@ -87,7 +87,10 @@ def verify(
     if json:
         sys.stdout.buffer.write(report.model_dump_json().encode() + b"\n")
     elif csv:
-        sys.stdout.buffer.write(_scores(report, TableFormat.CSV))
+        table = _scores(report, TableFormat.CSV)
+        if sys.stdout.isatty():
+            table = "\n".join(map(printable, table.decode().split("\n"))).encode()
+        sys.stdout.buffer.write(table)
         _print_warnings(report, err=True)
     else:
         _print_report(report)

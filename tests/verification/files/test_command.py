@@ -84,3 +84,12 @@ def test_a_refusal_writes_nothing(folder, flags, message):
     result = run(f"a.csv --forecasts f {VALUES} {flags}")
     assert (result.exit_code, [path.name for path in folder.iterdir()]) == (2, ["a.csv"])
     assert message in result.stderr
+
+
+def test_tidy_scores_cannot_steer_a_terminal(folder, capsysbinary, monkeypatch):
+    (folder / "a.csv").write_text("f,o,site\n1,2,\x1b[2J\n")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    app(f"verify a.csv --forecasts f --by site {VALUES} --csv".split(), standalone_mode=False)
+    printed = capsysbinary.readouterr().out
+    assert b"\x1b" not in printed
+    assert rb"\x1b[2J" in printed
