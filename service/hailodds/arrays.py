@@ -18,6 +18,13 @@ class Labels(NamedTuple):
     codes: Integers
     names: list[str]
 
+    @classmethod
+    def merging(cls, codes: Integers, names: Sequence[str | None]) -> "Labels":
+        """From codes into names that may repeat, or be empty for missing."""
+        distinct = {name: code for code, name in enumerate(dict.fromkeys(filter(None, names)))}
+        recoded = np.array([*(distinct.get(name or "", -1) for name in names), -1])
+        return cls(recoded[codes], list(distinct))
+
 
 def exceeds(values: NDArray[Any], threshold: float, operator: Operator = ">=") -> Flags:
     """Compare with a threshold, so that 1.5 × 25.4 equals 38.1 and float32(0.2) equals 0.2."""

@@ -164,9 +164,7 @@ class Table:
             places = np.searchsorted(distinct.to_numpy(), joined.fill_null(0).to_numpy())
             places[joined.is_null().to_numpy()] = -1
         spelled = self._text(distinct, literal and joined.dtype == pl.String).to_list()
-        merged = {name: code for code, name in enumerate(dict.fromkeys(filter(None, spelled)))}
-        recoded = np.array([*(merged.get(name, -1) for name in spelled), -1])
-        return Labels(recoded[places], list(merged))
+        return Labels.merging(places, spelled)
 
     def _text(self, column: pl.Series, literal: bool) -> pl.Series:
         text = _cleaned(column, literal=literal and not column.dtype.is_float())

@@ -18,14 +18,7 @@ from hailodds.verification.bootstrap import Blocks, Draws, Resampler, Summariser
 from hailodds.verification.cases import FORECASTS, REFERENCE, Cases, system_field
 from hailodds.verification.compare import ScoredPart, compare, ranking_score
 from hailodds.verification.findings import Findings
-from hailodds.verification.inputs import (
-    MAX_TOTAL_WEIGHT,
-    ColumnReader,
-    Data,
-    Notes,
-    causes_of,
-    natural_order,
-)
+from hailodds.verification.inputs import MAX_TOTAL_WEIGHT, ColumnReader, Data, natural_order
 from hailodds.verification.kinds import KINDS, Plan, check_inputs
 from hailodds.verification.kinds.base import Reading
 from hailodds.verification.options import ScoringOptions
@@ -105,8 +98,6 @@ class Statistics:
     tallies: dict[str | None, Tally]
     total_weight: float
     largest_weight: float
-    notes: Notes
-    causes_of_drops: Notes
     findings: Findings
     sources: Sources
 
@@ -142,7 +133,8 @@ def accumulate(data: Data, options: ScoringOptions, limits: Limits) -> Statistic
         unit=unit,
     )
     _check_size(plan, len(reading.strata or ()), limits)
-    causes, unexplained = causes_of(gaps, reader, sources), complete
+    reader.explain_gaps(gaps, sources)
+    causes, unexplained = reader.findings.causes_of_drops, complete
     for cause, rows in reading.aside.items():
         causes.count(f"{cause} in ", np.count_nonzero(rows & unexplained))
         unexplained = unexplained & ~rows
@@ -151,8 +143,6 @@ def accumulate(data: Data, options: ScoringOptions, limits: Limits) -> Statistic
         tallies=_tallies(reading, complete, plan),
         total_weight=float(weights.sum()),
         largest_weight=float(weights.max(initial=0)),
-        notes=reader.notes,
-        causes_of_drops=causes,
         findings=reader.findings,
         sources=sources,
     )
@@ -247,8 +237,6 @@ def merge(*parts: Statistics) -> Statistics:
         tallies=tallies,
         total_weight=sum(part.total_weight for part in parts),
         largest_weight=max(part.largest_weight for part in parts),
-        notes=Notes.merged(part.notes for part in parts),
-        causes_of_drops=Notes.merged(part.causes_of_drops for part in parts),
         findings=Findings.merged([part.findings for part in parts]),
         sources=sources,
     )
@@ -273,13 +261,13 @@ def finish(statistics: Statistics, limits: Limits) -> Report:
     resamples = _plan_resamples(statistics, [pooled, *tallies.values()], limits)
     weights = statistics.total_weight, statistics.largest_weight
     warnings = [
-        *statistics.notes.texts(),
+        *statistics.findings.notes.texts(),
         *wording.resampling_warnings(plan, resamples, *weights),
         *wording.strata_warnings(parts, tallies),
     ]
     if pooled.n_dropped:
         total = count_of(pooled.n + pooled.n_dropped, "case")
-        causes = "; ".join(statistics.causes_of_drops.texts())
+        causes = "; ".join(statistics.findings.causes_of_drops.texts())
         warnings.append(f"dropped {pooled.n_dropped:,} of {total}: {causes}")
 
     whole, ranked_by = _score(pooled, plan, resamples, with_reference=True)
@@ -313,7 +301,7 @@ def finish(statistics: Statistics, limits: Limits) -> Report:
 
 def _check_scorable(statistics: Statistics, pooled: Tally) -> None:
     if not (pooled.n or (pooled.has_sums and not statistics.plan.systems)):
-        causes = "; ".join(statistics.causes_of_drops.texts())
+        causes = "; ".join(statistics.findings.causes_of_drops.texts())
         fault = "is left out" if pooled.sums else "has a missing value"
         raise InputError(f"there is nothing to score: every case {fault} ({causes})")
     if not pooled.has_sums:

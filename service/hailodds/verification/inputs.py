@@ -1,13 +1,13 @@
-"""A request's data, and reading them as numbers or labels, with notes on what was amiss."""
+"""A request's data, and reading them as numbers or labels."""
 
 import calendar
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Real
-from typing import Any, NamedTuple, SupportsInt
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +25,6 @@ from hailodds.errors import (
     InputError,
     Problem,
     TooLargeError,
-    count_of,
     listing,
     quote,
     refuse_rows,
@@ -38,7 +37,6 @@ from hailodds.verification.findings import Findings
 from hailodds.verification.options import NO_BLOCKS, ScoringOptions
 from hailodds.verification.results import Sources
 
-MOST_EXAMPLES = 5
 _MAX_SYSTEMS = 50
 _MAX_LABEL_CHARACTERS = 200
 MAX_TOTAL_WEIGHT = 1e15  # whole numbers up to here are exact
@@ -153,10 +151,9 @@ class ColumnReader:
     ) -> None:
         """`unit` is the one that the kind's values are always in."""
         self.options, self._fixed_unit = options, unit
-        self.notes = Notes()
         self.findings = Findings(conversions=list(data.conversions if data else ()))
-        self.sentinels: dict[str, list[float]] = {}
-        self._given: dict[str, list[Floats | Labels]] = {}
+        self.notes = self.findings.notes
+        self._given: dict[str, list[Floats | Labels]] = {}  # before sentinels became gaps
         self._stated = data.units if data else {}
         self._unit_now: dict[str, str | None] = {}
 
@@ -168,9 +165,10 @@ class ColumnReader:
         own, observed = self.unit_of(field) or "", self.unit_of("observations")
         return observed is not None and base_unit(own) == "fraction" != base_unit(observed)
 
-    def given(self, field: str) -> list[Floats | Labels]:
-        """What was read for a field, before sentinels became gaps."""
-        return self._given.get(field, [])
+    def explain_gaps(self, gaps: dict[str, Flags], sources: Sources) -> None:
+        for field, rows in gaps.items():
+            given, headings = self._given.get(field, []), sources.columns.get(field, [])
+            self.findings.explain_gaps(field, rows, given, headings, self.options.missing)
 
     def numbers(
         self, raw: Any, field: str, width: int | None, per: str = "class", *, booleans: bool = False
@@ -178,10 +176,9 @@ class ColumnReader:
         """One number per case or, with `width`, a row of them."""
         values = _to_floats(raw, field, width, (str,) if booleans else (str, bool), per)
         self._given.setdefault(field, []).append(values)
+        values = without_sentinels(values, self.options.missing)
         if field in ("counts", "mask"):
-            return without_sentinels(values, self.options.missing)
-        if self.options.missing:
-            values = without_sentinels(values, self.options.missing)
+            return values
         return without_sentinels(values, self._found_sentinels(values, field))
 
     def _found_sentinels(self, values: Floats, field: str) -> list[float]:
@@ -192,7 +189,6 @@ class ColumnReader:
         settled = self.options.settled.sentinels
         found = extent.sentinels() if settled is None else settled.get(field, [])
         self.findings.verdicts |= {(field, each, each in found) for each in extent.suspects}
-        self.sentinels[field] = sorted({*self.sentinels.get(field, []), *found})
         for sentinel in found:
             self.notes.count(
                 f"{field} has ",
@@ -311,16 +307,14 @@ class ColumnReader:
                 too_long[codes], field, lambda row: f"{quote(names[codes[row]])} {complaint}"
             )
         sentinels = set(self.options.missing or ())
-        if field not in ("by", "blocks", "classes"):  # station 999 is a name, as is a class
+        if field not in ("by", "blocks"):  # station 999 is a name, as is a class
             classes = set(map(as_number, self.options.classes or ()))
             numbers = [0 if n is None or n in classes else n for n in map(as_number, names)]
             cells = np.array([*numbers, np.nan])
             has_suspects = Extent.of(cells).suspects
             sentinels.update(self._found_sentinels(cells[codes] if has_suspects else cells, field))
         spelled = [None if sentinels and as_number(name) in sentinels else name for name in names]
-        distinct = {name: code for code, name in enumerate(dict.fromkeys(filter(None, spelled)))}
-        recoded = np.array([*(distinct.get(name or "", -1) for name in spelled), -1])
-        return Labels(recoded[codes], list(distinct))
+        return Labels.merging(codes, spelled)
 
     def class_codes(self, labels: Labels, field: str, classes: Sequence[str]) -> Integers:
         """Each label's place in `classes`. Letter case matters only where it tells two apart."""
@@ -450,111 +444,10 @@ def joined(columns: Sequence[Labels]) -> tuple[Labels, dict[str, list[str]]]:
         if name is not None and parts.setdefault(name, own) != own:
             raise InputError(f"two different sets of labels join as {listing([name])}")
         names.append(name)
-    places: dict[str | None, int] = {name: place for place, name in enumerate(parts)}
-    return Labels(np.array([places.get(name, -1) for name in names])[codes], list(parts)), parts
+    return Labels.merging(codes, names), parts
 
 
 def sentinel_advice(value: float | None) -> str:
     if value is None or not is_usual_sentinel(value):
         return ""
     return f"; if that marks a missing value, pass missing={value:.8g}"
-
-
-class _Sentence(NamedTuple):
-    before: str
-    noun: str | None
-    after: str
-
-
-@dataclass
-class Notes:
-    """Sentences that count rows. Those of several chunks merge by adding the counts."""
-
-    _counts: dict[_Sentence, tuple[int, int, list[str]]] = dataclasses.field(default_factory=dict)
-
-    def say(self, text: str) -> None:
-        self._add(_Sentence(text, None, ""), 0, 0, ())
-
-    def count(
-        self,
-        before: str,
-        number: SupportsInt,
-        after: str = "",
-        *,
-        noun: str = "row",
-        among: SupportsInt = 0,
-        examples: Iterable[str] = (),
-    ) -> None:
-        """Note `before`, so many rows if any, and `after`, whose {} is the number `among` them."""
-        if int(number):
-            self._add(_Sentence(before, noun, after), int(number), int(among), examples)
-
-    def _add(self, sentence: _Sentence, number: int, among: int, examples: Iterable[str]) -> None:
-        total, some, first = self._counts.get(sentence, (0, 0, []))
-        self._counts[sentence] = total + number, some + among, [*first, *examples][:MOST_EXAMPLES]
-
-    @classmethod
-    def merged(cls, parts: Iterable["Notes"]) -> "Notes":
-        whole = cls()
-        for part in parts:
-            for sentence, counts in part._counts.items():
-                whole._add(sentence, *counts)
-        return whole
-
-    def texts(self) -> list[str]:
-        texts = []
-        for (before, noun, after), (number, among, examples) in self._counts.items():
-            more = ", …" if number > len(examples) else ""
-            named = f" ({', '.join(examples)}{more})" if examples else ""
-            rest = named + after.replace("{}", f"{among:,}")
-            texts.append(before + (count_of(number, noun) if noun else "") + rest)
-        return texts
-
-
-_EMPTY = "has no value"
-
-
-def causes_of(gaps: dict[str, Flags], reader: ColumnReader, sources: Sources) -> Notes:
-    """Why the rows in `gaps` are dropped, by column."""
-    causes = Notes()
-    for field, rows in gaps.items():
-        names = sources.columns.get(field, [])
-        unexplained = np.ones(np.count_nonzero(rows), dtype=bool)
-        found: dict[str, list[Flags]] = {}
-        sentinels = reader.options.missing or reader.sentinels.get(field, [])
-        for given in reader.given(field):
-            for cause, cells in _causes(given, rows, sentinels):
-                found.setdefault(cause, []).append(cells.reshape(len(unexplained), -1))
-        for cause, parts in found.items():
-            cells = np.hstack(parts)
-            columns = names
-            if len(names) == cells.shape[1]:
-                columns = [names[place] for place in np.flatnonzero(cells.any(axis=0))]
-            causes.count(f"{_place(field, columns)} {cause} in ", cells.any(axis=1).sum())
-            unexplained &= ~cells.any(axis=1)
-        causes.count(f"{_place(field, names)} {_EMPTY} in ", unexplained.sum())
-    return causes
-
-
-def _place(field: str, columns: list[str]) -> str:
-    plural = "s" if len(columns) > 1 else ""
-    return f"{field} (column{plural} {listing(columns)})" if columns else field
-
-
-def _causes(
-    given: Floats | Labels, rows: Flags, sentinels: list[float]
-) -> Iterator[tuple[str, Flags]]:
-    """Each cause, with the cells of those rows that it applies to."""
-    if len(given.codes if isinstance(given, Labels) else given) != len(rows):
-        return  # one fixed forecast
-    if isinstance(given, Labels):
-        codes = given.codes[rows]
-        empty = np.array([*(not name for name in given.names), True])[codes]
-        values = np.array([*map(as_number, given.names), None], dtype=np.float64)[codes]
-    else:
-        values = given[rows]
-        empty = np.isnan(values)
-    yield _EMPTY, empty
-    for sentinel in sentinels:
-        marked = np.isnan(without_sentinels(values, [sentinel])) & ~np.isnan(values)
-        yield f"is {sentinel:.8g}, which stands for missing,", marked

@@ -1,6 +1,5 @@
 """Forecasts of classes: probabilities, labels, and a table of counts."""
 
-from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,21 +7,8 @@ import numpy as np
 from hailodds.arrays import Floats, as_number, loose_spelling
 from hailodds.errors import InputError, quote, refuse_rows
 from hailodds.limits import Limits
-from hailodds.plausibility import sentinels_in
-from hailodds.verification.cases import (
-    FORECASTS,
-    Cases,
-    Design,
-    Forecast,
-    Observed,
-)
-from hailodds.verification.inputs import (
-    MAX_TOTAL_WEIGHT,
-    ColumnReader,
-    Data,
-    is_list,
-    width_of,
-)
+from hailodds.verification.cases import FORECASTS, Cases, Design, Forecast, Observed
+from hailodds.verification.inputs import MAX_TOTAL_WEIGHT, ColumnReader, Data, is_list, width_of
 from hailodds.verification.kinds.base import (
     Classes,
     InputShape,
@@ -148,13 +134,11 @@ class Categorical(Kind):
 
 def _classes_seen(data: Data, reader: ColumnReader, limits: Limits) -> Classes:
     names: set[str] = set()
-    elsewhere = list(data.all_labels or ())
-    if reader.options.missing is None:
-        numbers = np.array([as_number(label) or 0 for label in elsewhere], dtype=np.float64)
-        elsewhere = list(compress(elsewhere, ~np.isin(numbers, sentinels_in(numbers))))
     columns = {"observations": data.observations, **data.forecasts_by_field()}
-    for field, raw in (columns | {"classes": elsewhere}).items():
-        names.update(ColumnReader(reader.options).labels(raw, field).names)
+    for field, raw in (columns | {"classes": data.all_labels or []}).items():
+        # The labels of every chunk are whole already, and show their own sentinels.
+        options = reader.options.settling(sentinels=None) if field == "classes" else reader.options
+        names.update(ColumnReader(options).labels(raw, field).names)
         limits.check("max_classes", len(names), "distinct labels")
     classes = list({loose_spelling(name): name for name in sorted(names, reverse=True)}.values())
     if len(classes) < 2:

@@ -18,8 +18,8 @@ from hailodds.verification.cases import (
     cut,
     meets,
 )
+from hailodds.verification.findings import MOST_EXAMPLES
 from hailodds.verification.inputs import (
-    MOST_EXAMPLES,
     ColumnReader,
     Data,
     as_list,
