@@ -150,20 +150,38 @@ def days_in(frame: Any) -> Labels | None:
     return days_of(table, columns) if (columns := day_columns(table)) else None
 
 
-def order_by_name(headings: Sequence[object], *models: Sequence[object]) -> list[int] | None:
-    """The order that gives these columns the names of the first model that has them all.
+class ColumnOrder:
+    """Puts each row's columns in the order of the classes, or else of an earlier row's columns.
 
     What all the names start or end with is no part of them: p_rain is rain, and so is rain_48h.
     """
-    stems = _stems(headings)
-    for wanted in map(_stems, models):
-        if len(set(stems)) > 1 and sorted(stems) == sorted(set(wanted)):
-            return None if stems == wanted else list(map(stems.index, wanted))
-    return None
+
+    def __init__(self, classes: Sequence[str], conversions: list[str]) -> None:
+        self._models, self._conversions = [_stems(classes)], conversions
+
+    def of(self, field: str, headings: Sequence[object]) -> list[int]:
+        stems, order = _stems(headings), list(range(len(headings)))
+        fitting = (each for each in self._models if sorted(stems) == sorted(set(each)))
+        if (wanted := next(fitting, stems)) != stems and len(stems) > 1:
+            order = list(map(stems.index, wanted))
+            named = listing([headings[place] for place in order])
+            self._conversions.append(
+                f"the columns of {field} matched by name, in the order {named}"
+            )
+        self._models.append([stems[place] for place in order])
+        return order
 
 
-def by_name(field: str, headings: Sequence[object]) -> str:
-    return f"the columns of {field} matched by name, in the order {listing(headings)}"
+def with_columns_by_name(data: Data, order: ColumnOrder) -> Data:
+    def ordered(field: str, raw: Any) -> Any:
+        is_labelled = has_coords(raw) and raw.ndim == 2 and raw.dims[1] in raw.indexes
+        raw = raw.to_pandas() if is_labelled else raw
+        if not _is_frame(raw) or hasattr(raw.columns, "step"):  # a range only numbers the columns
+            return raw
+        places = order.of(field, headings := raw.columns)
+        return raw if places == sorted(places) else raw[[headings[place] for place in places]]
+
+    return mapped(data, ordered)
 
 
 def _stems(headings: Sequence[object]) -> list[str]:

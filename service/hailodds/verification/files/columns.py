@@ -12,12 +12,12 @@ from hailodds.io.rows import expand
 from hailodds.io.table import MISSING_TEXT, Table, plain_heading
 from hailodds.io.table_times import day_columns, days_of
 from hailodds.units import is_percent
-from hailodds.verification.cases import Forecast
+from hailodds.verification.cases import Forecast, system_field
 from hailodds.verification.inputs import ColumnReader, Data
 from hailodds.verification.kinds import KINDS
 from hailodds.verification.kinds.prediction import STABLE
 from hailodds.verification.options import NO_BLOCKS
-from hailodds.verification.pairing import by_name, order_by_name
+from hailodds.verification.pairing import ColumnOrder
 from hailodds.verification.results import Sources
 from hailodds.verification.schemas import COLUMN_OPTIONS, TableVerifyOptions
 
@@ -37,7 +37,7 @@ class Column(NamedTuple):
     @property
     def role(self) -> str:
         """As the engine names it."""
-        return self.field if self.system is None else f"systems[{self.system}]"
+        return self.field if self.system is None else system_field(self.system)
 
 
 Cells = dict[Column, Floats | Labels]
@@ -194,14 +194,11 @@ def as_data(cells: Cells, options: TableVerifyOptions, all_labels: list[str] | N
     fields: dict[str, Any] = {}
     conversions: list[str] = []
     units: dict[str, str] = {}
-    models: list[Sequence[object]] = [options.classes or []]
+    order = ColumnOrder(options.classes or [], conversions)
     for role, columns in _by_role(cells).items():
         system, row = columns[0].system, [column for column in columns if not column.part]
         if shape_of(columns[0].field, options) in _ROWS:
-            if order := order_by_name([column.name for column in row], *models):
-                row = [row[place] for place in order]
-                conversions.append(by_name(role, [column.name for column in row]))
-            models.append([column.name for column in row])
+            row = [row[place] for place in order.of(role, [column.name for column in row])]
         for unit in filter(None, (column.unit for column in row)):
             if units.setdefault(role, unit) != unit:
                 raise InputError(f"its variables are in {listing([units[role], unit])}", role)

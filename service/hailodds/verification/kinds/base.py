@@ -29,7 +29,7 @@ from hailodds.verification.inputs import (
     joined,
 )
 from hailodds.verification.options import ScoringOptions
-from hailodds.verification.pairing import by_name, has_coords, mapped, order_by_name
+from hailodds.verification.pairing import ColumnOrder, with_columns_by_name
 from hailodds.verification.scores.base import Measure, NamedSums
 from hailodds.verification.scores.classes import ExclusiveClasses
 from hailodds.verification.scores.event import ClassEvent
@@ -106,7 +106,8 @@ class Kind:
         names = classes.names or []
         limits.check("max_classes", len(names), "classes")
         limits.check("max_values", len(names) * size * len(given), "cases × classes")
-        data = _with_columns_by_name(data, names if self.has_row_of_classes else [], reader)
+        order = ColumnOrder(names if self.has_row_of_classes else [], reader.findings.conversions)
+        data = with_columns_by_name(data, order)
         given = data.forecasts_by_field()
         forecasts = {f: self.read_forecast(raw, f, reader, names) for f, raw in given.items()}
         is_fixed = False
@@ -204,25 +205,6 @@ class Kind:
     def method(self, options: ScoringOptions) -> str | None:
         """The choices that only this kind has."""
         return None
-
-
-def _with_columns_by_name(data: Data, classes: list[str], reader: ColumnReader) -> Data:
-    """Put the columns of frames in the order of the classes, or else of the first frame's."""
-    models: list[Sequence[object]] = [classes]
-
-    def ordered(field: str, raw: Any) -> Any:
-        is_labelled = has_coords(raw) and raw.ndim == 2 and raw.dims[1] in raw.indexes
-        raw = raw.to_pandas() if is_labelled else raw
-        headings = getattr(raw, "columns", range(0))
-        if hasattr(headings, "step"):  # a range only numbers the columns
-            return raw
-        if order := order_by_name(headings, *models):
-            raw = raw[headings := [headings[place] for place in order]]
-            reader.findings.conversions.append(by_name(field, headings))
-        models.append(headings)
-        return raw
-
-    return mapped(data, ordered)
 
 
 def _read_design(
