@@ -114,7 +114,7 @@ class ObservedFields:
                 source, place = self._places[time]
                 with source.dataset() as dataset:
                     observed = _field(variable(dataset, self._name), place)
-                    fields[at] = self._matched(model, observed)
+                    fields[at] = labelled.matched(model, observed, "observations")
         if absent := [time for time in times if time not in self._places]:
             notes.append(f"no observation at {count_of(len(absent), 'time')}: {listing(absent)}")
         return fields, notes
@@ -124,16 +124,12 @@ class ObservedFields:
         if len(sources) > 1:
             raise InputError("several files are matched by a coordinate valid_time or time", "on")
         with next(iter(sources.values())).dataset() as dataset:
-            fields = self._matched(forecast, variable(dataset, self._name))
+            fields = labelled.matched(forecast, variable(dataset, self._name), "observations")
         return fields, ["fields were matched by position, for want of a time coordinate"]
-
-    def _matched(self, model: xr.DataArray, observed: xr.DataArray) -> Any:
-        return labelled.stacked(model, labelled.on_grid_of(model, observed, "observations"))
 
 
 def _field(array: xr.DataArray, place: int) -> xr.DataArray:
-    grid = labelled.horizontal_dims(array, str(array.name))
-    times = {dim: size for dim, size in array.sizes.items() if dim not in grid}
+    times = labelled.time_sizes(array, str(array.name))
     indices = np.unravel_index(place, list(times.values())) if times else ()
     return array.isel(dict(zip(times, indices, strict=True)))
 
@@ -173,12 +169,13 @@ class HailReports:
         sizes = convert(
             self._size_mm, given="mm", wanted=self.unit_for(forecast), field="observations"
         )
-        cells, is_inside = self._nearest(place[0].to_numpy(), place[1].to_numpy())
+        centres = directions(place[0].to_numpy(), place[1].to_numpy())
+        cells, is_inside = self._nearest(centres)
         count = forecast.size // place[0].size
         fields, used = np.zeros((count, place[0].size)), np.zeros(len(cells), dtype=bool)
         reports, near = np.flatnonzero(is_inside), cells[is_inside]
         if is_occurrence := forecast.name == _OCCURRENCE:
-            reports, near = self._within_reach(place[0].to_numpy(), place[1].to_numpy())
+            reports, near = self._within_reach(centres)
         for field, in_time in zip(fields, self._in_time(forecast, count), strict=True):
             chosen = in_time[reports]
             np.maximum.at(field, near[chosen], sizes[reports[chosen]])
@@ -197,18 +194,16 @@ class HailReports:
             notes.append("sizes that hold only if hail falls cover more ground than reports do")
         return fields.reshape(count, *place[0].shape), notes
 
-    def _within_reach(self, latitude: Floats, longitude: Floats) -> tuple[Any, Any]:
+    def _within_reach(self, centres: Floats) -> tuple[Any, Any]:
         """Each pair of a report and a cell near it."""
-        points = (self._points, directions(latitude, longitude).reshape(-1, 3))
-        reports, cells = map(scipy.spatial.KDTree, points)
+        reports, cells = map(scipy.spatial.KDTree, (self._points, centres.reshape(-1, 3)))
         reach = _REACH_KM / EARTH_RADIUS_KM
         pairs = reports.sparse_distance_matrix(cells, reach, output_type="ndarray")
         return pairs["i"], pairs["j"]
 
-    def _nearest(self, latitude: Floats, longitude: Floats) -> tuple[Any, Flags]:
+    def _nearest(self, centres: Floats) -> tuple[Any, Flags]:
         """Each report's cell. One farther from its centre than a corner is, lies outside."""
-        centres = directions(latitude, longitude)
-        if not np.isfinite(centres).all() or min(latitude.shape) < 2:
+        if not np.isfinite(centres).all() or min(centres.shape) < 2:
             raise InputError("needs a position for each cell of at least 2 × 2", "forecasts")
         diagonal = np.sqrt(
             sum((step**2).sum(axis=-1) for step in np.gradient(centres, axis=(0, 1)))
@@ -330,8 +325,7 @@ def _runs(dataset: xr.Dataset, name: str, options: TableVerifyOptions) -> list[_
     times = valid_times(array, options.on)
     if times is None or {clock.reference, clock.lead, "time"} & set(options.by or ()):
         return []
-    grid = labelled.horizontal_dims(array, name)
-    sizes = {dim: size for dim, size in array.sizes.items() if dim not in grid}
+    sizes = labelled.time_sizes(array, name)
     spans = (
         {dim: slice(at, at + 1) for dim, at in zip(sizes, place, strict=True)}
         for place in np.ndindex(*sizes.values())
@@ -352,10 +346,9 @@ def _observations(job: Job) -> Observations | None:
 def _spans(forecast: xr.DataArray, variables: int, limits: Limits) -> list[dict[Any, slice]]:
     """Slices along the first dimension that is not the grid's."""
     limits.check("max_cells", forecast.size * variables, "cells")
-    grid = labelled.horizontal_dims(forecast, str(forecast.name))
+    dim = next(iter(labelled.time_sizes(forecast, str(forecast.name))), None)
     if not forecast.size:
         raise InputError("has no cells", str(forecast.name))
-    dim = next((each for each in forecast.dims if each not in grid), None)
     if dim is None:
         return [{}]
     step = math.ceil(CHUNK_CELLS * forecast.sizes[dim] / forecast.size)
@@ -404,7 +397,7 @@ def _fields(
             array = _array(dataset, column, model)
             if column.field not in ("weights", "mask"):
                 units[column.role] = stated_unit(variable(dataset, column.name))
-            values = labelled.stacked(model, labelled.on_grid_of(model, array, column.role))
+            values = labelled.matched(model, array, column.role)
             if column.system is None:
                 fields[column.field] = values
             else:

@@ -40,7 +40,7 @@ def horizontal_dims(array: xr.DataArray, name: str) -> tuple[Hashable, ...]:
     return dims
 
 
-def on_grid_of(model: xr.DataArray, other: xr.DataArray, name: str) -> xr.DataArray:
+def _on_grid_of(model: xr.DataArray, other: xr.DataArray, name: str) -> xr.DataArray:
     """`other` under the dimensions of `model`. Another grid is refused, never interpolated."""
     dims = horizontal_dims(model, "forecasts")
     if not set(dims) & set(other.dims) and other.ndim >= 2:  # lat, lon for latitude, longitude
@@ -95,10 +95,19 @@ def _sizes(array: xr.DataArray) -> str:
     return listing(f"{dim}: {size:,}" for dim, size in array.sizes.items()) or "no dimension"
 
 
+def time_sizes(array: xr.DataArray, name: str = "forecasts") -> dict[Hashable, int]:
+    """All dimensions but the grid's count as times."""
+    grid = horizontal_dims(array, name)
+    return {dim: size for dim, size in array.sizes.items() if dim not in grid}
+
+
+def matched(model: xr.DataArray, other: xr.DataArray, name: str, *, per_time: bool = False) -> Any:
+    return stacked(model, _on_grid_of(model, other, name), per_time=per_time)
+
+
 def stacked(model: xr.DataArray, array: xr.DataArray, *, per_time: bool = False) -> Any:
-    """As (times, rows, columns), or one value `per_time`. All other dimensions count as times."""
-    grid = horizontal_dims(model, "forecasts")
-    sizes = {dim: size for dim, size in model.sizes.items() if dim not in grid}
+    """As (times, rows, columns), or one value `per_time`."""
+    grid, sizes = horizontal_dims(model, "forecasts"), time_sizes(model)
     if not per_time:
         sizes |= {dim: model.sizes[dim] for dim in grid}
     elif set(array.dims) & set(grid):
@@ -119,7 +128,7 @@ def aligned_fields(data: Data) -> Data:
             data.conversions.append(f"{name} matched by the coordinates {listing(dims)}")
         if name in ("by", "blocks"):
             return labels_per_time(model, value, name)
-        return stacked(model, on_grid_of(model, value, name))
+        return matched(model, value, name)
 
     return replace(mapped(data, aligned), days=days_per_time(model))
 
@@ -133,7 +142,6 @@ def days_per_time(model: xr.DataArray) -> Labels | None:
 
 
 def labels_per_time(model: xr.DataArray, array: xr.DataArray, name: str) -> list[str | None]:
-    values = stacked(model, on_grid_of(model, array, name), per_time=True)
-    frame = xr.DataArray(values).to_dataframe("label")
+    frame = xr.DataArray(matched(model, array, name, per_time=True)).to_dataframe("label")
     codes, names = from_frame(frame).labels(["label"], literal=True)
     return [names[code] if code >= 0 else None for code in codes]
