@@ -7,7 +7,6 @@ import io
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from itertools import chain
 from typing import BinaryIO, Literal
 
@@ -23,6 +22,7 @@ from hailodds.io.read import read_table
 from hailodds.io.table import Table, Times, as_text, plain_heading
 from hailodds.io.table_times import (
     LONGITUDE_HEADINGS,
+    SPC_ZONES_H,
     TableTimes,
     date_orders,
     dates_from,
@@ -36,7 +36,7 @@ from hailodds.io.table_times import (
 )
 from hailodds.limits import Limits
 from hailodds.plausibility import sentinels_in
-from hailodds.times import FIRST_YEAR, ZONES_H, hours
+from hailodds.times import ZONES_H, hours, time_in_layout
 from hailodds.units import INCH_MM, convert
 
 Role = Literal["time", "date", "latitude", "longitude", "size"]
@@ -248,7 +248,7 @@ _HEADER = re.compile(
     + r"(?=.*\b(size|speed|e?f.?scale)\b)(?!.*(date|day|year)).*$",
     re.IGNORECASE | re.MULTILINE,
 )
-_DATE_IN_NAME = re.compile(r"(?<!\d)(\d\d)?(\d\d)-?(\d\d)-?(\d\d)(?!\d)")
+_DATE_IN_NAME = re.compile(r"(?<!\d)(\d{4}|\d\d)-?(\d\d)-?(\d\d)(?!\d)")
 _START_CHARACTERS = 2**14
 
 
@@ -318,12 +318,9 @@ def _daily_reports(table: Table, file_name: str) -> RawReports:
 
 def date_in(file_name: str) -> np.datetime64:
     for found in _DATE_IN_NAME.finditer(file_name):
-        year, month, day = map(int, found.groups()[1:])
-        century = int(found[1] or (19 if 1900 + year >= FIRST_YEAR else 20))
-        try:
-            return np.datetime64(datetime(100 * century + year, month, day), "s")
-        except ValueError:
-            continue
+        layout = "%y %m %d" if len(found[1]) == 2 else "%Y %m %d"
+        if day := time_in_layout(" ".join(found.groups()), layout):
+            return np.datetime64(day.date(), "s")
     raise InputError(
         "one of SPC's daily files has its date only in its name; call it YYMMDD_rpts_hail.csv"
     )
@@ -334,7 +331,6 @@ def date_in(file_name: str) -> np.datetime64:
 _YEARLY_COLUMNS = ("yr", "mo", "dy", "time", "tz", "mag", "slat", "slon")
 _YEARLY_ROW = re.compile(r"\d+,\d{4},\d\d?,\d\d?,\d{4}-\d\d-\d\d,\d\d:\d\d:\d\d,.*")
 _YEARLY_HEADER = "om,yr,mo,dy,date,time,tz,st,stf,stn,mag,inj,fat,loss,closs,slat,slon"
-_YEARLY_ZONES_H = {"3": -6, "9": 0}
 _SURELY_NOT_HAIL_ROWS = 20
 
 
@@ -351,7 +347,7 @@ def _yearly_reports(table: Table, file_name: str) -> RawReports:
     whole_numbers = len(table) >= _SURELY_NOT_HAIL_ROWS and not (inches % 1 > 0).any()
     if whole_numbers or re.search(r"(?<![a-z])(torn|wind)", file_name.lower()):
         raise InputError("seems to be SPC's file of tornadoes or wind, whose mag is not a size")
-    offset_h = parsed(table, "tz", lambda zone: _YEARLY_ZONES_H.get(zone, np.nan))
+    offset_h = parsed(table, "tz", lambda zone: SPC_ZONES_H.get(zone, np.nan))
     dates = dates_from(table, *table.numbers(["yr", "mo", "dy"]).T)
     times = with_clocks(table, dates, "time")._replace(offset_h=offset_h)
     return RawReports(table, latitude, longitude, inches * INCH_MM, times)

@@ -36,7 +36,7 @@ _TELLING_WORDS = ("valid", "date", "day", "time")  # of a heading, the most tell
 _YEAR_LAST = r"^\D{0,12}(\d\d?[-/.] ?\d\d?[-/.] ?\d{2,4})"
 _ISO = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?"
 _CELLS_SAMPLED = 20
-_SPC_ZONES = {"3": "CST", "9": "UTC"}
+SPC_ZONES_H = {"3": ZONES_H["CST"], "9": 0}
 _AMERICAS_EAST, _ALASKA_EAST = -30, -129
 
 
@@ -293,7 +293,7 @@ def zone_offsets_h(table: Table, name: str, written: Times) -> Floats:
         east = wrapped(table.numbers([next(filter(table.has, LONGITUDE_HEADINGS))])[:, 0])
     for code, cell in enumerate(each.upper().removesuffix(".0") for each in cells):
         if cell.isdecimal() and int(cell):  # in the Americas, a code and not hours ahead of UTC
-            zone_h = ZONES_H.get(_SPC_ZONES.get(cell, ""), np.nan)
+            zone_h = SPC_ZONES_H.get(cell, np.nan)
             offset_h[(codes == code) & (east < _AMERICAS_EAST) & (east > -170)] = zone_h
         elif cell in ("AST", "ADT"):  # NCEI's older files mean Alaska's by it, too
             offset_h[(codes == code) & (east < _ALASKA_EAST)] = ZONES_H[f"AK{cell[1:]}"]
