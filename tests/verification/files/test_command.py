@@ -5,6 +5,7 @@ import io
 import json
 import os
 
+import polars as pl
 import pytest
 from typer.testing import CliRunner
 
@@ -87,9 +88,9 @@ def test_a_refusal_writes_nothing(folder, flags, message):
 
 
 def test_tidy_scores_cannot_steer_a_terminal(folder, capsysbinary, monkeypatch):
-    (folder / "a.csv").write_text("f,o,site\n1,2,\x1b[2J\n")
+    pl.DataFrame({"f": [1], "o": [2], "site": ["\x1b[2J"]}).write_parquet(folder / "a")
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
-    app(f"verify a.csv --forecasts f --by site {VALUES} --csv".split(), standalone_mode=False)
+    app(f"verify a --forecasts f --by site {VALUES} --csv".split(), standalone_mode=False)
     printed = capsysbinary.readouterr().out
     assert b"\x1b" not in printed
     assert rb"\x1b[2J" in printed
