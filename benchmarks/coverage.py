@@ -77,7 +77,7 @@ def simulate(scenario: Scenario, generator: np.random.Generator) -> tuple[Floats
 
 
 def coverage(scenario: Scenario, trials: int, resamples: int) -> dict[str, float]:
-    truth, generator = true_scores(), np.random.default_rng(1)
+    truth, generator = true_scores(), np.random.default_rng(0)
     days = np.repeat(np.arange(scenario.days), scenario.cases_a_day)
     covered = defaultdict(list)
     for trial in range(trials):

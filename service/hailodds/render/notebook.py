@@ -47,6 +47,10 @@ class Report(results.Report):
         folded = (replace(table, folded=place > 0) for place, table in enumerate(tables))
         return [Section("Verification", text, all_warnings(self), list(folded))]
 
+    def __eq__(self, other: object) -> bool:
+        """pydantic's own would tell it from the same report as read from JSON."""
+        return isinstance(other, results.Report) and dict(self) == dict(other)
+
     def __repr__(self) -> str:
         return short_repr("Verification", self._sections())
 
