@@ -1,6 +1,5 @@
 """The profile on fixed heights, and serving a bundle that reads it. None of this needs PyTorch."""
 
-import json
 import shutil
 from dataclasses import replace
 
@@ -14,12 +13,12 @@ from hailodds.cli.main import app
 from hailodds.limits import Limits
 from hailodds.server.app import create_app
 from hailodds.server.settings import Settings
-from hailodds.soundings.levels import COLUMNS, Remarks
+from hailodds.soundings.levels import Remarks
 from hailodds.soundings.predictors import Environment, analyse
 from hailodds.soundings.profile import Profile
 from hailodds.soundings.readers import read_file
 from tests.cases import CNN_BUNDLE, SOUNDING_FILE
-from tests.soundings.samples import DEWPOINT, profile, spc
+from tests.soundings.samples import profile, spc
 
 CHANNELS = ["profile_temperature", "profile_wind_along"]
 
@@ -80,15 +79,6 @@ def test_stable_air_gets_no_figure_from_a_model_without_cape(tmp_path):
     (found,) = hailodds.predict_sounding(tmp_path / "dry.txt", model=CNN_BUNDLE)["forecasts"]
     assert found["status"] == "stable"
     assert found["expected_size_mm"] is found["probabilities"] is None
-
-
-def test_a_cnn_has_no_mucape_and_still_gives_stable_air_no_size(tmp_path):
-    levels = profile()
-    levels[:, DEWPOINT] -= 40
-    path = tmp_path / "dry.json"
-    path.write_text(json.dumps(dict(zip(COLUMNS, levels.T.tolist(), strict=True))))
-    found = hailodds.predict_sounding(path, model=CNN_BUNDLE)["forecasts"][0]
-    assert (found["status"], found["expected_size_mm"]) == ("stable", None)
 
 
 def test_channels_are_explained_whole():
