@@ -20,7 +20,7 @@ x-service: &service
 services:
   hailodds:
     <<: *service
-    ports: ["127.0.0.1:8000:8000"]
+    ports: ["127.0.0.1:${HAILODDS_PORT:-8000}:8000"]
 
   # docker compose run --rm train fit cases.csv --target size_mm --edges 35,60 --output bundles/mine
   train:

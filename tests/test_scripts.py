@@ -1,4 +1,4 @@
-"""CI runs neither the benchmarks nor the image's replay, but notices when a name they use moves."""
+"""CI runs neither the benchmarks nor the image's check, but notices when a name they use moves."""
 
 import subprocess
 import sys

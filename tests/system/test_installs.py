@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -23,6 +24,11 @@ def succeed(*command, **settings):
     result = run(*command, **settings)
     assert result.returncode == 0, result.stderr
     return result.stdout
+
+
+def files_in(folder):
+    files = filter(Path.is_file, folder.rglob("*"))
+    return {path.relative_to(folder) for path in files if path.suffix != ".pyc"}
 
 
 def core(programs, folder):
@@ -90,6 +96,10 @@ def test_the_core_alone_does_its_job(checkout, tmp_path):
     programs = tmp_path / "environment/bin"
     install = (sys.executable, "-m", "uv", "pip", "install", "--python", programs / "python")
     succeed(*install, "-c", checkout / "constraints.txt", checkout)
+    [installed] = tmp_path.glob("environment/lib/*/site-packages")
+    for package in ("service/hailodds", "training/hailodds_training", "models/hailodds_models"):
+        source = checkout / package
+        assert files_in(installed / source.name) == files_in(source)
     shutil.rmtree(checkout)
     core(programs, tmp_path)
 
