@@ -209,3 +209,9 @@ def test_verify_names_the_file_and_the_absent_column():
     result = run(*VERIFY[:-1], "hail_mm")
     assert result.exit_code == 2
     assert result.stderr.startswith(f"error: {FORECASTS_FILE}: no column is named hail_mm")
+
+
+def test_the_heading_does_not_give_general_priors_for_a_case_with_its_own():
+    printed = run("predict", SOUNDING_FILE, "--latitude", 37.8, "--longitude", -100).stdout
+    assert "Priors: each case's own" in printed
+    assert "  priors: coin" in printed

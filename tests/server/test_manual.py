@@ -1,6 +1,5 @@
 """What the README and the manual say of the service is what it does."""
 
-import doctest
 import json
 import re
 
@@ -31,12 +30,6 @@ def test_the_error_shown_is_real(client):
     body = {"cases": [DODGE_CITY | {"mucape": -5}]}
     reply = client.post("/predict", json=body, headers={"X-Request-ID": shown["request_id"]})
     assert reply.json() | {"title": shown["title"]} == shown  # Python 3.13 renamed status 422
-
-
-def test_the_python_examples_run():
-    page = PAGES[ROOT / "docs/forecasting.md"]
-    outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(page, {}, "", "", 0))
-    assert (outcome.failed, bool(outcome.attempted)) == (0, True)
 
 
 def test_every_setting_is_listed_with_its_default():

@@ -140,7 +140,7 @@ class _Run:
 
     def provenance_lines(self) -> list[str]:
         first = self.forecasters[0]
-        return provenance_lines(first.provenance(), local=first.priors.needs_places)
+        return provenance_lines(first.provenance(), local=first.priors.local is not None)
 
     def _admit(self, forecaster: Forecaster) -> None:
         if self.forecasters and forecaster.provenance() != self.forecasters[0].provenance():

@@ -199,7 +199,7 @@ def diagram(
 
     Args:
         report: What `verify` returned, or the JSON reply of /verify.
-        name: Such as roc, attributes or scorecard. docs/diagrams.md shows them all.
+        name: Such as roc, attributes or scorecard. docs/reference/scores.md lists them all.
         width: In inches, from 3 to 24. By default it suits the number of panels.
         height: Likewise.
         title: In place of the diagram's own.

@@ -31,7 +31,7 @@ class Image(bytes):
 
 
 class Report(results.Report):
-    """The reply of /verify. docs/verification.md describes its fields."""
+    """The reply of /verify. Each field has a description."""
 
     def _sections(self) -> list[Section]:
         tables = score_tables(self)

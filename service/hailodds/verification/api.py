@@ -215,7 +215,7 @@ def verify(
         scheduler: The address of a Dask scheduler, on which to score the files.
 
     Returns:
-        The reply of /verify, as a pydantic model. docs/verification.md describes its fields.
+        The reply of /verify, as a pydantic model whose fields have descriptions.
 
     Raises:
         InputError: For bad input or an unknown option, naming the field and the row.
