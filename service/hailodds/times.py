@@ -15,7 +15,7 @@ from hailodds.arrays import Floats
 Orders = frozenset[str]  # those that the day, month and year of a date such as 01/02/24 may have
 
 ANY_ORDER: Orders = frozenset({"dmy", "mdy", "ymd"})
-FIRST_YEAR = 1950  # of the records of hail, so that the year 55 is 1955 and 49 is 2049
+_FIRST_YEAR = 1950  # of the records of hail, so that the year 55 is 1955 and 49 is 2049
 TIME_ADVICE = (
     "is not a time, or its day and month could be swapped; write it as 2024-02-01 or "
     "2024-02-01T21:00Z"
@@ -133,7 +133,7 @@ def time_in_layout(text: str, layout: str) -> datetime | None:
         time = datetime.strptime(text, layout).replace(tzinfo=UTC)
     except ValueError:
         return None
-    if "%y" in layout and time.year >= FIRST_YEAR + 100:
+    if "%y" in layout and time.year >= _FIRST_YEAR + 100:
         return time.replace(year=time.year - 100)
     return time
 

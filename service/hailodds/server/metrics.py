@@ -2,7 +2,6 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -22,25 +21,6 @@ from hailodds.server.calls import Usage
 _DRIFT_CASES = "hailodds_drift_cases"
 _LABELS = ("model", "kind", "variable", "bin")
 _KINDS = ("predictor", "forecast")
-
-
-class Drift:
-    """Binning costs more than a forecast, so cases wait here and are binned together."""
-
-    def __init__(self, registry: CollectorRegistry) -> None:
-        help_ = "Sampled cases, by the training decile that a predictor or a forecast lies in."
-        self._cases = cache(Counter(_DRIFT_CASES, help_, _LABELS, registry=registry).labels)
-        self._waiting: defaultdict[Model, list[Floats]] = defaultdict(list)
-
-    def watch(self, model: Model, values: Sequence[Floats]) -> None:
-        self._waiting[model] += values
-
-    def count_waiting(self) -> None:
-        while self._waiting:
-            model, values = self._waiting.popitem()
-            for name, is_forecast, counts, _ in bin_cases(model, np.concatenate(values)):
-                for number, count in enumerate(counts.tolist(), 1):
-                    self._cases(model.name, _KINDS[is_forecast], name, str(number)).inc(count)
 
 
 def _training_shares(catalogue: Catalogue, counted: list[Metric]) -> GaugeMetricFamily:
@@ -67,6 +47,8 @@ class Metrics:
     def __init__(self, *, drift: bool) -> None:
         self._watches_drift = drift
         self._folder = os.environ.get(FOLDER_VARIABLE)
+        # Binning costs more than a forecast, so cases wait here and are binned together.
+        self._waiting: defaultdict[Model, list[Floats]] = defaultdict(list)
         self._open()
 
     def _open(self) -> None:
@@ -97,7 +79,8 @@ class Metrics:
             registry=registry,
         )
         self._reloads = {False: reloads.labels("ok"), True: reloads.labels("failed")}
-        self._drift = Drift(registry)
+        help_ = "Sampled cases, by the training decile that a predictor or a forecast lies in."
+        self._binned = cache(Counter(_DRIFT_CASES, help_, _LABELS, registry=registry).labels)
         # Looking a series up by its labels costs more than counting.
         self._requests, self._latency = cache(requests.labels), cache(latency.labels)
         self._cases, self._outside = cache(cases.labels), cache(outside.labels)
@@ -105,7 +88,11 @@ class Metrics:
         self._files = list(Path(self._folder).glob(f"*_{os.getpid()}.db")) if self._folder else []
 
     def keep_up(self) -> None:
-        self._drift.count_waiting()
+        while self._waiting:
+            model, values = self._waiting.popitem()
+            for name, is_forecast, counts, _ in bin_cases(model, np.concatenate(values)):
+                for number, count in enumerate(counts.tolist(), 1):
+                    self._binned(model.name, _KINDS[is_forecast], name, str(number)).inc(count)
         if self._folder and not all(file.exists() for file in self._files):
             # A cleaner has removed them. Start again from zero, as after a restart.
             Path(self._folder).mkdir(0o700, parents=True, exist_ok=True)
@@ -121,7 +108,7 @@ class Metrics:
         for predictor, count in usage.outside_training.items():
             self._outside(usage.model, predictor).inc(count)
         if usage.watched and self._watches_drift:
-            self._drift.watch(catalogue.get(usage.model), usage.watched)
+            self._waiting[catalogue.get(usage.model)] += usage.watched
 
     def count_reload(self, *, failed: bool) -> None:
         self._reloads[failed].inc()
