@@ -1,6 +1,7 @@
 """Reading hail reports. Each expected time is worked out by hand from its publisher's rule."""
 
 import gzip
+import io
 import zipfile
 from datetime import date
 
@@ -9,6 +10,9 @@ import polars as pl
 import pytest
 
 from hailodds import InputError
+from hailodds.io.hail_reports import OwnTable, reports_in
+from hailodds.io.read import read_table
+from hailodds.limits import Limits
 from hailodds_training.match_reports import read_reports
 from hailodds_training.options import CasesOptions
 
@@ -218,3 +222,24 @@ def test_each_kind_of_file_gives_its_one_stone_and_no_other_event(read, text, pa
     reports = read(pack(text.encode()), "240506_rpts.csv")
     assert reports.size_mm.tolist() == [25.4]
     assert reports.first[0] == np.datetime64("2024-05-06T23:05")
+
+
+def own_reports(text):
+    table = read_table(io.BytesIO(text.encode()), ["lat"], Limits())
+    return reports_in(table, "own.csv", OwnTable(assumes_mm=True))
+
+
+@pytest.mark.parametrize(("zone", "hour"), [("CDT", 23), ("OKZ025", 18), ("3", 18), ("West", 18)])
+def test_a_column_called_zone_counts_only_if_it_holds_time_zones(zone, hour):
+    reports = own_reports(f"time,zone,lat,lon,size\n2024-05-20 18:05,{zone},35,-97,30\n")
+    assert reports.times.utc[0] == np.datetime64(f"2024-05-20T{hour}:05")
+
+
+def test_a_type_may_be_one_letter():
+    reports = own_reports("type,lat,lon,mag\nH,35,-97,30\nW,35,-97,60\n")
+    assert reports.size_mm[reports.usable()[0]].tolist() == [30]
+
+
+def test_times_under_an_unknown_heading_are_not_ignored():
+    with pytest.raises(InputError, match="local_time: holds dates"):
+        own_reports("local_time,lat,lon,size\n2024-05-20 18:05,35,-97,30\n")

@@ -26,6 +26,7 @@ from hailodds.io.table_times import (
     TableTimes,
     date_orders,
     dates_from,
+    day_columns,
     parsed,
     read_times,
     refuse_cells,
@@ -141,7 +142,7 @@ def reports_in(table: Table, file_name: str, own: OwnTable) -> RawReports:
 _EVENT_HEADINGS = ("event_type", "typetext", "typecode", "evtype")
 _VAGUER_HEADINGS = ("type", "report_type", "event", "type_event", "hazard", "phenomenon")
 _HAIL = re.compile(r"h$|(?!no\b).*\bhail", re.IGNORECASE)
-_EVENT = re.compile(r"hail|wi?nd|torn|rain|snow|flood|gust", re.IGNORECASE)
+_EVENT = re.compile(r"hail|wi?nd|torn|rain|snow|flood|gust|^[hw]$", re.IGNORECASE)
 
 
 def _hail_rows(table: Table) -> Flags:
@@ -221,6 +222,9 @@ def _own_reports(table: Table, own: OwnTable) -> RawReports:
         else:
             default_h[:] = own.utc_offset
         times = times._replace(offset_h=np.where(unzoned, default_h, times.offset_h))
+    elif dated := day_columns(table):  # or reports of every day would count for any one
+        advice = "call it date or time, with any zone after it, as in time (CDT)"
+        raise InputError(f"holds dates under a heading that we do not know; {advice}", dated[0])
     size_mm, unit = _in_mm(size, names[2], own)
     return RawReports(table, latitude, longitude, size_mm, times, True, unit, assumed_utc)
 

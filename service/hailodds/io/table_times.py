@@ -28,7 +28,7 @@ from hailodds.times import (
     split_time,
 )
 
-_ZONE_HEADINGS = ("tz", "timezone", "time_zone", "utc_offset", "cz_timezone")
+_ZONE_HEADINGS = ("tz", "timezone", "time_zone", "tzone", "utc_offset", "cz_timezone", "zone")
 COMPLETING_HEADINGS = ("hour", "minute", *_ZONE_HEADINGS)  # read beside a time or a date
 LONGITUDE_HEADINGS = ("longitude", "lon", "long", "lng", "slon", "begin_lon")
 _DATE_PARTS = ("year", "month", "day")
@@ -275,7 +275,13 @@ def with_clocks(table: Table, dates: Times, name: str) -> TableTimes:
 
 
 def zone_heading(table: Table) -> str | None:
-    return next(filter(table.has, _ZONE_HEADINGS), None)
+    """A `zone` may as well be a district, so there the cells decide."""
+    name = next(filter(table.has, _ZONE_HEADINGS), None)
+    if name != "zone":
+        return name
+    cells = table.labels([name]).names
+    is_of_time = all(parse_zone(cell) and not cell.isdecimal() for cell in cells)
+    return name if is_of_time and set(map(str.upper, cells)) - {"WEST"} else None
 
 
 def zone_in_heading(heading: str) -> str:
