@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 # The libraries are installed uncompiled. Without bytecode, each process would compile them anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: serve test test-system test-slow lint format clients openapi images bench
+.PHONY: serve test test-system test-slow lint format clients reference images bench
 
 serve: .venv/.service
 	$(BIN)/hailodds serve $(FLAGS)
@@ -30,11 +30,8 @@ format: .venv/.development
 	$(BIN)/ruff check --fix --exit-zero
 	$(BIN)/ruff format
 
-openapi: .venv/.development
-	$(BIN)/python -c 'import json, fastapi.testclient as web, hailodds.server.app as api; \
-		schema = web.TestClient(api.create_app()).get("/openapi.json").json(); \
-		print(json.dumps(schema, indent=1))' > openapi.json.new
-	mv openapi.json.new openapi.json
+reference: .venv/.development
+	$(BIN)/python -m scripts.reference
 
 clients: .venv/.development
 	PATH="$(CURDIR)/$(BIN):$$PATH" clients/generate

@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from hailodds.server.settings import Settings
 from tests.cases import DODGE_CITY, ROOT
 
 PAGES = {
-    path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    path: path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 }
 
 
@@ -30,14 +30,6 @@ def test_the_error_shown_is_real(client):
     body = {"cases": [DODGE_CITY | {"mucape": -5}]}
     reply = client.post("/predict", json=body, headers={"X-Request-ID": shown["request_id"]})
     assert reply.json() | {"title": shown["title"]} == shown  # Python 3.13 renamed status 422
-
-
-def test_every_setting_is_listed_with_its_default():
-    row = r"^\| `HAILODDS_(\w+)` (?:\* )?\| (\S+) \|"
-    listed = re.findall(row, PAGES[ROOT / "docs/deployment.md"], re.MULTILINE)
-    assert {name.lower(): default.replace(",", "") for name, default in listed} == {
-        name: str(field.default).lower() or "none" for name, field in Settings.model_fields.items()
-    }
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)

@@ -27,7 +27,7 @@ CHECKS = (
 
 def test_the_committed_schema_is_the_apps(client):
     committed = json.loads((ROOT / "openapi.json").read_text())
-    assert client.get("/openapi.json").json() == committed, "run make openapi"
+    assert client.get("/openapi.json").json() == committed, "run make reference"
 
 
 @pytest.mark.parametrize(("path", "body"), EXAMPLES)

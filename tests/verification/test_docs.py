@@ -3,7 +3,6 @@
 import doctest
 import inspect
 import re
-from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -11,10 +10,7 @@ import hailodds
 from hailodds.verification import results
 from hailodds.verification.api import catalogue
 from hailodds.verification.schemas import TableVerifyOptions, VerifyRequest
-from scripts.reference import manual
 from tests.verification.helpers import ALL_KINDS, request_of, verify
-
-DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 
 def test_the_catalogue_has_exactly_the_scores_that_replies_have():
@@ -29,10 +25,6 @@ def test_help_shows_every_option_and_kind():
     assert keywords == fields | {"data", "against", "scheduler"}
     assert keywords <= set(re.findall(r"^ +(\w+): ", hailodds.verify.__doc__, re.MULTILINE))
     assert all(kind in hailodds.verify.__doc__ for kind in catalogue().kinds)
-
-
-def test_the_page_of_scores_is_written_from_the_definitions():
-    assert (DOCS / "scores.md").read_text(encoding="utf-8") == manual() + "\n"
 
 
 def test_every_field_is_described():

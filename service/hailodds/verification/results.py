@@ -128,7 +128,7 @@ class EconomicValue(Result):
 
 
 class Scored(Result):
-    scores: Scores = Field(description="By name. docs/scores.md defines each.")
+    scores: Scores = Field(description="By name. docs/reference/scores.md defines each.")
     reference_scores: Scores | None = Field(description="The reference's, on the same cases.")
     differences: Scores | None = Field(description="Forecast minus reference, paired.")
 

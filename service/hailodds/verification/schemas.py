@@ -201,7 +201,7 @@ class ScoreCard(Result):
     name: str = Field(description="Its key in `scores`.")
     label: str = Field(description="A few words.")
     meaning: str = Field(description="One sentence.")
-    formula: str = Field(description="In the symbols of docs/scores.md.")
+    formula: str = Field(description="In the symbols of docs/reference/scores.md.")
     range: str = Field(description="The values that it can take.")
     perfect: str | None = Field(description="A perfect forecast's, if that is one number.")
     better: Direction = Field(description="Null if neither higher nor lower is better.")
