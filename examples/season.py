@@ -113,7 +113,7 @@ def main(models: Path) -> dict[str, pl.DataFrame]:
         verify("2000 to 2004, as fitted", service.forecast(season), bundle)
         before = verify("From 2005, as fitted", service.forecast(later), bundle)
 
-        hailodds_training.calibrate(bundle, season, output=bundle, overwrite=True, **columns)
+        hailodds_training.calibrate(bundle, season, **columns).save(bundle, overwrite=True)
         service.process.send_signal(signal.SIGHUP)
         print(f"Reloaded: bundle {first[:8]} is now {service.checksum(other_than=first)[:8]}")
         after = verify("From 2005, recalibrated", service.forecast(later), bundle)

@@ -57,10 +57,9 @@ def test_importance_agrees_with_scikit_learn_and_groups_twins():
     assert predictor_groups(data, {"x": "g", "noise": "g"}) == {"g": ["x", "noise"]}
 
 
-def test_the_boundaries_drawn_are_where_the_true_posteriors_tie(monkeypatch):
+def test_the_boundaries_drawn_are_where_the_true_posteriors_tie():
     data, after = gaussian_cases([20_000, 20_000]), np.array([0.9, 0.1])
-    monkeypatch.setattr(fit_view, "picture", lambda title, figure, caption: figure)
-    figure = fit_view.boundaries(fit_model(data, "lda", Recipe()), data, ["x", "y"], after)
+    figure = fit_view.boundaries(fit_model(data, "lda", Recipe()), data, ["x", "y"], after).figure
     for axes, priors in zip(figure.axes, ([0.5, 0.5], after), strict=True):
         line = next(each for each in axes.collections if not getattr(each, "filled", True))
         points = line.get_paths()[0].vertices
