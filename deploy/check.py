@@ -11,6 +11,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -70,6 +71,7 @@ def build(engine, compose, extras, cleanup):
 
 
 def is_warm(client):
+    time.sleep(1)  # each request is a line in the log
     with suppress(httpx2.TransportError):
         return client.get("/ready").raise_for_status().json()["worker_processes"]["warm"]
 
