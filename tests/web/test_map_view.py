@@ -208,8 +208,10 @@ def test_an_empty_map_says_why(visit, tmp_path):
     assert b"No column has a forecast" in downloaded(page, "#map-svg")[1]
 
 
-def test_a_file_that_is_no_grid_gets_an_error_and_no_map(visit):
-    page = visit("map", refusals=1)
+def test_a_file_that_is_cut_or_no_grid_gets_an_error_and_no_map(visit, run):
+    page = visit("map", refusals=2)
+    upload(page, "#grid", "cut.nc", run.read_bytes()[:5000])
+    expect(page.locator("#grid-error")).to_have_text("The file is cut short or damaged.")
     drop(page, "#map-source", "notes.txt", "Buy milk.")
     expect(page.locator("#grid-error")).to_contain_text("GRIB")
     expect(page.locator("#map-card")).to_be_hidden()

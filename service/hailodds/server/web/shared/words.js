@@ -50,6 +50,9 @@ const API_WORDS = [
     (_, ...sizes) => tooLarge(...sizes.slice(0, 2).map((each) => each.replaceAll(",", ""))),
   ],
   [/\bthe body\b/g, "the file"],
+  [/^request: /, ""],
+  [/application\/octet-stream/, "binary"],
+  [/^unknown option; choose from/, "is not a field of a JSON sounding, which may have"],
   [/ \(HAILODDS_\w+\)/g, ""],
   [/HAILODDS_\w+/g, "the service"],
   [/^.* is outside the (grid|region); write LAT,LON/, "that point is outside the $1"],
@@ -60,8 +63,9 @@ const API_WORDS = [
 export function inFormWords(message, labels = new Map()) {
   const named = (name) => `“${labels.get(name) ?? name}”`;
   return API_WORDS.reduce((text, words) => text.replace(...words), message)
-    .replace(/\b(?:pass |give `?(?=\w+` \w+:))(\w+)(?:=|` )([^\s;,]+)/g, (all, name, value) =>
-      labels.has(name) ? `put ${value} in ${named(name)}` : all,
+    .replace(
+      /\b(?:pass |give `?(?=\w+` \w+:))(\w+)(?:=|` )([^\s;,]+(?: or \w+:NAME)*)/g,
+      (all, name, value) => (labels.has(name) ? `put ${value} in ${named(name)}` : all),
     )
     .replace(/`([\w ]+)`/g, (_, name) => named(name))
     .replace(/(?<=\b(?:give|needs) (?:\w+ or )?(?:an? )?)\w+|\b\w+_\w+/g, (word) =>
