@@ -94,8 +94,8 @@ def test_hail_forecasts_are_scored_for_occurrence_too_and_resampled_by_day(visit
     page.select_option("#option-observations", "seen_mm")
     page.click("#verify-button")
     report = report_frame(page).locator("main")
-    expect(report).to_contain_text(re.compile("severe hail", re.IGNORECASE))
-    expect(report).to_contain_text("20 days")
+    expect(report).to_contain_text("Scores of severe hail")
+    expect(report).to_contain_text("20 whole days")
 
 
 def test_every_kind_is_offered_with_options_that_the_api_knows(visit):

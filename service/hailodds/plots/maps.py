@@ -315,8 +315,9 @@ class Map:
             shown.append(_CHANCE)
         axes.set_title(panel.heading, size=10 - self._across, weight="bold", loc="left", pad=4)
         if panel.why_empty:
-            words, box = textwrap.fill(panel.why_empty, 36), {"fc": "white", "ec": "#666666"}
-            axes.text(0.5, 0.5, words, transform=axes.transAxes, ha="center", va="center", bbox=box)
+            words, box = textwrap.fill(panel.why_empty, 26), {"fc": "white", "ec": "#666666"}
+            middle: dict[str, Any] = {"transform": axes.transAxes, "ha": "center", "va": "center"}
+            axes.text(0.5, 0.5, words, size=22 - 6 * self._across, bbox=box, **middle)
         return shown
 
     def _draw_scale(self, axes: Axes, shades: ScalarMappable) -> None:
