@@ -21,7 +21,7 @@ def test_every_view_works_in_firefox(live_url, tmp_path):
         assert "MUCAPE" in tab.text(".contributions")
         tab.type("#surface-dewpoint_c", "15")
         drier = size(surface={"dewpoint_c": 15})
-        tab.until(f"$('#comparison td:last-child')?.innerText === '{drier}'")
+        tab.until(f"$('#comparison')?.innerText.includes('\\t{drier}\\n')")
 
         tab.click("[href='#map']")
         tab.click("#map-example")
