@@ -22,7 +22,7 @@ from hailodds.forecasting.forecasts import Forecaster
 from hailodds.forecasting.peaks import danger_field, day_of
 from hailodds.forecasting.schemas import ForecastOptions
 from hailodds.grids import outlooks
-from hailodds.grids.blocks import Sink, computed, over_columns
+from hailodds.grids.blocks import Sink, computed, computed_steps, over_columns
 from hailodds.grids.example import made_up_grid
 from hailodds.grids.grid import Grid, read_grid
 from hailodds.grids.open import opened
@@ -285,10 +285,8 @@ class GridJob:
         # By the uncut grid, whose levels may have to be decoded whole.
         size = math.ceil(_BATCH_COLUMNS / self.whole.positions()[0].size)
         for start in range(0, len(steps), size):
-            batch = da.stack([graph[:, *step] for step in steps[start : start + size]], axis=1)
-            for values in computed(batch, progress, extra_dims=1, **self._running).swapaxes(0, 1):
-                yield {name: values[row, ...] for row, name in enumerate(names)}
-            del values
+            batch = [graph[:, *step] for step in steps[start : start + size]]
+            yield from computed_steps(batch, names, progress, **self._running)
 
     def run(
         self,
@@ -308,26 +306,32 @@ class GridJob:
         periods = [period for period in self.periods if period.chosen or receivers]
         steps = self._steps(grid or self.grid, names, periods, progress)
         of_each, of_all = (receivers, ()) if self._keeps_members else ((), receivers)
-        reduces = self._makes_days or len(self.members) > 1
         for period in periods:
-            wanting = [*of_all, *(maps if period.chosen else ())]
-            is_max = self.options.members == "max"
-            combined = Peak(self.options.field or self.danger) if is_max else Mean()
-            for member in self.members:
-                fields = self._peak_hour(period, steps) if self._makes_days else next(steps)
-                for receive in of_each:
-                    receive(period, member, fields)
-                if reduces and wanting:
-                    combined.add(fields)
-                if reduces:
-                    fields = {}  # or two steps would be in memory at once
-            if reduces and wanting:
-                fields = outlooks.stable_as_no_chance(combined.result())
-            if self._makes_days and self.daily is not None and wanting:
-                fields[PEAK_HOUR] = (fields[PEAK_HOUR] + self.daily) % DAY_H
-            for receive in wanting:
-                receive(period, COMBINED, fields)
-            del fields
+            self._give(period, steps, of_each, [*of_all, *(maps if period.chosen else ())])
+
+    def _give(
+        self,
+        period: Period,
+        steps: Iterator[Fields],
+        of_each: Sequence[Receiver],
+        of_all: Sequence[Receiver],
+    ) -> None:
+        """Give each member's fields to `of_each`, and their mean or peak to `of_all`."""
+        is_max, combines = self.options.members == "max", len(self.members) > 1 and of_all
+        combined = Peak(self.options.field or self.danger) if is_max else Mean()
+        for member in self.members:
+            fields = self._peak_hour(period, steps) if self._makes_days else next(steps)
+            for receive in of_each:
+                receive(period, member, fields)
+            if combines:
+                combined.add(fields)
+                fields = {}  # or two members' days would be in memory at once
+        if combines or self._makes_days:
+            fields = outlooks.stable_as_no_chance(combined.result() if combines else fields)
+        if self._makes_days and self.daily is not None:
+            fields = outlooks.in_utc(fields, self.daily)
+        for receive in of_all:
+            receive(period, COMBINED, fields)
 
     def _peak_hour(self, day: Period, steps: Iterator[Fields]) -> Fields:
         peak = Peak(self.danger)

@@ -2,13 +2,14 @@
 
 import itertools
 import math
+import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import IO, Any
 
 import dask.array as da
 import dask.threaded
@@ -102,6 +103,7 @@ Sink = Callable[[Region, Singles], None]  # takes a block's place in the grid, a
 
 _MOST_THREADS = 8  # unless more are asked for, since each holds blocks in memory
 _STAGE_BLOCKS = 32
+_MOST_BYTES_IN_MEMORY = 2**24
 # The graph carries every column's position, which for HRRR is 30 MB.
 _QUIET_ABOUT_SIZE = {"distributed.admin.large-graph-warning-threshold": "1GB"}
 
@@ -163,21 +165,59 @@ def run(
             _run_in_threads(stage, deliver, pool)
 
 
-def computed(
-    fields: da.Array,
-    sinks: Sequence[Sink] = (),
-    *,
-    extra_dims: int,
-    scheduler: str | None = None,
-    threads: int | None = None,
-) -> Singles:
+def computed(fields: da.Array, *, extra_dims: int, **running: Any) -> Singles:
+    """The whole array, in memory."""
     whole = np.empty(fields.shape, np.float32)
 
     def keep(region: Region, block: Singles) -> None:
         whole[:, *region] = block
 
-    run(fields, [keep, *sinks], extra_dims=extra_dims, scheduler=scheduler, threads=threads)
+    run(fields, [keep], extra_dims=extra_dims, **running)
     return whole
+
+
+class _SavedStep(Mapping[str, Singles]):
+    """The fields of one step, in a scratch file. Each is read when it is asked for."""
+
+    def __init__(self, file: IO[bytes], names: Sequence[str], plane: tuple[int, ...]) -> None:
+        self._file, self._plane = file, plane
+        self._rows = {name: row for row, name in enumerate(names)}
+        self._blocks: list[tuple[Region, int]] = []
+
+    def save(self, region: Region, block: Singles) -> None:
+        self._blocks.append((region, self._file.tell()))
+        self._file.write(block.astype(np.float32, copy=False).tobytes())
+
+    def __getitem__(self, name: str) -> Singles:
+        row, values = self._rows[name], np.empty(self._plane, np.float32)
+        for region, offset in self._blocks:
+            part = values[*region, ...]
+            self._file.seek(offset + row * part.nbytes)
+            part[...] = np.frombuffer(self._file.read(part.nbytes), np.float32).reshape(part.shape)
+        return values
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+
+def computed_steps(
+    steps: Sequence[da.Array], names: Sequence[str], sinks: Sequence[Sink], **running: Any
+) -> Iterator[Mapping[str, Singles]]:
+    """Compute the steps together, and yield the fields of each, which last until the next.
+
+    They wait on disk if they are large: one time of HRRR would take 230 MB.
+    """
+    with tempfile.SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as file:
+        saved = [_SavedStep(file, names, step.shape[1:]) for step in steps]
+
+        def save(region: Region, block: Singles) -> None:
+            saved[region[0].start].save(region[1:], block)
+
+        run(da.stack(steps, axis=1), [save, *sinks], extra_dims=1, **running)
+        yield from saved
 
 
 def _run_in_threads(stage: _Stage, deliver: Sink, pool: ThreadPoolExecutor) -> None:

@@ -1,5 +1,6 @@
 """Reducing a run's times to days, and its members to one forecast, a step at a time."""
 
+from collections import ChainMap
 from collections.abc import Callable, Hashable, Mapping
 from itertools import groupby
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from hailodds.models.screening import Status
 DAY_H = 24
 _HOUR = np.timedelta64(1, "h")
 
-Fields = dict[str, Singles]  # by name, each with a value for every column
+Fields = Mapping[str, Singles]  # by name, each with a value for every column
 Index = Mapping[Hashable, int]  # a place along some of a grid's extra dimensions
 
 
@@ -120,7 +121,7 @@ class Peak:
 
     def __init__(self, key: str) -> None:
         self._key = key
-        self._best: Fields = {}
+        self._best: dict[str, Singles] = {}
 
     def _rank(self, fields: Fields) -> Singles:
         values = np.nan if self._key == STATUS else fields[self._key]
@@ -143,7 +144,7 @@ class Mean:
     """Averages each field over the members that have it. A flag is the best of theirs."""
 
     def __init__(self) -> None:
-        self._totals: Fields = {}
+        self._totals: dict[str, Singles] = {}
         self._counts: dict[str, np.ndarray] = {}
 
     def add(self, fields: Fields) -> None:
@@ -162,13 +163,24 @@ class Mean:
         return self._totals
 
 
+def _with(fields: Fields, name: str, values: Singles) -> Fields:
+    """Merging them as dictionaries would read every field that is on disk."""
+    return ChainMap({name: values}, fields)  # type: ignore[arg-type]
+
+
 def stable_as_no_chance(fields: Fields) -> Fields:
     if OCCURRENCE not in fields:
         return fields
-    return fields | {OCCURRENCE: np.where(fields[STATUS] == Status.STABLE, 0, fields[OCCURRENCE])}
+    is_stable = fields[STATUS] == Status.STABLE
+    return _with(fields, OCCURRENCE, np.where(is_stable, 0, fields[OCCURRENCE]))
 
 
 def at_hour(fields: Fields, hours: float) -> Fields:
     """With the hours into the day, wherever there is a forecast that could be its peak."""
     is_ok = fields[STATUS] == Status.OK
-    return fields | {PEAK_HOUR: np.where(is_ok, np.float32(hours), np.float32(np.nan))}
+    return _with(fields, PEAK_HOUR, np.where(is_ok, np.float32(hours), np.float32(np.nan)))
+
+
+def in_utc(fields: Fields, day_start_h: int) -> Fields:
+    """Hours into the day can be averaged, and those of the clock cannot, so this comes last."""
+    return _with(fields, PEAK_HOUR, (fields[PEAK_HOUR] + day_start_h) % DAY_H)
