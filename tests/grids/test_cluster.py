@@ -10,7 +10,8 @@ import pytest
 import xarray as xr
 
 from hailodds.grids import chunks as blocks
-from hailodds.grids.api import GridJob, open_grid
+from hailodds.grids.api import GridJob
+from hailodds.grids.open import open_grid
 from hailodds.grids.schemas import GridOptions
 from hailodds.limits import Limits
 from hailodds.models.registry import local_model

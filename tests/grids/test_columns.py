@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from hailodds import predict_grid
-from hailodds.grids.api import GridJob, open_grid
+from hailodds.grids.api import GridJob
+from hailodds.grids.open import open_grid
 from hailodds.grids.schemas import GridOptions
 from hailodds.limits import Limits
 from hailodds.models.registry import local_model

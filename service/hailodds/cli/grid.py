@@ -1,8 +1,6 @@
 """`hailodds grid`: model files or a forecast in; files, maps and places' forecasts out."""
 
-import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,8 +11,6 @@ from hailodds.cli.flags import AsJson, Overwrite, with_options
 from hailodds.cli.forecast_lines import Lines, provenance_lines
 from hailodds.errors import InputError, require_extra
 from hailodds.grids.schemas import ColumnForecast, GridOptions
-from hailodds.limits import local_limits
-from hailodds.models.registry import local_model
 from hailodds.render.terminal import printable, progress
 
 if TYPE_CHECKING:
@@ -40,10 +36,9 @@ def grid(
 ) -> None:
     """Forecast every column of a weather model's grid, or make an outlook of a run."""
     require_extra("grid", "forecasting from a grid")
-    from hailodds.grids.api import GridJob, example_file, open_grid
-    from hailodds.grids.sites import local_sites, read_sites
+    from hailodds.grids.example import made_up_grid
     from hailodds.io.detect import SUFFIXES
-    from hailodds.plots.grid_outputs import PICTURES, check_outputs, reply_of, save_outputs
+    from hailodds.plots.grid_outputs import PICTURES, local_job, reply_of, save_outputs
 
     paths = [*(output or []), *([map_path] if map_path else [])]
     if bool(files) == example:
@@ -52,15 +47,8 @@ def grid(
         raise InputError("say what to make: --output OUT.nc, --map OUT.png or --at LAT,LON")
     if map_path and map_path.suffix.lower() not in PICTURES:
         raise InputError(f"must end in {' or '.join(PICTURES)}", "map")
-    limits, given = local_limits(), local_sites(options.sites)
-    check_outputs(paths, [*(files or []), isinstance(given, Path) and given], overwrite=overwrite)
-    sites = None if given is None else read_sites(given, limits)
-    with ExitStack() as stack:
-        if not files:
-            files = [Path(stack.enter_context(tempfile.TemporaryDirectory())) / "example.nc"]
-            files[0].write_bytes(example_file())
-        opened = stack.enter_context(open_grid(files, options.variables, limits))
-        job = GridJob(opened, local_model, options, limits, sites=sites, scheduler=scheduler)
+    source, sites = files or made_up_grid(), options.sites
+    with local_job(source, options, sites, paths, overwrite=overwrite, scheduler=scheduler) as job:
         made = []
         if paths:
             with progress("Forecasting", job.columns, log=False) as advance:

@@ -2,12 +2,10 @@
 
 import json
 import math
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +21,8 @@ from hailodds.forecasting.peaks import danger_field, day_of
 from hailodds.forecasting.schemas import ForecastOptions
 from hailodds.grids import outlooks
 from hailodds.grids.blocks import Sink, computed, computed_steps, over_columns
-from hailodds.grids.example import made_up_grid
-from hailodds.grids.grid import Grid, read_grid
-from hailodds.grids.open import opened
+from hailodds.grids.grid import Grid
+from hailodds.grids.open import open_grid
 from hailodds.grids.outlooks import COMBINED, DAY_H, Fields, Mean, Member, Peak, Period, Receiver
 from hailodds.grids.output import (
     CAUSE,
@@ -37,12 +34,12 @@ from hailodds.grids.output import (
     as_dataset,
     attributes_of,
 )
-from hailodds.grids.points import Sampled, columns_of, sample
+from hailodds.grids.points import Sampled, cells_of, sample
 from hailodds.grids.regions import Extent, within
 from hailodds.grids.schemas import ColumnForecast, GridOptions
 from hailodds.grids.sites import SiteForecasts, Sites
-from hailodds.grids.stored import StoredForecast, is_forecast, read_forecast
-from hailodds.io.detect import decoding, recognise_grid
+from hailodds.grids.stored import StoredForecast
+from hailodds.io.forecast_times import VALID_TIME
 from hailodds.limits import Limits, local_limits
 from hailodds.models.graph import OCCURRENCE
 from hailodds.models.registry import FindModel
@@ -52,58 +49,6 @@ from hailodds.soundings.predictors import PROFILE_COLUMNS
 
 _BATCH_COLUMNS = 2**18  # small grids are computed several steps at a time
 _FORECASTING_OPTIONS = ("model", "priors", "exceed_mm", "variables")
-# What lies beside a run's files in their folder: indexes, notes, lists of sites and our outputs.
-_COMPANIONS = {".idx", ".index", ".inv", ".md5", ".sha256", ".log", ".md", ".txt", ".json"}
-_COMPANIONS |= {".csv", ".tsv", ".xlsx", ".parquet", ".geojson", ".png", ".svg"}
-
-
-def files_in(paths: Sequence[Path]) -> Iterator[Path]:
-    """Each path, or for a folder that is no Zarr store, the model files in it at any depth."""
-    for path in paths:
-        if not path.is_dir() or recognise_grid(path):
-            yield path
-            continue
-        yield from files_in(
-            [
-                each
-                for each in sorted(path.iterdir())
-                if not each.name.startswith((".", "README"))
-                and each.suffix.lower() not in _COMPANIONS
-            ]
-        )
-
-
-@contextmanager
-def open_grid(
-    source: object, variables: Mapping[str, str] | None, limits: Limits
-) -> Iterator[Grid]:
-    """A model's state or a forecast of ours, from a Dataset, or from files and folders."""
-    if isinstance(source, xr.Dataset):
-        # Columns that were stacked keep their latitude and longitude, as plain coordinates.
-        indexed = [dim for dim in source.dims if dim in source.xindexes]
-        flat = source.reset_index([dim for dim in indexed if source.xindexes.is_multi(dim)])
-        yield _read([flat], list(map(str, source.data_vars)), variables or {}, limits)
-        return
-    named = [source] if isinstance(source, str | PathLike) else source
-    if not (isinstance(named, Sequence) and all(isinstance(n, str | PathLike) for n in named)):
-        raise InputError(f"give a Dataset or the names of files, not a {type(source).__name__}")
-    if not (paths := list(files_in(list(map(Path, named))))):
-        raise InputError("name at least one file, or a folder that has one")
-    with opened(paths, (variables or {}).values(), limits) as (datasets, names):
-        with decoding(paths[0] if len(paths) == 1 else Path("input")):
-            grid = _read(datasets, names, variables or {}, limits)
-        yield grid
-
-
-def _read(
-    datasets: list[xr.Dataset], names: list[str], variables: Mapping[str, str], limits: Limits
-) -> Grid:
-    states = [each for each in datasets if not is_forecast(each)]  # ours may lie in a run's folder
-    if states or not datasets:
-        return read_grid(states, names, variables, limits)
-    if len(datasets) > 1:
-        raise InputError("give one forecast file at a time, or all the model's files")
-    return read_forecast(datasets[0], limits)
 
 
 class GridJob:
@@ -240,7 +185,7 @@ class GridJob:
     def columns(self) -> int:
         """How many a run computes, over all its times and members."""
         steps = sum(len(period.steps) for period in self.periods) * len(self.members)
-        return steps * self.grid.positions()[0].size
+        return steps * math.prod(self.grid.plane)
 
     @property
     def ensemble(self) -> str | None:
@@ -283,7 +228,7 @@ class GridJob:
             for index, _ in period.steps
         ]
         # By the uncut grid, whose levels may have to be decoded whole.
-        size = math.ceil(_BATCH_COLUMNS / self.whole.positions()[0].size)
+        size = math.ceil(_BATCH_COLUMNS / math.prod(self.whole.plane))
         for start in range(0, len(steps), size):
             batch = [graph[:, *step] for step in steps[start : start + size]]
             yield from computed_steps(batch, names, progress, **self._running)
@@ -343,18 +288,16 @@ class GridJob:
         """The job's grid, or with `at` its one column."""
         if self.sites is None or self.options.at is None:
             return self.grid
-        shape = self.grid.positions()[0].shape
-        place = np.unravel_index(int(self.sites.nearest.column[0]), shape)
+        place = np.unravel_index(int(self.sites.nearest.column[0]), self.grid.plane)
         cut = {dim: slice(at, at + 1) for dim, at in zip(self.grid.horizontal, place, strict=True)}
         return self.grid.select(cut)
 
     def laid_out(self, grid: Grid, values: Any = None) -> xr.Dataset:
         """The output's data set for those columns. Without `values` it is empty, and lazy."""
         frame, sizes, attributes = grid.frame, grid.sizes, dict(self.attributes)
-        plane = {dim: sizes[dim] for dim in grid.horizontal}
         if self._makes_days:
             frame = outlooks.frame_of_days(grid, self.periods)
-            sizes = dict.fromkeys(self.periods[0].place, len(self.periods)) | plane
+            sizes = {VALID_TIME: len(self.periods), **{dim: sizes[dim] for dim in grid.horizontal}}
             attributes |= {"daily": str(self.daily), "comment": "\n".join(self.notes)}
         elif not self._keeps_members:
             frame = frame.drop_dims(list(self.members[0].place), errors="ignore")
@@ -385,7 +328,8 @@ class GridJob:
         """The sites, with their forecasts. No other column is computed."""
         assert self.sites
         if not self.sites.has_rows:
-            self.run([self.sites], grid=columns_of(self.grid, self.sites.nearest.column))
+            columns = cells_of(self.grid, self.grid.horizontal, self.sites.nearest.column)
+            self.run([self.sites], grid=columns)
         return self.sites
 
     def check_rows(self, limit: str) -> None:
@@ -420,14 +364,6 @@ class GridJob:
         else:
             periods = outlooks.times_of(self.whole)
         return list(dict.fromkeys(each.time for each in periods if each.time and each.chosen))
-
-
-def example_file() -> bytes:
-    """A small NetCDF file of a made-up atmosphere."""
-    with tempfile.TemporaryDirectory() as folder:
-        dataset, path = made_up_grid(), Path(folder) / "example.nc"
-        dataset.to_netcdf(path, encoding={name: {"zlib": True} for name in dataset.data_vars})
-        return path.read_bytes()
 
 
 def predictors_at(

@@ -3,6 +3,7 @@
 import re
 import sys
 from contextlib import suppress
+from functools import lru_cache
 
 import xarray as xr
 
@@ -14,6 +15,7 @@ _PRODUCT = re.compile(
 )
 
 
+@lru_cache  # each of many files asks again
 def cf_conversion(given: str, wanted: str) -> Conversion | None:
     """None if `given` is unknown or measures something else. pint must know `wanted`."""
     # pint would take "degrees Kelvin" for an angle times a temperature.

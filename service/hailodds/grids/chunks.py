@@ -56,7 +56,7 @@ class _LevelCache:
 
     def __reduce__(self) -> tuple[type["_LevelCache"], tuple[Singles]]:
         """Another worker of a cluster gets the values, and keeps them on its own disk."""
-        return _LevelCache, (_rows_of([self], 0, self.shape[1]),)
+        return _LevelCache, (_rows_of([self], start=0, stop=self.shape[1], shape=self.shape),)
 
     def read_rows(self, start: int, into: Singles) -> None:
         row_bytes = _SINGLE.itemsize * math.prod(self.shape[2:])
@@ -70,12 +70,14 @@ def _decode(reader: _Reader, key: tuple[Any, ...], plane: tuple[int, ...]) -> _L
     return _LevelCache(reader[key].reshape(-1, *plane))
 
 
-def _rows_of(caches: Sequence[_LevelCache], start: int, stop: int) -> Singles:
+def _rows_of(
+    caches: Sequence[_LevelCache], *, start: int, stop: int, shape: tuple[int, ...]
+) -> Singles:
     levels = [cache.shape[0] for cache in caches]
     rows = np.empty((sum(levels), stop - start, *caches[0].shape[2:]), _SINGLE)
     for cache, part in zip(caches, np.split(rows, np.cumsum(levels[:-1], dtype=int)), strict=True):
         cache.read_rows(start, part)
-    return rows
+    return rows.reshape(shape)
 
 
 def in_blocks(
@@ -134,12 +136,6 @@ def _through_caches(
         for number, (start, stop) in enumerate(bands):
             place = (*[0] * level_dims, *step, number, *[0] * (plane_dims - 1))
             shape = (*levels, *[1] * len(extra), stop - start, *plane[1:])
-            graph[name, *place] = (partial(_band, start=start, stop=stop, shape=shape), caches)
+            graph[name, *place] = (partial(_rows_of, start=start, stop=stop, shape=shape), caches)
     chunks = (*levels, *[1] * len(extra), rows, *plane[1:])
     return da.Array(graph, name, chunks, dtype=_SINGLE, shape=reader.shape)
-
-
-def _band(
-    caches: Sequence[_LevelCache], *, start: int, stop: int, shape: tuple[int, ...]
-) -> Singles:
-    return _rows_of(caches, start, stop).reshape(shape)

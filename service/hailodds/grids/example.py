@@ -1,5 +1,8 @@
 """A made-up atmosphere over the Great Plains. It comes from no model, and forecasts no day."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 import xarray as xr
 
@@ -65,3 +68,11 @@ def made_up_grid(
         {"title": "A made-up atmosphere, to try hailodds on", MADE_UP: "true"},
     )
     return dataset.transpose("time", "level", "latitude", "longitude").copy(deep=True)
+
+
+def example_file() -> bytes:
+    """A small NetCDF file of a made-up atmosphere."""
+    with tempfile.TemporaryDirectory() as folder:
+        dataset, path = made_up_grid(), Path(folder) / "example.nc"
+        dataset.to_netcdf(path, encoding={name: {"zlib": True} for name in dataset.data_vars})
+        return path.read_bytes()

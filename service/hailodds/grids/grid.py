@@ -9,11 +9,7 @@ import xarray as xr
 
 from hailodds.arrays import Floats, Integers
 from hailodds.errors import InputError, count_of, listing, quote
-from hailodds.grids.cf_units import dequantified
-from hailodds.grids.coordinates import (
-    LEVEL,
-    grid_mapping_of,
-)
+from hailodds.grids.coordinates import LEVEL, grid_mapping_of
 from hailodds.grids.joining import at_times_of, joined
 from hailodds.grids.variables import (
     ABOVE_GROUND,
@@ -107,6 +103,11 @@ class Grid:
     def sizes(self) -> dict[Hashable, int]:
         return {dim: self.template.sizes[dim] for dim in self.extra + self.horizontal}
 
+    @property
+    def plane(self) -> tuple[int, ...]:
+        """The shape of one field at one step."""
+        return tuple(self.template.sizes[dim] for dim in self.horizontal)
+
     def spread(self, variable: xr.Variable, dims: Sequence[Hashable]) -> Any:
         """A coordinate's values, repeated to fill `dims`."""
         sizes = {dim: self.sizes[dim] for dim in dims}
@@ -125,6 +126,12 @@ class Grid:
             return None
         texts = self.frame[VALID_TIME].dt.strftime(_ISO)
         return self.spread(texts.variable, self.extra).astype(str)
+
+    def dates(self, option: str) -> Any:
+        """The same as datetime64, which `option` cannot do without."""
+        if VALID_TIME not in self.frame.coords or self.frame[VALID_TIME].dtype.kind != "M":
+            raise InputError("the grid has no valid time in the ordinary calendar", option)
+        return self.spread(self.frame[VALID_TIME].variable, self.extra)
 
     def select(self, indexers: Mapping[Hashable, Any]) -> Self:
         arrays = {
@@ -160,7 +167,7 @@ def read_grid(
 ) -> Grid:
     """`names` are those of all the files' variables, for the message if one is missing."""
     check_keys(variables)
-    datasets = [with_times(dequantified(dataset)) for dataset in datasets]
+    datasets = [with_times(dataset) for dataset in datasets]
     datasets = [from_wrf(dataset) if is_wrf(dataset) else dataset for dataset in datasets]
     matches = find_variables(datasets, names, variables)
     limits.check("max_cells", sum(piece.array.size for piece in matches["temperature"]), "cells")

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from hailodds.errors import InputError
 from hailodds.forecasting.peaks import danger, day_of, instant
 from hailodds.grids.chunks import Singles
 from hailodds.grids.coordinates import MEMBER_NAMES
@@ -85,8 +84,7 @@ def times_of(grid: Grid) -> list[Period]:
 
 
 def days_of(grid: Grid, hour: int) -> list[Period]:
-    if VALID_TIME not in grid.frame.coords or grid.frame[VALID_TIME].dtype.kind != "M":
-        raise InputError("the grid has no valid time in the ordinary calendar", "daily")
+    grid.dates("daily")
     times = [each for each in times_of(grid) if each.chosen]
     gaps_h = np.diff([instant(each.time) for each in times]) / _HOUR if times[1:] else np.ones(1)
     days: list[Period] = []

@@ -1,6 +1,6 @@
 """Finding the column that a place falls in, and the predictors of chosen columns alone."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,7 +15,6 @@ from hailodds.grids.blocks import computed, over_columns
 from hailodds.grids.chunks import Singles
 from hailodds.grids.grid import Grid
 from hailodds.grids.kernel import Columns
-from hailodds.io.forecast_times import VALID_TIME
 from hailodds.models.priors import Places
 from hailodds.models.screening import Status
 from hailodds.soundings.predictors import PREDICTORS
@@ -133,20 +132,21 @@ def _stacked(columns: Columns, places: Places) -> Singles:
     return np.vstack([columns.predictors.T, *columns[1:]])
 
 
-def columns_of(grid: Grid, columns: Integers) -> Grid:
-    """The grid cut down to those of its flattened columns."""
-    indices = np.unravel_index(columns, grid.positions()[0].shape) if grid.horizontal else ()
-    cut = {dim: xr.Variable(_CASE, at) for dim, at in zip(grid.horizontal, indices, strict=True)}
-    return replace(grid.select(cut), horizontal=(_CASE,)) if cut else grid
+def cells_of(grid: Grid, dims: Sequence[Hashable], cells: Integers) -> Grid:
+    """The grid cut down to those cells of the flattened `dims`, which become its columns."""
+    if not dims:
+        return grid
+    indices = np.unravel_index(cells, [grid.sizes[dim] for dim in dims])
+    cut = {dim: xr.Variable(_CASE, at) for dim, at in zip(dims, indices, strict=True)}
+    extra = tuple(dim for dim in grid.extra if dim not in dims)
+    return replace(grid.select(cut), extra=extra, horizontal=(_CASE,))
 
 
 def sample(
     grid: Grid, latitude: Floats, longitude: Floats, time: Any, within_hours: float
 ) -> Sampled:
     """The nearest column to each place, at the nearest valid time."""
-    if VALID_TIME not in grid.frame.coords or grid.frame[VALID_TIME].dtype.kind != "M":
-        raise InputError("the grid has no valid time in the ordinary calendar", "time")
-    valid = grid.spread(grid.frame[VALID_TIME].variable, grid.extra)
+    valid = grid.dates("time")
     latitudes, longitudes = grid.positions()
     known = np.isfinite(latitude) & np.isfinite(longitude) & ~np.isnat(time)
     found = Locator(latitudes, longitudes).nearest(
@@ -162,7 +162,8 @@ def sample(
         cells, case = np.unique(
             (step * latitudes.size + found.column)[covered], return_inverse=True
         )
-        rows[:, covered] = _stacked_cells(grid, cells)[:, case]
+        graph = over_columns(cells_of(grid, list(grid.sizes), cells), _stacked, _ROWS)
+        rows[:, covered] = computed(graph, extra_dims=0).reshape(_ROWS, -1)[:, case]
     return Sampled(
         covered,
         rows[: len(PREDICTORS)].T,
@@ -181,13 +182,3 @@ def _nearest_steps(valid: Any, time: Any) -> Integers:
     halfway = distinct[:-1] + np.diff(distinct) / 2
     steps: Integers = first[np.searchsorted(halfway, time)]
     return steps
-
-
-def _stacked_cells(grid: Grid, cells: Integers) -> Singles:
-    """The kernel's rows for cells of the flattened grid."""
-    indices = np.unravel_index(cells, tuple(grid.sizes.values()))
-    indexers: dict[Hashable, Any] = {
-        dim: xr.Variable(_CASE, index) for dim, index in zip(grid.sizes, indices, strict=True)
-    }
-    cases = replace(grid.select(indexers), extra=(), horizontal=(_CASE,))
-    return computed(over_columns(cases, _stacked, _ROWS), extra_dims=0)

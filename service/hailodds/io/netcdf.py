@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from hailodds.errors import InputError, listing, quote
 from hailodds.io.detect import decoding, recognise_grid
+from hailodds.io.grid_files import unzipped
 from hailodds.io.read import from_frame
 from hailodds.io.rows import expand
 from hailodds.io.table import Table, check_shape, plain_heading
-from hailodds.io.zipped_grids import unzipped
 from hailodds.limits import Limits
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """All that is made from a grid, in one pass over it: files, maps, contours and a table of sites."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -13,15 +13,17 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from hailodds.errors import InputError, listing
-from hailodds.grids.api import GridJob, files_in, open_grid
+from hailodds.grids.api import GridJob
 from hailodds.grids.blocks import Sink
 from hailodds.grids.grid import Grid
+from hailodds.grids.open import open_grid
 from hailodds.grids.outlooks import Fields, Member, Period, Receiver, members_of
 from hailodds.grids.output import Store, Tally, writing
 from hailodds.grids.schemas import GridOptions, GridReply
 from hailodds.grids.sites import local_sites, read_sites
 from hailodds.io.detect import SUFFIXES, ImageFormat
 from hailodds.io.files import check_writable, staged
+from hailodds.io.grid_files import files_in
 from hailodds.io.table import Table
 from hailodds.io.write import write_table
 from hailodds.limits import local_limits
@@ -95,7 +97,7 @@ def _store(store: Store, period: Period, member: Member, fields: Fields) -> None
     store({**period.place, **member.place}, fields)
 
 
-def check_outputs(paths: Sequence[Path], given: Sequence[Any], *, overwrite: bool) -> None:
+def _check_outputs(paths: Sequence[Path], given: Sequence[Any], *, overwrite: bool) -> None:
     """Refuse before the work. `given` is every input, be it a path or not."""
     known = (*FILES, *PICTURES, GEOJSON, *SUFFIXES)
     inputs = list(files_in([Path(each) for each in given if isinstance(each, str | PathLike)]))
@@ -105,6 +107,25 @@ def check_outputs(paths: Sequence[Path], given: Sequence[Any], *, overwrite: boo
         check_writable(path, overwrite=overwrite, inputs=[each for each in inputs if each.exists()])
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("names the same file twice", "output")
+
+
+@contextmanager
+def local_job(
+    source: Any,
+    options: GridOptions,
+    sites: Any,
+    outputs: Sequence[Path],
+    *,
+    overwrite: bool,
+    scheduler: str | None,
+) -> Iterator[GridJob]:
+    """The job of the command or of Python, which read files and models of the user's own."""
+    limits, sites = local_limits(), local_sites(sites)
+    files = source if isinstance(source, list | tuple) else [source]
+    _check_outputs(outputs, [*files, isinstance(sites, Path) and sites], overwrite=overwrite)
+    places = None if sites is None else read_sites(sites, limits)
+    with open_grid(source, options.variables, limits) as grid:
+        yield GridJob(grid, local_model, options, limits, sites=places, scheduler=scheduler)
 
 
 def save_outputs(
@@ -146,16 +167,11 @@ def forecast_grid(
 ) -> Any:
     """The work of `hailodds.predict_grid`."""
     paths = list(map(Path, [output] if isinstance(output, str | PathLike) else output or []))
-    limits, sites = local_limits(), local_sites(sites)
-    files = source if isinstance(source, list | tuple) else [source]
-    check_outputs(paths, [*files, isinstance(sites, Path) and sites], overwrite=overwrite)
-    places = None if sites is None else read_sites(sites, limits)
-    with open_grid(source, options.variables, limits) as grid:
-        job = GridJob(grid, local_model, options, limits, sites=places, scheduler=scheduler)
+    with local_job(source, options, sites, paths, overwrite=overwrite, scheduler=scheduler) as job:
         if paths:
             save_outputs(job, paths, overwrite=overwrite)
             return None
-        if places is None:
+        if sites is None:
             lazy = isinstance(source, xr.Dataset) and any(each.chunks for each in source.values())
             return job.dataset(lazy=lazy and scheduler is None)
         table = job.table()

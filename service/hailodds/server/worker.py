@@ -101,7 +101,7 @@ def warm_up(folder: str, most_bytes: int) -> None:
     render_diagram("roc", report, "png")
     with suppress(MissingExtraError):
         require_extra("grid", "warming up")
-        from hailodds.grids.api import example_file
+        from hailodds.grids.example import example_file
 
         for name in ("maps", "skewt"):
             import_module(f"hailodds.plots.{name}")

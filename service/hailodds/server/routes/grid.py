@@ -70,14 +70,15 @@ async def example_grid(request: Request) -> Response:
 
 
 def _example_file() -> bytes:
-    from hailodds.grids.api import example_file
+    from hailodds.grids.example import example_file
 
     return example_file()
 
 
 def _predict_grid(call: Call, sink: BinaryIO) -> Reply:
     """Decoders are written in C: call this in a process that may die, under a limit of memory."""
-    from hailodds.grids.api import GridJob, open_grid
+    from hailodds.grids.api import GridJob
+    from hailodds.grids.open import open_grid
     from hailodds.grids.sites import read_sites
     from hailodds.io.netcdf import vet
     from hailodds.plots.grid_outputs import reply_of, write_outputs
