@@ -140,6 +140,19 @@ def test_a_forecast_file_gives_what_the_run_gave(outlook, hourly, tmp_path):
         assert pl.read_csv(again).to_dicts() == pl.read_csv(outlook / "day.csv").to_dicts()
 
 
+@pytest.mark.parametrize("lost", [["mem01.f009"], ["mem02.f021", "mem01.f033"]])
+def test_a_members_absent_hour_is_missing(outlook, hourly, lost):
+    files = [
+        each for each in (outlook / "run").glob("mem0[12].f0[023]?.nc") if each.stem not in lost
+    ]
+    result, whole = predict_grid(files), hourly.isel(number=[0, 1], time=[0, 1, 2])
+    absent = xr.zeros_like(whole.status, bool)
+    for name in lost:
+        absent[{"number": int(name[3:5]) - 1, "time": int(name[-3:]) // 12}] = True
+    xr.testing.assert_equal(result.status, whole.status.where(~absent, 3))
+    xr.testing.assert_equal(result.mucape, whole.mucape.where(~absent))
+
+
 def test_a_forecast_file_gives_the_same_reply(tmp_path):
     (source,), stored = saved(tmp_path, sample()), tmp_path / "hail.nc"
     asked = ("--at", "36,-96", "--explain", "--json")

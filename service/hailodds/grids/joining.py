@@ -41,7 +41,7 @@ def joined(pieces: Sequence[VariableMatch], positions: Positions) -> xr.DataArra
     if whole is None:
         raise InputError(
             f"the files' pieces of {name} overlap or do not fit together; files may differ in "
-            "time, step, member, level or variable, but each member needs every time and level"
+            "time, step, member, level or variable, but a member needs the same levels at each time"
         )
     return whole.rename(name).chunk({LEVEL: -1} if LEVEL in whole.dims else {})
 
@@ -55,7 +55,7 @@ def _time_axes(array: xr.DataArray) -> list[Hashable]:
 
 
 def _combined(arrays: list[xr.DataArray], times: list[Hashable]) -> xr.DataArray | None:
-    """None unless the pieces fill a rectangle, each place once."""
+    """None unless each member's pieces fill a rectangle. What only some members have is NaN."""
     axes = [each for each in (*times, *MEMBER_NAMES) if each in arrays[0].coords]
     with suppress(KeyError, ValueError):
         spread = [
@@ -66,14 +66,28 @@ def _combined(arrays: list[xr.DataArray], times: list[Hashable]) -> xr.DataArray
         datasets = [_ready_to_join(array, axes, spread) for array in arrays]
         for dim in (LEVEL, *spread):
             datasets = _in_runs(datasets, dim)
-        whole = xr.combine_by_coords(
-            datasets, coords="minimal", compat="override", join="exact", combine_attrs="override"
-        )["values"]
-        # Of two pieces for one place, xarray keeps the last without a word.
-        is_whole = whole.size == sum(array.size for array in arrays)
-        if is_whole and all(index.is_unique for index in whole.indexes.values()):
-            return whole
+        member = next((axis for axis in spread if axis in MEMBER_NAMES), None)
+        if member is None:
+            return _rectangle(datasets)
+        by_member: dict[Hashable, list[xr.Dataset]] = {}
+        for each in datasets:
+            for at, number in enumerate(each.indexes[member]):
+                alone = each if each.sizes[member] == 1 else each.isel({member: [at]})
+                by_member.setdefault(number, []).append(alone)
+        members = [_rectangle(by_member[number]) for number in np.sort(list(by_member))]
+        return xr.concat(members, member, coords="minimal", compat="no_conflicts", join="outer")
     return None
+
+
+def _rectangle(pieces: list[xr.Dataset]) -> xr.DataArray:
+    whole = xr.combine_by_coords(
+        pieces, coords="minimal", compat="override", join="exact", combine_attrs="override"
+    )["values"]
+    # Of two pieces for one place, xarray keeps the last without a word.
+    is_whole = whole.size == sum(piece["values"].size for piece in pieces)
+    if not (is_whole and all(index.is_unique for index in whole.indexes.values())):
+        raise ValueError("the pieces overlap")
+    return whole
 
 
 def _combined_by_forecast(arrays: list[xr.DataArray]) -> xr.DataArray | None:

@@ -84,7 +84,7 @@ def times_of(grid: Grid) -> list[Period]:
 
 
 def days_of(grid: Grid, hour: int) -> list[Period]:
-    grid.dates("daily")
+    grid.dates("daily")  # refuses a grid without them
     times = [each for each in times_of(grid) if each.chosen]
     gaps_h = np.diff([instant(each.time) for each in times]) / _HOUR if times[1:] else np.ones(1)
     days: list[Period] = []
