@@ -182,6 +182,20 @@ def test_a_time_that_lacks_much_is_missing(write, lacking):
     assert (result.status.isel(step=1) == 3).mean() > 0.9
 
 
+def test_lost_fields_are_named(write):
+    def without(air, *lost):
+        fields = fields_of(air.isel(time=0))
+        kept = (each for each in fields if (each[0]["shortName"], each[0].get("level")) not in lost)
+        return b"".join(message(GRID | keys, values) for keys, values in kept)
+
+    notes = predict_grid(write(without(AIR, ("gh", 600), ("r", 850)))).comment
+    assert "height or wind: 600 hPa.\nLevels without humidity: 850 hPa." in notes
+    later = AIR.assign_coords(time=AIR.time + np.timedelta64(3, "h")).drop_vars("t2m")
+    notes = predict_grid(write(as_grib(AIR) + as_grib(later))).comment
+    assert "lacks 2t (1 field in all)" in notes
+    assert notes.count("lack") == 1
+
+
 def test_files_that_share_levels_as_gfs_does(write):
     main = write(as_grib(AIR.isel(level=[0, 2, 4, 6, 7])), "pgrb2")
     rest = fields_of(AIR.drop_vars(SURFACE).isel(time=0, level=[1, 3, 5, 6, 7]))

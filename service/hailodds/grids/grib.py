@@ -19,7 +19,7 @@ from xarray.core import indexing  # which xarray documents for lazy back ends
 from hailodds.errors import InputError
 from hailodds.grids.coordinates import with_projection
 from hailodds.grids.grib_messages import Field, Header, fields_in, require, shape_of
-from hailodds.grids.variables import QUANTITIES
+from hailodds.grids.variables import ABSENT_FIELDS, QUANTITIES
 from hailodds.io.detect import decoding
 from hailodds.io.forecast_times import FORECAST, LEAD_ATTRIBUTES
 from hailodds.limits import Limits
@@ -50,7 +50,7 @@ class _Place(NamedTuple):
 
 
 class _Parameter(NamedTuple):
-    attributes: dict[str, str]
+    attributes: dict[str, Any]
     plane: xr.Dataset
     fields: dict[_Place, Field]
 
@@ -255,6 +255,7 @@ def _dataset(parameter: _Parameter, aloft: list[_Place], limits: Limits) -> xr.D
     table = np.fromiter(
         (fields.get(_Place(n, valid, lead, at)) for n, (valid, lead), at in places), object
     )
+    attributes[ABSENT_FIELDS] = sum(field is None for field in table)
     values = _Values(
         table.reshape([sizes[dim] for dim in dims]), tuple(sizes[dim] for dim in horizontal)
     )

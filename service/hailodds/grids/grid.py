@@ -1,6 +1,6 @@
 """A model's state, gathered from one or several data sets."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -13,6 +13,7 @@ from hailodds.grids.coordinates import LEVEL, grid_mapping_of
 from hailodds.grids.joining import at_times_of, joined
 from hailodds.grids.variables import (
     ABOVE_GROUND,
+    ABSENT_FIELDS,
     Quantity,
     VariableMatch,
     check_keys,
@@ -236,6 +237,7 @@ def _common_levels(arrays: Mapping[str, xr.DataArray], notes: list[str], *, isob
         )
     if isobaric:
         levels = np.sort(levels)[::-1]
+        notes += _lacking_levels(own, levels)
         if levels[0] < _USUAL_BOTTOM_HPA:
             notes.append(f"There is no level below {levels[0]:g} hPa.")
         stop = f"The levels stop at {levels[-1]:g} hPa"
@@ -248,11 +250,26 @@ def _common_levels(arrays: Mapping[str, xr.DataArray], notes: list[str], *, isob
     return levels
 
 
+def _lacking_levels(own: Mapping[str, Floats], levels_hpa: Floats) -> Iterator[str]:
+    """Name the levels that a download missed, or that a damaged GRIB header moved."""
+    every = np.concatenate([each for slot, each in own.items() if slot != "humidity"])
+    for words, lacking in {
+        "Levels left out for lack of temperature, height or wind": np.setdiff1d(every, levels_hpa),
+        "Levels without humidity": np.setdiff1d(
+            levels_hpa[levels_hpa > own["humidity"].min()], own["humidity"]
+        ),
+    }.items():
+        if named := [f"{hpa:g}" for hpa in lacking[::-1] if hpa >= UPPER_HPA[-1]]:
+            yield f"{words}: {listing(named)} hPa."
+
+
 def _reading(quantity: Quantity, array: xr.DataArray, levels: Any, notes: list[str]) -> Reading:
     name, unit = listing([array.name]), str(array.attrs.get("units", "")).strip()
     if not unit:
         unit = quantity.usual_unit
         notes.append(f"{name} has no unit, and was taken to be in {unit}.")
+    if absent := array.attrs.get(ABSENT_FIELDS):
+        notes.append(f"Some time or member lacks {name} ({count_of(absent, 'field')} in all).")
     conversion = quantity.measure.conversion(unit)
     if conversion is None:
         raise InputError(

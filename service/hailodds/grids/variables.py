@@ -22,6 +22,7 @@ from hailodds.units import Conversion
 
 GRAVITY_M_S2 = 9.80665
 ABOVE_GROUND = "height_above_ground"
+ABSENT_FIELDS = "absent_fields"  # an attribute: how many of a variable's GRIB fields were not there
 
 
 class Measure(NamedTuple):
