@@ -80,6 +80,14 @@ def test_a_day_has_its_first_hour_and_not_its_last():
         assert predict_grid(source, daily=12, time="2000-05-21T03").expected_size_mm.item() == 51
 
 
+def test_a_table_of_unevenly_covered_days():
+    """Three times 10 h apart more than fill a day."""
+    hours = np.arange(0, 41, 10)
+    forecast = one_column(hours, expected_size_mm=30 + hours[:, None])
+    table = predict_grid(forecast, daily=12, sites="Home,35,-97")
+    assert table.hours_covered.tolist() == [24, 20]
+
+
 @pytest.fixture(scope="module")
 def outlook(tmp_path_factory):
     """A three-member, two-day run in a folder, and what one command makes of it."""

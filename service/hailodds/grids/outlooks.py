@@ -93,8 +93,8 @@ def days_of(grid: Grid, hour: int) -> list[Period]:
         # Each time stands for the usual gap between them, which may widen later in a run.
         own_gaps_h = np.diff([hours for _, hours in steps])
         gap_h = float(np.median(own_gaps_h if len(own_gaps_h) > 1 else gaps_h))
-        covered_h = len(steps) * (gap_h if gap_h < DAY_H else 1)
-        days.append(Period(start, {VALID_TIME: len(days)}, steps, min(round(covered_h, 2), DAY_H)))
+        covered_h = min(len(steps) * (gap_h if gap_h < DAY_H else 1), DAY_H)
+        days.append(Period(start, {VALID_TIME: len(days)}, steps, round(float(covered_h), 2)))
     return days
 
 
