@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from functools import partial
 from statistics import median
 
+import httpx2
 import numpy as np
 import polars as pl
 
@@ -23,6 +24,7 @@ from benchmarks.measuring import (
 )
 from benchmarks.workloads import ARROW, CLASSES, JSON, as_arrow, as_columns, as_json, as_tensor
 from tests.cases import ROOT
+from tests.servers import wait_until
 
 OURS, NO_DRIFT, EARLIER = "hailodds", "hailodds without drift metrics", "earlier release"
 EMPTY, TEXTBOOK, MLSERVER = "empty route", "textbook app", "MLServer"
@@ -34,10 +36,12 @@ SERVERS = {
 }
 INFER = "/v2/models/hail/infer"
 ONE, SOUNDING = "One case, JSON", "One sounding of 100 levels"
+PLACED = "One case with a place and time"
 MANY, MANY_ARROW = "10,000 cases, JSON", "10,000 cases, Arrow"
 COLUMNS, COLUMNS_ALIKE = "10,000 cases, JSON columns", "The same, with a network like the peers'"
 RATIOS = [  # our work, and the work and server that it is divided by
     *((ONE, ONE, peer) for peer in (EMPTY, TEXTBOOK, MLSERVER, NO_DRIFT, EARLIER)),
+    (PLACED, ONE, EMPTY),
     *((MANY, MANY, peer) for peer in (TEXTBOOK, MLSERVER, EARLIER)),
     (COLUMNS, MANY, MLSERVER),
     (COLUMNS_ALIKE, MANY, MLSERVER),
@@ -55,6 +59,7 @@ def _loads():
     single = [workloads.cases(1, seed) for seed in range(500)]
     batches = [workloads.cases(10_000, seed) for seed in range(4)]
     one = ("/predict", JSON, list(map(as_json, single)), 16)
+    placed = [as_json(workloads.with_place(case, seed)) for seed, case in enumerate(single)]
     many = ("/predict", JSON, list(map(as_json, batches)), 1)
     arrow = ("/predict", ARROW, list(map(as_arrow, batches)), 1)
     sounding = ("/predict/sounding", "text/plain", list(map(workloads.sounding, range(50))), 16)
@@ -62,6 +67,7 @@ def _loads():
     return {
         **{(ONE, name): one for name in (NO_DRIFT, OURS, EMPTY, EARLIER, TEXTBOOK)},
         (ONE, MLSERVER): (INFER, JSON, list(map(as_tensor, single)), 16),
+        (PLACED, OURS): ("/predict", JSON, placed, 16),
         **{(SOUNDING, name): sounding for name in (OURS, EARLIER)},
         (COLUMNS, OURS): ("/predict/columns", JSON, list(map(as_columns, batches)), 1),
         (COLUMNS_ALIKE, OURS): ("/predict/columns", JSON, alike, 1),
@@ -106,10 +112,23 @@ def serving(starts, rounds):
         print_row(name, size_mb)
 
 
+def _seconds_from_rest(server, path, body):
+    """A warm-up shares the server's core, so nothing is timed until it has ended."""
+
+    def is_at_rest():
+        workers = httpx2.get(f"{server.url}/ready", trust_env=False).json()["worker_processes"]
+        return workers["warm"] and not workers["busy"]
+
+    wait_until(is_at_rest, timeout_s=180)
+    seconds = seconds_for(server, path, body)
+    wait_until(is_at_rest, timeout_s=180)
+    return seconds
+
+
 def verifying(starts, rounds):
     """The peer is given whole numbers in memory, which is its best case, whatever we are sent."""
     print_header("Cases", "Labels", "Resamples", "Over HTTP, s", "scikit-learn, s", "Ratio")
-    with starts[OURS]() as server:
+    with starts[OURS](keep_warm=True) as server:
         for count, resamples in ((1_000_000, 0), (10_000, 1000)):
             frame, file = workloads.scored_cases(count), workloads.WORK / "scored.npy"
             np.save(file, frame.to_numpy())
@@ -119,10 +138,10 @@ def verifying(starts, rounds):
                 "numbers": (path, as_arrow(frame)),
                 "text": (path.replace("=0,1,2", f"={','.join(CLASSES)}"), as_arrow(named)),
             }
-            first_s = seconds_for(server, *requests["text"])
+            first_s = _seconds_from_rest(server, *requests["text"])
             timed = min(resamples, PEER_RESAMPLES)
             seconds = [
-                [seconds_for(server, *request) for request in requests.values()]
+                [_seconds_from_rest(server, *request) for request in requests.values()]
                 + [systems.verifier_seconds("scikit-learn", file, timed)]
                 for _ in range(min(rounds, 3))
             ]
@@ -131,7 +150,7 @@ def verifying(starts, rounds):
             for labels, each in zip(requests, ours, strict=True):
                 print_row(count, labels, resamples, each, theirs, theirs / each)
             if not resamples:
-                print_row(count, "text, starting the worker", 0, first_s, theirs, theirs / first_s)
+                print_row(count, "text, the first request", 0, first_s, theirs, theirs / first_s)
 
 
 def explaining(starts, rounds):

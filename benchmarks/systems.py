@@ -50,7 +50,7 @@ def pinned(*command):
 def start_hailodds(*, pin=True, program=None, **settings):
     """As shipped, but for `settings`: validation, metrics and the access log are all on.
 
-    No worker process is warmed up, which would take the server's one core while it is measured.
+    By default no worker is warmed up, which would take the server's one core while it is measured.
     """
     port, settings = free_port(), {"keep_warm": False, **settings}
     command = [program or Path(sys.executable).with_name("hailodds"), "serve", "--port", port]

@@ -66,6 +66,13 @@ def cases(count, seed=0):
     return pl.DataFrame(values, PREDICTORS, orient="row")
 
 
+def with_place(frame, seed):
+    """Somewhere between Texas and Minnesota, in some month."""
+    north, east, month = np.random.default_rng(seed).uniform([30, -104, 1], [48, -90, 13]).round(2)
+    time = pl.lit(f"2024-{min(int(month), 12):02}-15T00:00Z")
+    return frame.with_columns(latitude=north, longitude=east, time=time)
+
+
 def as_json(frame, **options):
     return json.dumps({"cases": frame.to_dicts(), **options}, separators=",:").encode()
 
