@@ -5,10 +5,12 @@ which uvicorn runs as many as the setting `workers` says.
 """
 
 import errno
+import math
 import os
 import pickle
 import subprocess
 import sys
+import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
@@ -33,6 +35,7 @@ ResultT = TypeVar("ResultT")
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _START_TIMEOUT_S = 60
 _RETRY_S = 2
+_SPARE_AFTER_S = 2  # a warm-up costs more than a short request, and would slow it
 _WARM_UP_TRIES = 3
 
 
@@ -123,6 +126,7 @@ class WorkerPool(Pool):
         super().__init__(settings)
         self._idle: list[_Worker] = []
         self._warm_up_tries = _WARM_UP_TRIES
+        self._warm_last_seen = -math.inf
         self.fault: str | None = None  # why the latest could not start
 
     async def run(self, work: Callable[..., ResultT], *arguments: object) -> ResultT:
@@ -154,8 +158,11 @@ class WorkerPool(Pool):
         return WorkerCounts(idle=len(self._idle), warm=warm, busy=self._limiter.borrowed_tokens)
 
     async def keep_one_ready(self, catalogue: Catalogue) -> None:
-        """Warm one up if none is idle and there is room. After a failed start, try another."""
-        warms = self._settings.keep_warm and self._warm_up_tries and not self.counts().warm
+        """Warm one up if none has been idle for a while. After a failed start, try another."""
+        if self.counts().warm:
+            self._warm_last_seen = time.monotonic()
+        is_lacking = time.monotonic() - self._warm_last_seen > _SPARE_AFTER_S
+        warms = self._settings.keep_warm and self._warm_up_tries and is_lacking
         if not (warms or self.fault) or not self._limiter.available_tokens:
             return
         try:
