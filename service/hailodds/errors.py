@@ -1,6 +1,7 @@
 """The errors that a caller can put right, and the helpers that word them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import islice
@@ -60,6 +61,15 @@ class NotFoundError(InputError):
 
 class BundleError(InputError):
     """A model bundle is damaged, or newer than this release."""
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Say which file, or which part of the work, an error is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
 
 
 def shorten(text: str) -> str:

@@ -15,9 +15,9 @@ from hailodds.limits import Limits
 from hailodds.soundings.predictors import PREDICTORS, analyse
 from hailodds.soundings.readers import read_file
 from hailodds_training import sars
-from hailodds_training.match_reports import HailReports, match, storm_days
 from hailodds_training.options import TableOptions
 from hailodds_training.reading import load
+from hailodds_training.reports import HailReports, match, storm_days
 from tests.cases import CNN_BUNDLE, SOUNDING_FILE
 from tests.training.helpers import run
 

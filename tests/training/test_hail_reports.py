@@ -13,8 +13,8 @@ from hailodds import InputError
 from hailodds.io.hail_reports import OwnTable, reports_in
 from hailodds.io.read import read_table
 from hailodds.limits import Limits
-from hailodds_training.match_reports import read_reports
 from hailodds_training.options import CasesOptions
+from hailodds_training.reports import read_reports
 
 DAILY_HEADER = "Time,Size,Location,County,State,Lat,Lon,Comments\n"
 DAILY = DAILY_HEADER + (

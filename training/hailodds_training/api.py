@@ -24,7 +24,7 @@ from hailodds_training.keywords import (
     TableKeywords,
     spelled_out,
 )
-from hailodds_training.match_reports import collect, files_in
+from hailodds_training.match_reports import collect
 from hailodds_training.options import (
     CHECKPOINT,
     CalibrateOptions,
@@ -44,6 +44,7 @@ from hailodds_training.outputs import (
     write_frame,
 )
 from hailodds_training.reading import title_of
+from hailodds_training.reports import files_in
 from hailodds_training.results import (
     AuditResult,
     BundleResult,

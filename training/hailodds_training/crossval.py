@@ -1,8 +1,7 @@
 """Cross-validation that keeps each group in one fold, and the predictors' importance in it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from hailodds import verify
 from hailodds.arrays import Flags, Floats, Integers
-from hailodds.errors import InputError
+from hailodds.errors import InputError, about
 from hailodds.render.terminal import Advance
 from hailodds.verification.results import Score
 from hailodds_training.dataset import Dataset, correlations
@@ -52,15 +51,6 @@ def describe_folds(data: Dataset, options: Preparation | AssessmentOptions, of: 
     return f"{len(held_out(data, options.seed))}-fold cross-validation{of}, {kept}"
 
 
-@contextmanager
-def within(part: str) -> Iterator[None]:
-    """Say which part of the cases an error is about."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"in {part}: {error}") from None
-
-
 @dataclass(frozen=True)
 class Fold:
     held_out: Flags
@@ -80,7 +70,7 @@ def fit_folds(
     folds = []
     for number, rows in enumerate(held_out(data, seed), start=1):
         training = data.take(~rows)
-        with within(f"training fold {number}{' (by days; see --group)' * data.by_days}"):
+        with about(f"in training fold {number}{' (by days; see --group)' * data.by_days}"):
             folds.append(Fold(rows, fit(training), training.hail.frequencies))
         advance()
     return folds

@@ -1,40 +1,26 @@
 """Cases from soundings or model columns, each with the largest hail reported near it."""
 
-import io
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC
-from functools import cached_property, partial
-from itertools import chain
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, SupportsInt
+from typing import TYPE_CHECKING, Any, SupportsInt
 
 import numpy as np
 import polars as pl
-from scipy.spatial import KDTree
 
-from hailodds.arrays import Flags, Floats, Integers
-from hailodds.errors import InputError, count_of, listing, quote, refuse_rows, require_extra
-from hailodds.geo import directions, wrapped
-from hailodds.io.detect import NoHeaderError, NoRowsError, recognise_grid
-from hailodds.io.files import unpacked
+from hailodds.arrays import Floats, Integers
+from hailodds.errors import InputError, about, count_of, listing, quote, refuse_rows, require_extra
+from hailodds.geo import wrapped
+from hailodds.io.detect import recognise_grid
 from hailodds.io.hail_reports import (
     HEADINGS,
-    PUBLISHED_HEADINGS,
-    OwnTable,
-    RawReports,
     check_positions,
-    date_in,
     headings_in,
-    is_published,
-    local_offset_h,
-    reports_in,
-    reports_in_spc_text,
 )
-from hailodds.io.read import from_frame, read_table
-from hailodds.io.table import Table, Times
+from hailodds.io.table import Times
 from hailodds.io.table_times import read_times
 from hailodds.limits import local_limits
 from hailodds.models.screening import STATUS_NAMES
@@ -44,9 +30,16 @@ from hailodds.soundings.levels import Sounding
 from hailodds.soundings.predictors import PREDICTORS, PROFILE_COLUMNS, analyse
 from hailodds.soundings.schemas import SoundingOptions
 from hailodds.times import hours
-from hailodds_training.coverage import among_reports, chord_of, days_spanned
 from hailodds_training.options import CasesOptions
 from hailodds_training.reading import open_table
+from hailodds_training.reports import (
+    HailReports,
+    Matches,
+    files_in,
+    match_with_misses,
+    read_reports,
+    storm_days,
+)
 
 if TYPE_CHECKING:
     from hailodds.grids.points import Sampled
@@ -54,125 +47,6 @@ if TYPE_CHECKING:
 
 _MEASURES = ("latitude", "longitude", *PREDICTORS, "ship", "size_mm")
 _EXAMPLES = 3
-_DAY_BEGINS_H = 6
-_NO_DAYS = np.array([], dtype="datetime64[D]")
-
-
-def files_in(
-    paths: Iterable[Path], is_whole: Callable[[Path], object] = lambda folder: False
-) -> list[Path]:
-    """Each file once, with the files under a folder in its place."""
-    found: list[Path] = []
-    for path in paths:
-        opens = path.is_dir() and not is_whole(path)
-        found += files_in(sorted(path.glob("[!.]*")), is_whole) if opens else [path]
-    return list({path.resolve(): path for path in found}.values())
-
-
-@contextmanager
-def about(path: Path | str) -> Iterator[None]:
-    """Say which file an error is about."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-class HailReports(NamedTuple):
-    """A report fell between `first` and `last`, in UTC: an instant, or a whole local day."""
-
-    latitude: Floats
-    longitude: Floats
-    size_mm: Floats
-    first: Times
-    last: Times
-    days: Times = _NO_DAYS  # the storm days that the files cover, with or without hail
-    unsized: "HailReports | None" = None  # no case has their size, and none near them is a miss
-
-    def cover(self, latitude: Floats, longitude: Floats, times: Times, radius_km: float) -> Flags:
-        """Whether hail at these places and times would have been among the reports."""
-        reported, places = np.c_[self.latitude, self.longitude], np.c_[latitude, longitude]
-        in_period = np.isin(storm_days(times, longitude), self.days)
-        return in_period & among_reports(reported, places, radius_km)
-
-
-def _joined(parts: list[list[Any]]) -> HailReports:
-    columns: list[Any] = list(map(np.concatenate, zip(*parts, strict=True)))
-    return HailReports(*columns)
-
-
-def read_reports(sources: Sequence[Any], options: CasesOptions, notes: list[str]) -> HailReports:
-    """The usable reports in these files, folders and frames. The notes count the others."""
-    parts, unsized, days = [], [], [_NO_DAYS]
-    left_out: Counter[str] = Counter()
-    frames = [each for each in sources if not isinstance(each, Path)]
-    for source in (*files_in(each for each in sources if isinstance(each, Path)), *frames):
-        path = source if isinstance(source, Path) else Path("reports")
-        if "rpts" in path.name:  # one of SPC's daily files, perhaps of a quiet day
-            with suppress(InputError):
-                days.append(np.array([date_in(path.name)], dtype="datetime64[D]"))
-        with about(path), suppress(NoRowsError):
-            raw = _raw_reports(source, options)
-            kept, lacking = raw.usable()
-            left_out += Counter({reason: int(rows.sum()) for reason, rows in lacking.items()})
-            first, last = raw.spans(whole_days=options.whole_days)
-            columns = (raw.latitude, raw.longitude, raw.size_mm.round(2), first, last)
-            parts.append([column[kept] for column in columns])
-            unknown = raw.is_hail & ~(kept | lacking["no position"] | lacking["no date"])
-            # In the archives 0 is an unknown size, but in a user's table it says that none fell.
-            unknown &= (raw.size_mm != 0) | is_published(raw.table)
-            unsized.append([column[unknown] for column in columns])
-            middles = first + (last - first) // 2
-            days.append(days_spanned(storm_days(middles[kept], raw.longitude[kept])))
-            if raw.assumed_utc:
-                notes.append("times without a zone were taken as UTC; see --utc-offset")
-            notes += (f"{path.name}: {note}" for note in raw.table.notes)
-    reasons = [f"{count_of(count, 'report')} with {reason}" for reason, count in left_out.items()]
-    if not any(len(part[0]) for part in parts):
-        found = f", only {' and '.join(reasons)}" if reasons else ""
-        raise InputError(f"there is no usable hail report{found}", "--reports")
-    notes += (f"left out {reason}" for reason in reasons)
-    return _joined(parts)._replace(days=np.concatenate(days), unsized=_joined(unsized))
-
-
-def _raw_reports(path: Path | Any, options: CasesOptions) -> RawReports:
-    if not isinstance(path, Path):
-        return _reports_in_table(from_frame(path), "", options)
-    content, limits = path.read_bytes(), local_limits()
-    if path.suffix.lower() == ".zip":
-        if len(members := list(unpacked(content, limits))) != 1:
-            count = count_of(len(members), "file")
-            raise InputError(f"holds {count}; unpack it, and name the folder")
-        (content,) = members
-    if raw := reports_in_spc_text(io.BytesIO(content), path.name, limits):
-        return raw
-    known = list(chain((options.columns or {}).values(), *HEADINGS.values(), PUBLISHED_HEADINGS))
-    try:
-        table = read_table(io.BytesIO(content), known, limits)
-    except NoHeaderError:  # read it all the same, to list the headings that it has
-        table = read_table(io.BytesIO(content), [], limits)
-    return _reports_in_table(table, path.name, options)
-
-
-def _reports_in_table(table: Table, name: str, options: CasesOptions) -> RawReports:
-    named = options.columns or {}
-    if not is_published(table):
-        found = headings_in(table, named)
-        lacking = [role for role in ("latitude", "longitude", "size") if role not in found]
-        lacking += [] if found.keys() & {"time", "date"} else ["time"]
-        if lacking:
-            raise InputError(
-                f"is not SPC's or NCEI's, and has no column that we know for {listing(lacking)}; "
-                f"its columns are {listing(table.headings)}. Name yours with --columns "
-                f"{lacking[0]}:HEADING"
-            )
-    return reports_in(table, name, OwnTable(named, options.utc_offset, size_unit=options.size_unit))
-
-
-def storm_days(times: Times, longitude: Floats) -> Times:
-    """An evening and its night are one day, from 06 local time: in the US, from 12 UTC."""
-    days: Times = (times + hours(local_offset_h(longitude) - _DAY_BEGINS_H)).astype("datetime64[D]")
-    return days
 
 
 @dataclass
@@ -203,9 +77,6 @@ class Collection:
         self._left_out[noun, reason] += int(count)
         if name and len(self._examples[reason]) < _EXAMPLES:
             self._examples[reason].append(name)
-
-    def note_extent(self, latitude: Floats, longitude: Floats, times: Times) -> None:
-        self.extent = extent_of(latitude, longitude, times)
 
     def account(self) -> list[str]:
         lines = []
@@ -238,55 +109,6 @@ def extent_of(latitude: Floats, longitude: Floats, times: Times) -> str:
         f"{first} to {last}, latitude {latitude.min():g} to {latitude.max():g}, "
         f"longitude {longitude.min():g} to {longitude.max():g}"
     )
-
-
-class Matches(NamedTuple):
-    largest_mm: Floats  # without a report, 0 for a miss and otherwise NaN
-    counts: Integers
-
-
-def match(
-    reports: HailReports,
-    latitude: Floats,
-    longitude: Floats,
-    times: Times,
-    *,
-    radius_km: float,
-    window_hours: float,
-) -> Matches:
-    """A tree over space and time gives the reports in a box, of which those in range are kept."""
-    chord = chord_of(radius_km)
-    first, last, seconds = (
-        each.astype("M8[s]").astype(np.float64) for each in (reports.first, reports.last, times)
-    )
-    middle, reach_s = (first + last) / 2, (last - first) / 2 + 3600 * window_hours
-    scale = chord / (reach_s.max(initial=0) + 1)  # so that the box is a cube
-    points = np.column_stack([directions(reports.latitude, reports.longitude), middle * scale])
-    tree = KDTree(points, balanced_tree=False)
-    matches = Matches(np.full(len(times), np.nan), np.zeros(len(times), dtype=np.intp))
-    for case, (place, second) in enumerate(
-        zip(directions(latitude, longitude), seconds, strict=True)
-    ):
-        boxed = np.array(tree.query_ball_point([*place, second * scale], chord, np.inf), np.intp)
-        near = np.linalg.norm(points[boxed, :3] - place, axis=1) <= chord
-        rows = boxed[near & (abs(middle[boxed] - second) <= reach_s[boxed])]
-        if len(rows):
-            matches.largest_mm[case], matches.counts[case] = reports.size_mm[rows].max(), len(rows)
-    return matches
-
-
-def _matched(
-    reports: HailReports,
-    places: tuple[Floats, Floats, Times],
-    options: CasesOptions,
-    window_h: float,
-) -> Matches:
-    near = partial(match, radius_km=options.radius_km, window_hours=window_h)
-    found = near(reports, *places)
-    if options.keep_misses:
-        silent = (found.counts == 0) & (near(reports.unsized or reports, *places).counts == 0)
-        found.largest_mm[silent & reports.cover(*places, options.radius_km)] = 0
-    return found
 
 
 def _unmatched(options: CasesOptions) -> str:
@@ -364,10 +186,10 @@ def add_soundings(
         return
     latitude, longitude = np.array([(s.latitude, s.longitude) for s in placed.values()]).T
     times = np.array([s.time and s.time.timestamp() for s in placed.values()]).astype("M8[s]")
-    largest_mm, counts = _matched(
+    largest_mm, counts = match_with_misses(
         reports, (latitude, longitude, times), options, options.window_hours
     )
-    cases.note_extent(latitude, longitude, times)
+    cases.extent = extent_of(latitude, longitude, times)
     limits = local_limits()
     for row, (name, sounding) in enumerate(placed.items()):
         if np.isnan(largest_mm[row]):
@@ -474,7 +296,7 @@ def add_chosen_columns(
     sampled = _sample(
         cases, files, positions.latitude, positions.longitude, positions.times, options
     )
-    cases.note_extent(positions.latitude, positions.longitude, positions.times)
+    cases.extent = extent_of(positions.latitude, positions.longitude, positions.times)
     for row in np.flatnonzero(~sampled.covered):
         cases.leave_out(_OFF_THE_GRID, positions.names[row], noun="position")
     rows = np.flatnonzero(sampled.covered)
@@ -513,7 +335,7 @@ def _around(
     sampled: "Sampled", rows: Integers, reports: HailReports, options: CasesOptions
 ) -> Matches:
     places = (sampled.latitude[rows], sampled.longitude[rows], sampled.time[rows])
-    return _matched(reports, places, options, _window_h(options))
+    return match_with_misses(reports, places, options, _window_h(options))
 
 
 def _add(

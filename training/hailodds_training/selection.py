@@ -16,12 +16,11 @@ from threadpoolctl import threadpool_limits
 
 from hailodds.arrays import Floats, Integers
 from hailodds.cluster import connected
-from hailodds.errors import InputError
+from hailodds.errors import InputError, about
 from hailodds.io.files import write_text
 from hailodds.render.terminal import Advance
 from hailodds.verification.results import Event, Report
 from hailodds.version import __version__
-from hailodds_training.crossval import within
 from hailodds_training.dataset import FEWEST_CASES, Dataset
 from hailodds_training.families.networks import Networks
 from hailodds_training.fitting import Fit, check_inputs, train
@@ -73,7 +72,7 @@ def run_trial(data: Dataset, recipe: Recipe, number: int) -> Trial:
     """The result depends on the arguments alone, not on where or in what order it runs."""
     training, validation = map(data.take, resample(data, recipe.seed, number))
     own_seed = int(np.random.SeedSequence([recipe.seed, number]).generate_state(1)[0])
-    with _ONE_AT_A_TIME, threadpool_limits(1), within(f"trial {number + 1}"):
+    with _ONE_AT_A_TIME, threadpool_limits(1), about(f"in trial {number + 1}"):
         model = fit_model(training, "mlp", recipe.model_copy(update={"seed": own_seed}))
         parts = [_performance(model, training, part, recipe) for part in (training, validation)]
     return Trial(parts[0], parts[1], model.converged)
