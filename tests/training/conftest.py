@@ -4,7 +4,7 @@ import pytest
 from sklearn.datasets import load_wine
 
 import hailodds
-from hailodds_training import crossval, scoring
+from hailodds_training import scoring
 from hailodds_training.dataset import Dataset
 from hailodds_training.options import TableOptions
 from hailodds_training.reading import load
@@ -14,8 +14,7 @@ from tests.training.helpers import as_csv, gaussian_cases
 @pytest.fixture(autouse=True)
 def _few_resamples(monkeypatch):
     """The intervals of `fit` take most of a small fit's time."""
-    for module in (crossval, scoring):
-        monkeypatch.setattr(module, "verify", partial(hailodds.verify, resamples=100))
+    monkeypatch.setattr(scoring, "verify", partial(hailodds.verify, resamples=100))
 
 
 @pytest.fixture(scope="session")

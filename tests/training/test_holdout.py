@@ -9,8 +9,9 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import log_loss
 
 from hailodds import InputError
+from hailodds_training.dataset import split_after
 from hailodds_training.options import FitOptions
-from hailodds_training.reading import load, split_after
+from hailodds_training.reading import load
 from tests.training.helpers import as_frame, fit, gaussian_cases, manifest_in
 
 LAST = date(2020, 12, 31)

@@ -109,9 +109,8 @@ class Assessment:
             # SHIP ranks cases without a fit, and folds that are fitted apart would blur its order.
             rank = self.ship / (1 + self.ship)
             paired = {"reference": rank, **self.resampling}
-            event = verify_significant(predictions.p_significant, self.data, **paired).events[
-                "event"
-            ]
+            report = verify_significant(predictions.p_significant, self.data, **paired)
+            event = report.events["event"]
             assert event.reference_scores
             assert event.differences
             versus.scores["significant_auc"] = event.reference_scores["auc"]
@@ -212,9 +211,8 @@ def _ship(
 ) -> tuple[Floats | None, list[str]]:
     if not table.has("ship") or data.task == "multilabel":
         return None, []
-    ship = without_missing(table, "ship", table.numbers(["ship"])[:, 0], options.missing, [])[
-        data.rows
-    ]
+    cells = table.numbers(["ship"])[:, 0]
+    ship = without_missing(table, "ship", cells, options.missing, [])[data.rows]
     if gaps := np.count_nonzero(~(np.isfinite(ship) & (ship >= 0))):
         return None, [f"SHIP is not scored: it is missing or negative in {count_of(gaps, 'case')}"]
     return ship, []

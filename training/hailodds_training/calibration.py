@@ -110,15 +110,10 @@ class Recalibrator:
 
     def __init__(self, assessment: Assessment, *, by_place: bool) -> None:
         """With `by_place`, the bundle's local priors stay in force over the recalibration."""
-        self._assessment, self._data, manifest = (
-            assessment,
-            assessment.data,
-            assessment.model.manifest,
-        )
+        self._assessment, self._data = assessment, assessment.data
+        manifest = assessment.model.manifest
         self._has_sizes = manifest.edges is not None
-        self._old = Graph(assessment.bundle.graph, sizes=self._has_sizes).run(
-            assessment.data.values
-        )
+        self._old = Graph(assessment.bundle.graph, sizes=self._has_sizes).run(self._data.values)
         self._offsets = np.zeros_like(self._old[0])
         if by_place and assessment.places and manifest.local_priors:
             default = assessment.model.as_column(manifest.default_priors).T

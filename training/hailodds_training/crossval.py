@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from hailodds import verify
 from hailodds.arrays import Flags, Floats, Integers
 from hailodds.errors import InputError, about
 from hailodds.render.terminal import Advance
@@ -17,6 +16,7 @@ from hailodds_training.families import UNCONVERGED
 from hailodds_training.features import filled
 from hailodds_training.model import FittedModel, fit_model
 from hailodds_training.options import AssessmentOptions, Preparation, Recipe
+from hailodds_training.scoring import verify_cases
 
 FOLDS = 10
 LINKING_CORRELATION = 0.7
@@ -157,13 +157,8 @@ def importances(
         tables = (np.where(is_shuffled, data.values[order], data.values) for order in orders)
         losses = [_losses(replace(data, values=t), folds, ordered=ordered)[1] for t in tables]
         # The bias of one loss against another is their mean difference.
-        report = verify(
-            kind="continuous",
-            forecasts=np.mean(losses, axis=0),
-            observations=unshuffled,
-            blocks=data.resampled,
-            missing=[],
-            seed=seed,
+        report = verify_cases(
+            np.mean(losses, axis=0), unshuffled, data, kind="continuous", seed=seed
         )
         return Importance(names, report.scores["bias"])
 

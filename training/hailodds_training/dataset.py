@@ -1,6 +1,7 @@
 """The cases that training works on, and what is wrong with them."""
 
 from dataclasses import dataclass, field, replace
+from datetime import date
 from itertools import combinations
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hailodds.arrays import Flags, Floats, Integers
-from hailodds.errors import InputError, count_of, quote
+from hailodds.errors import InputError, count_of, listing, quote
 from hailodds.models.manifest import Task
 from hailodds.models.screening import STABLE_BELOW_J_KG
 from hailodds.options import suggestion
@@ -199,6 +200,39 @@ class Dataset:
 
 def _tally(gaps: dict[str, Flags]) -> str:
     return ", ".join(f"{name} ({rows.sum():,})" for name, rows in gaps.items() if rows.any())
+
+
+def split_after(data: Dataset, last: date) -> tuple[Dataset, Dataset]:
+    """The cases up to and including a date, and those after it."""
+    assert data.dates is not None
+    if data.dates.dtype == "datetime64[Y]" and (last.month, last.day) != (12, 31):
+        message = f"the cases have only a year, so end one: {last.year}-12-31"
+        raise InputError(message, "--holdout-after")
+    is_later = data.dates > np.datetime64(last)
+    if is_later.all() or not is_later.any():
+        side = "up to" if is_later.all() else "after"
+        span = f"they run from {data.dates.min()} to {data.dates.max()}"
+        raise InputError(f"no case is {side} {last}; {span}", "--holdout-after")
+    earlier, later = _with_earlier_categories(data.take(~is_later), data.take(is_later))
+    groups = data.groups
+    if groups is not None and (shared := len(np.intersect1d(groups[is_later], groups[~is_later]))):
+        later = later.with_notes(f"{last} divides {count_of(shared, 'group')}")
+    return earlier, later
+
+
+def _with_earlier_categories(earlier: Dataset, later: Dataset) -> tuple[Dataset, Dataset]:
+    """The bundle will not know a category that only later cases have, so there it is missing."""
+    later = replace(later, notes=())
+    categories = {}
+    for name, names in earlier.categories.items():
+        place = earlier.predictors.index(name)
+        seen = np.intersect1d(earlier.values[:, place], np.arange(len(names)))
+        categories[name] = [names[int(index)] for index in seen]
+        for column in (earlier.values[:, place], later.values[:, place]):
+            column[:] = np.where(np.isin(column, seen), np.searchsorted(seen, column), np.nan)
+        if new := [each for each in names if each not in categories[name]]:
+            later = later.with_notes(f"{name} counts as missing where it is new: {listing(new)}")
+    return replace(earlier, categories=categories), replace(later, categories=categories).complete()
 
 
 def constant_predictors(data: Dataset) -> list[str]:

@@ -26,7 +26,7 @@ from hailodds_training.crossval import (
     out_of_sample,
     predictor_groups,
 )
-from hailodds_training.dataset import Dataset
+from hailodds_training.dataset import Dataset, split_after
 from hailodds_training.families import Softmax
 from hailodds_training.families.classical import Converted
 from hailodds_training.model import (
@@ -48,7 +48,7 @@ from hailodds_training.options import (
     settings_in_use,
 )
 from hailodds_training.outputs import Progress, quietly
-from hailodds_training.reading import load, split_after
+from hailodds_training.reading import load
 from hailodds_training.scoring import Predictions, estimates, score, score_occurrence
 from hailodds_training.sizes import SizeAlone, slices
 
@@ -157,18 +157,15 @@ def train(
 
 
 def _no_skill(fit: Fit) -> str | None:
-    causes = {"The model": lack_of_skill(fit.data, fit.folds, fit.model)}
+    part = "The model of size" if fit.model.occurrence else "The model"
+    causes = {part: lack_of_skill(fit.data, fit.folds, fit.model)}
     if occurrence := fit.model.occurrence:
-        cases = as_occurrences(fit.cases)
         folds = [
             Fold(fold.held_out, model, model.fitted_frequencies)
             for fold in fit.case_folds
             if (model := fold.model.occurrence)
         ]
-        causes = {
-            "The model of size": causes["The model"],
-            "p_severe_hail": lack_of_skill(cases, folds, occurrence),
-        }
+        causes["p_severe_hail"] = lack_of_skill(as_occurrences(fit.cases), folds, occurrence)
     verdict = "has no skill out of fold: it is no better than climatology."
     return " ".join(f"{part} {verdict} {cause}" for part, cause in causes.items() if cause) or None
 

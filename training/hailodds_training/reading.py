@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import replace
-from datetime import date
 from itertools import compress
 from os import PathLike
 from pathlib import Path
@@ -247,9 +245,8 @@ def _group_columns(
 ) -> tuple[list[str], bool]:
     """The columns that mark related cases, and whether they are the table's days, found unasked."""
     if options.group:
-        return [] if [name.casefold() for name in options.group] == [
-            "none"
-        ] else options.group, False
+        is_off = [name.casefold() for name in options.group] == ["none"]
+        return [] if is_off else options.group, False
     found = day_columns(table)
     # A table may number its own days, such as storm days, and those come before its times.
     is_dated = len(found) == len(_IN_PARTS) or is_among("date", found)
@@ -370,39 +367,6 @@ def read_dates(table: Table, columns: list[str]) -> NDArray[np.datetime64]:
         return np.array([*(cell[:4] for cell in cells), "NaT"], dtype="datetime64[Y]")[codes]
     day = columns[0] if len(columns) > 1 else None
     return read_times(table, time=columns[-1], date=day).utc.astype("datetime64[D]")
-
-
-def split_after(data: Dataset, last: date) -> tuple[Dataset, Dataset]:
-    """The cases up to and including a date, and those after it."""
-    assert data.dates is not None
-    if data.dates.dtype == "datetime64[Y]" and (last.month, last.day) != (12, 31):
-        message = f"the cases have only a year, so end one: {last.year}-12-31"
-        raise InputError(message, "--holdout-after")
-    is_later = data.dates > np.datetime64(last)
-    if is_later.all() or not is_later.any():
-        side = "up to" if is_later.all() else "after"
-        span = f"they run from {data.dates.min()} to {data.dates.max()}"
-        raise InputError(f"no case is {side} {last}; {span}", "--holdout-after")
-    earlier, later = _with_earlier_categories(data.take(~is_later), data.take(is_later))
-    groups = data.groups
-    if groups is not None and (shared := len(np.intersect1d(groups[is_later], groups[~is_later]))):
-        later = later.with_notes(f"{last} divides {count_of(shared, 'group')}")
-    return earlier, later
-
-
-def _with_earlier_categories(earlier: Dataset, later: Dataset) -> tuple[Dataset, Dataset]:
-    """The bundle will not know a category that only later cases have, so there it is missing."""
-    later = replace(later, notes=())
-    categories = {}
-    for name, names in earlier.categories.items():
-        place = earlier.predictors.index(name)
-        seen = np.intersect1d(earlier.values[:, place], np.arange(len(names)))
-        categories[name] = [names[int(index)] for index in seen]
-        for column in (earlier.values[:, place], later.values[:, place]):
-            column[:] = np.where(np.isin(column, seen), np.searchsorted(seen, column), np.nan)
-        if new := [each for each in names if each not in categories[name]]:
-            later = later.with_notes(f"{name} counts as missing where it is new: {listing(new)}")
-    return replace(earlier, categories=categories), replace(later, categories=categories).complete()
 
 
 def sorted_labels(labels: Labels) -> Labels:

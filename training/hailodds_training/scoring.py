@@ -42,42 +42,28 @@ class Predictions:
         )
 
 
+def verify_cases(forecasts: Floats, observations: Any, data: Dataset, **options: Any) -> Report:
+    """Sentinels were taken out when the table was read, so none is looked for again."""
+    return verify(
+        forecasts=forecasts, observations=observations, blocks=data.resampled, missing=[], **options
+    )
+
+
 def verify_classes(probabilities: Floats, data: Dataset, **options: Any) -> Report:
     exclusive = data.task == "classes"
-    return verify(
-        kind="multiclass" if exclusive else "multilabel",
-        forecasts=probabilities,
-        observations=[data.classes[label] for label in data.labels] if exclusive else data.labels,
-        classes=data.classes,
-        blocks=data.resampled,
-        missing=[],
-        **options,
-    )
+    observed = [data.classes[label] for label in data.labels] if exclusive else data.labels
+    kind = "multiclass" if exclusive else "multilabel"
+    return verify_cases(probabilities, observed, data, kind=kind, classes=data.classes, **options)
 
 
 def verify_significant(
     chances: Floats, data: Dataset, size_mm: float = SIGNIFICANT_SIZE_MM, **options: Any
 ) -> Report:
-    return verify(
-        kind="binary",
-        forecasts=chances,
-        observations=data.sizes_mm,
-        threshold=size_mm,
-        blocks=data.resampled,
-        missing=[],
-        **options,
-    )
+    return verify_cases(chances, data.sizes_mm, data, kind="binary", threshold=size_mm, **options)
 
 
 def verify_sizes(sizes_mm: Floats, data: Dataset, **options: Any) -> Report:
-    return verify(
-        kind="continuous",
-        forecasts=sizes_mm,
-        observations=data.sizes_mm,
-        blocks=data.resampled,
-        missing=[],
-        **options,
-    )
+    return verify_cases(sizes_mm, data.sizes_mm, data, kind="continuous", **options)
 
 
 def score(predictions: Predictions, data: Dataset, **options: Any) -> Scores:

@@ -8,6 +8,7 @@ from hailodds.errors import count_of
 from hailodds.forecasting.peaks import Record, daily_peaks, series_in
 from hailodds.forecasting.schemas import Provenance
 from hailodds.models.explain import Analog
+from hailodds.models.screening import STABLE_BELOW_J_KG
 from hailodds.render.numbers import percent, percents
 from hailodds.soundings.predictors import PROFILE_COLUMNS
 from hailodds.units import INCH_MM, KNOT_M_S
@@ -50,7 +51,7 @@ class Lines:
                 continue
             labels, cases = zip(*alike, strict=True)
             span = f" to {labels[-1]} ({len(labels)} cases)" * (len(labels) > 1)
-            meaning = ": under 100 J/kg of CAPE, the air supports no storm"
+            meaning = f": under {STABLE_BELOW_J_KG:g} J/kg of CAPE, the air supports no storm"
             yield f"{labels[0]}{span}: stable{meaning * (not self._said_stable)}"
             self._said_stable = True
             soundings = (each for each in cases if "notes" in each)  # which may be damaged

@@ -17,10 +17,7 @@ from hailodds_training.options import Recipe
 _FILTERS, _WIDTH, _STRIDE = 12, 5, 2
 _NOISE, _DROPOUT = 0.1, 0.3  # in standard deviations, and a share of the last layer's inputs
 _EPOCHS, _BATCH_SIZE, _LEARNING_RATE = 60, 64, 0.005
-_PENALTY, _MANY_CASES = (
-    0.01,
-    1000,
-)  # for --decay 1; with more cases, it falls as 1 ÷ cases
+_PENALTY, _MANY_CASES = 0.01, 1000  # for --decay 1; with more cases, it falls as 1 ÷ cases
 # onnxruntime convolves in single precision only, which is accurate while the inputs are bounded.
 _FARTHEST_Z = 5.0
 
