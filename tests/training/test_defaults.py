@@ -91,6 +91,18 @@ def test_sentinels_are_left_out_and_counted_unless_missing_is_given(storms):
     assert evaluate("m", table, target="size", resamples=100)["n"] == 396
 
 
+def test_a_cape_of_9999_is_missing_however_near_the_others(storms):
+    table = storms.select("size", mucape=np.append(np.linspace(500, 8000, 398), [9999, 9999]))
+    assert fit(table, **SIZES)["manifest"]["cases"] == 398
+
+
+def test_a_bundle_that_learnt_from_a_cape_of_9999_does_not_forecast_it(storms):
+    table = storms.select("size", mucape=np.append(np.linspace(500, 8000, 398), [9999, 9999]))
+    model = fit(table, missing=[], units={"mucape": "J/kg"}, **SIZES)
+    assert model.predict(table.tail(3))["status"].to_list() == ["ok", "missing", "missing"]
+    assert model.predict(table.tail(1))["status"].to_list() == ["missing"]
+
+
 def test_a_sentinel_is_no_class():
     assert read("x,y\n1,0\n2,1\n3,-999\n", target="y").classes == ["0", "1"]
 

@@ -26,6 +26,7 @@ from hailodds.io.table import Table, as_text, plain_heading
 from hailodds.io.table_times import dates_from, day_columns, days_of, read_times
 from hailodds.limits import local_limits
 from hailodds.models.manifest import ESCAPED_IN_JSON, Manifest, Task
+from hailodds.models.screening import CAPE_SENTINELS
 from hailodds.options import suggestion
 from hailodds.plausibility import must_be_inches, sentinels_in
 from hailodds.soundings.predictors import CHANNELS, DEFINITIONS, PREDICTORS, PROFILE_COLUMNS
@@ -467,7 +468,8 @@ def without_missing(
     table: Table, name: str, values: Floats, missing: list[float] | None, notes: list[str]
 ) -> Floats:
     """NaN for the numbers in `missing` or, if it is not given, for sentinels. All are counted."""
-    if missing is None and (missing := sentinels_in(values)):
+    always = [each for each in CAPE_SENTINELS if name == "mucape" and each in values]
+    if missing is None and (missing := sorted({*sentinels_in(values), *always})):
         shown = listing(f"{each:g}" for each in missing)
         notes.append(f"in {name}, {shown} is taken to mean missing; --missing '' keeps it")
     known = without_sentinels(values, missing)

@@ -44,7 +44,7 @@ STABLE = Refusal(
 )
 
 _NO_CAPE = Refusal(Status.MISSING, "mucape is 9999, which stands for a missing value")
-_CAPE_SENTINELS = (9999, 9999.9)  # the only common ones that are also possible
+CAPE_SENTINELS = (9999, 9999.9)  # the only common ones that are also possible
 
 
 class Findings(NamedTuple):
@@ -115,10 +115,12 @@ class Screen:
             [(each.name, each.unit) == ("mucape", "J/kg") for each in predictors]
         )
         self._familiar_from = np.where(self._is_cape, self._low.clip(STABLE_BELOW_J_KG), self._low)
+        below_sentinels = self._high.clip(max=min(CAPE_SENTINELS) - 1)
+        self._familiar_to = np.where(self._is_cape, below_sentinels, self._high)
         self._familiar = list(
             zip(
                 self._familiar_from.tolist(),
-                self._high.tolist(),
+                self._familiar_to.tolist(),
                 self._optional.tolist(),
                 strict=True,
             )
@@ -145,7 +147,7 @@ class Screen:
     def examine(self, values: Floats) -> Findings | None:
         """Refuse impossible values. Return None where, as is usual, there is nothing to report."""
         familiar = values >= self._familiar_from
-        familiar &= values <= self._high
+        familiar &= values <= self._familiar_to
         if self._optional.any():
             familiar |= np.isnan(values) & self._optional
         if np.count_nonzero(familiar) == familiar.size:
@@ -168,7 +170,7 @@ class Screen:
         findings.statuses[rows[missing]] = Status.MISSING
         cape = unusual[:, self._is_cape]
         findings.refuse(rows[(cape < STABLE_BELOW_J_KG).any(axis=1) & ~missing], STABLE)
-        findings.refuse(rows[np.isin(cape, _CAPE_SENTINELS).any(axis=1)], _NO_CAPE)
+        findings.refuse(rows[np.isin(cape, CAPE_SENTINELS).any(axis=1)], _NO_CAPE)
         counts = findings.outside_training
         for name, count in zip(self._reported_as, (below | above).sum(axis=0), strict=True):
             if count:
