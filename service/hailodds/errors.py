@@ -72,10 +72,15 @@ def about(subject: object) -> Iterator[None]:
         raise InputError(f"{subject}: {error}") from None
 
 
+def printable(text: str) -> str:
+    """Keep an id or a class name from moving the cursor or starting a new line."""
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
 def shorten(text: str) -> str:
     """Make a caller's text short and printable, so that no message echoes a body."""
     cut = text if len(text) <= _MAX_QUOTED_CHARACTERS else text[:_MAX_QUOTED_CHARACTERS] + "…"
-    return cut if cut.isprintable() else repr(cut)[1:-1]
+    return printable(cut)
 
 
 def quote(value: object) -> str:

@@ -7,9 +7,9 @@ import msgspec
 import typer
 
 from hailodds.cli.flags import Overwrite, new_app, with_options
-from hailodds.errors import InputError, count_of
+from hailodds.errors import InputError, count_of, printable
 from hailodds.options import Options
-from hailodds.render.terminal import print_sections, printable
+from hailodds.render.terminal import print_sections
 from hailodds_training.options import (
     CHECKPOINT,
     CalibrateOptions,

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 import hailodds
+from hailodds.errors import printable
 from hailodds.models.manifest import manifest_text
 from hailodds.render.html import render_fragment, short_repr
-from hailodds.render.terminal import printable
 from hailodds_training.outputs import AnyPath, Made, Printout, save_bundle
 
 if TYPE_CHECKING:

@@ -12,9 +12,8 @@ from typing import Annotated, Any
 import typer
 from pydantic.fields import FieldInfo
 
-from hailodds.errors import InputError
+from hailodds.errors import InputError, printable
 from hailodds.options import Options, description_of, is_collection, is_switch
-from hailodds.render.terminal import printable
 
 Command = Callable[..., None]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an output that exists.")]

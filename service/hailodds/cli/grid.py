@@ -9,9 +9,9 @@ from typer import Argument, Option, echo
 
 from hailodds.cli.flags import AsJson, Overwrite, with_options
 from hailodds.cli.forecast_lines import Lines, provenance_lines
-from hailodds.errors import InputError, require_extra
+from hailodds.errors import InputError, printable, require_extra
 from hailodds.grids.schemas import ColumnForecast, GridOptions
-from hailodds.render.terminal import printable, progress
+from hailodds.render.terminal import progress
 
 if TYPE_CHECKING:
     from hailodds.grids.api import GridJob

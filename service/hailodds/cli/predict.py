@@ -19,7 +19,7 @@ from hailodds.cli.flags import (
     with_options,
 )
 from hailodds.cli.forecast_lines import Lines, provenance_lines
-from hailodds.errors import InputError, count_of, listing, require_extra
+from hailodds.errors import InputError, count_of, listing, printable, require_extra
 from hailodds.forecasting.api import Answer, forecast_json, forecast_table, json_pieces
 from hailodds.forecasting.forecasts import Forecaster
 from hailodds.forecasting.schemas import ForecastOptions, PredictOptions, PredictTableOptions
@@ -30,7 +30,7 @@ from hailodds.io.table import Table
 from hailodds.io.write import write_table
 from hailodds.limits import Limits, local_limits
 from hailodds.models.registry import local_model
-from hailodds.render.terminal import printable, reading
+from hailodds.render.terminal import reading
 from hailodds.soundings.api import forecast_sounding_file, holds_soundings
 from hailodds.soundings.schemas import SoundingDiagramOptions, SoundingOptions
 

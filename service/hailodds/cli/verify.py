@@ -11,13 +11,13 @@ from typing import Annotated, NamedTuple, cast, get_args
 from typer import Argument, Option, echo
 
 from hailodds.cli.flags import Overwrite, reporting_errors, with_options
-from hailodds.errors import InputError, count_of, listing
+from hailodds.errors import InputError, count_of, listing, printable
 from hailodds.io.detect import SUFFIXES, ImageFormat, TableFormat
 from hailodds.io.files import check_writable, staged
 from hailodds.plots.diagrams import FigureOptions, diagram_named, render_diagram
 from hailodds.plots.page import report_page
 from hailodds.render.score_tables import all_warnings, score_tables
-from hailodds.render.terminal import print_table, printable, reading
+from hailodds.render.terminal import print_table, reading
 from hailodds.verification.api import Input, verify_local, write_scores
 from hailodds.verification.results import Report
 from hailodds.verification.schemas import TableVerifyOptions

@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
+from hailodds.errors import printable
 from hailodds.render.html import Section, TextTable
 
 Advance = Callable[..., None]  # call it after each step, or with the number of steps just taken
@@ -22,11 +23,6 @@ _PROGRESS_FROM_BYTES = 2**21
 _LOGGED_STEPS = 10
 _PIPE_WIDTH = 240
 _UNFOLDED_WIDTH = 10_000  # a number cut or folded to fit would be misread
-
-
-def printable(text: str) -> str:
-    """Keep an id or a class name from moving the cursor or starting a new line."""
-    return text if text.isprintable() else repr(text)[1:-1]
 
 
 def print_table(table: TextTable) -> None:
