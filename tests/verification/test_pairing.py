@@ -211,3 +211,20 @@ def test_an_unknown_unit_may_be_written_with_other_ornaments():
     assert verify("continuous", stated("W m**-2"), stated("W m-2")).scores["mae"].value == 0
     with pytest.raises(InputError, match="does not convert"):
         verify("continuous", stated("MW"), stated("mW"))
+
+
+@pytest.mark.parametrize(
+    ("days", "files", "drawn"),
+    [
+        (range(950501, 950521), 1, "20 whole days"),
+        (range(950501, 950521), 2, "20 whole days"),
+        (range(1, 21), 1, "20 whole days"),
+        (range(1, 21), 2, "from cases"),
+        ([1, 2, 3, 4, 5] * 4, 1, "from cases"),
+    ],
+)
+def test_numbered_days_are_days_unless_they_may_be_leads(days, files, drawn):
+    frame = pl.DataFrame({"Day": np.repeat(days, 2), "f": np.arange(40.0), "o": 1.0})
+    parts = list(frame.iter_slices(40 // files))
+    report = verify("continuous", "f", "o", data=parts, resamples=10)
+    assert drawn in report.conventions.bootstrap

@@ -1,5 +1,6 @@
 """Which column plays which part, and those columns as the engine's data."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -22,6 +23,8 @@ from hailodds.verification.results import Sources
 from hailodds.verification.schemas import COLUMN_OPTIONS, TableVerifyOptions
 
 GROUPINGS = ("by", "blocks")
+DAY_HEADINGS = ("date", "day")
+_LONGEST_LEAD_DAYS = 16
 _ROWS = ("row", "outcomes")
 
 
@@ -87,10 +90,28 @@ def find_columns(headings: Sequence[str], options: TableVerifyOptions) -> list[C
     return [*forecasts, *others]
 
 
-def day_column(table: Table, options: TableVerifyOptions) -> list[Column]:
+def day_column(table: Table, options: TableVerifyOptions, *, is_whole: bool = True) -> list[Column]:
     """The column of days, if the table has one and it is to serve as blocks."""
-    names = [] if options.blocks else day_columns(table)
+    if options.blocks:
+        return []
+    names = day_columns(table) or _numbered_days(table, options, is_whole=is_whole)
     return [Column("days", name, dated_by=tuple(names)) for name in names[-1:]]
+
+
+def _numbered_days(table: Table, options: TableVerifyOptions, *, is_whole: bool) -> list[str]:
+    """Days in no calendar that we read, such as 950523, or counted past any lead.
+
+    One file of several may hold any part of a count, and all must be judged alike.
+    """
+    scored = [*(options.forecasts or ()), *(options.systems or ()), *(options.observations or ())]
+    plain = list(map(plain_heading, table.headings))
+    for name in DAY_HEADINGS:
+        if plain.count(name) == 1 and not has(scored, name):
+            cells = table.labels([name]).names
+            is_count = is_whole and any((as_number(c) or 0) > _LONGEST_LEAD_DAYS for c in cells)
+            if is_count or any(re.match(r"\d{5}", cell) for cell in cells):
+                return [name]
+    return []
 
 
 def _forecast_columns(

@@ -15,6 +15,7 @@ from hailodds.io.table_times import day_columns
 from hailodds.limits import Limits
 from hailodds.verification.engine import accumulate
 from hailodds.verification.files.columns import (
+    DAY_HEADINGS,
     as_data,
     day_column,
     find_columns,
@@ -59,7 +60,8 @@ def _score(
         if not source.one_of_many:
             options = with_classes_from_headings(table, options)
         headings = sorted(table.headings, key=lambda h: places.get(plain_heading(h), len(places)))
-        columns = [*find_columns(headings, options), *day_column(table, options)]
+        days = day_column(table, options, is_whole=not source.one_of_many)
+        columns = [*find_columns(headings, options), *days]
         cells, notes = read_cells(table, source.with_units(columns), options)
         table = _only(table, ["id"])  # as text, the cells can take more memory than the scoring
         data = as_data(cells, options, all_labels)
@@ -76,7 +78,7 @@ def _read(source: Input, options: TableVerifyOptions, limits: Limits) -> Table:
     first.columns([column.name for column in columns])
     if source.is_dataset and shape_of("forecasts", options) == "row" and options.forecasts:
         _refuse_one_variable(first, options.forecasts)
-    names = ["id", *(column.name for column in columns), *day_columns(first)]
+    names = ["id", *(column.name for column in columns), *day_columns(first), *DAY_HEADINGS]
     return joined([_only(first, names), *(_only(batch, names) for batch in batches)])
 
 
