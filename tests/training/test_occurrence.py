@@ -104,3 +104,9 @@ def test_stable_air_has_no_forecast_and_so_no_part_in_the_scores():
     assert both.scores.equals(fit(unstable, **options).scores)
     assert both.out_of_fold["row"].min() == 101
     assert "left out 100 cases in stable air" in " ".join(both["notes"])
+
+
+def test_a_dropped_predictor_may_have_a_transform():
+    table = storms(300).with_columns(twin=pl.col("x") + 10)
+    model = fit(table, transform={"twin": "sqrt"}, drop_collinear=True, **SIZES)
+    assert [each["name"] for each in model["manifest"]["predictors"]] == ["x", "y"]

@@ -138,7 +138,9 @@ def fit_with_occurrence(cases: Dataset, family: str, recipe: Recipe) -> FittedMo
     model = fit_model(cases, family, recipe)
     every_case = {"balance": False, "drop_outliers": False, "drop_collinear": False}
     occurrences = as_occurrences(cases).with_predictors(model.features.predictors)
-    occurrence = fit_model(occurrences, family, recipe.model_copy(update=every_case))
+    kept = {n: t for n, t in (recipe.transform or {}).items() if n in occurrences.predictors}
+    recipe = recipe.model_copy(update={**every_case, "transform": kept})
+    occurrence = fit_model(occurrences, family, recipe)
     notes = [*model.notes, *(f"{note} (for p_severe_hail)" for note in occurrence.notes)]
     return replace(model, occurrence=occurrence, notes=notes)
 
