@@ -9,6 +9,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 import hailodds
+import hailodds_training
 from hailodds.server.app import create_app
 from hailodds.server.settings import Settings
 from hailodds_training import calibrate, evaluate
@@ -69,3 +70,8 @@ def test_the_rows_of_an_older_bundle_give_contributions_but_are_not_served():
                 example = client.get(f"/models/{folder.name}").json()["example"]
                 assert example != stored["example"]
                 assert hailodds.predict([example], model=folder)["forecasts"][0]["status"] == "ok"
+
+
+def test_a_family_whose_graph_holds_cases_says_so(frame):
+    result = hailodds_training.fit(frame, **SIZES | {"family": "knn"})
+    assert "graph holds" in result.sections[0].text

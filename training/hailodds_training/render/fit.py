@@ -107,6 +107,8 @@ def _origin(fit: Fit) -> str:
 
 def _kept(manifest: Manifest) -> str:
     if not (cases := manifest.reference_cases) or not cases.are_analogs:
+        if manifest.family in ("knn", "svm"):
+            return "Callers see none of your cases, but the bundle's graph holds some or all."
         return "The bundle lists none of your cases; --analogs would let callers see them."
     return f"The bundle keeps {count_of(len(cases.values), 'case')}, which callers see as analogs."
 
