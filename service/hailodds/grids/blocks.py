@@ -196,6 +196,9 @@ class _SavedStep(Mapping[str, Singles]):
             part[...] = np.frombuffer(self._file.read(part.nbytes), np.float32).reshape(part.shape)
         return values
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._rows
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._rows)
 

@@ -113,12 +113,16 @@ class Raster:
         ]
         self._cell = [2 * int(max(nodes - 1, 0) / 2) + 1 for nodes in cell]
 
-    def nearest(self, values: Any, outside: float = np.nan) -> Any:
-        return np.where(self.inside, values.ravel()[self._column], outside)
+    def at_nodes(self, values: Any) -> Any:
+        """A field's value at each node. The other methods take it in this form."""
+        return np.ravel(values)[self._column]
+
+    def masked(self, values: Any, outside: float = np.nan) -> Any:
+        return np.where(self.inside, values, outside)
 
     def smooth(self, values: Any, least_nodes: int = 1) -> Any:
         """A running mean that is one cell wide, which interpolates linearly between columns."""
-        nearest = self.nearest(values)
+        nearest = self.masked(values)
         known, widths = np.isfinite(nearest), [max(each, least_nodes) for each in self._cell]
         total, weight = (
             uniform_filter(each.astype(float), widths, mode="nearest")

@@ -53,7 +53,7 @@ class Contours:
 
     def __call__(self, period: Period, member: Member, fields: Fields) -> None:
         field, (steps, colours, *_) = self._job.field, self._scale
-        values = self._raster.smooth(shown_values(self._job, fields))
+        values = self._raster.smooth(self._raster.at_nodes(shown_values(self._job, fields)))
         # In these terms band k runs from k to k + 1, and the first and last have no end.
         whole, part = np.divmod(
             np.interp(values, steps, range(len(steps))).clip(0, len(colours) - 1e-3), 1

@@ -57,7 +57,7 @@ def write_outputs(
         job.check_rows("max_cases")
     drawn = Map(job) if pictures and not job.options.series else None
     if drawn:
-        drawn.check_panels()
+        drawn.prepare()
     with ExitStack() as stack:
         stores = [
             stack.enter_context(

@@ -173,10 +173,12 @@ class Map:
         # A whole number of pixels, so that the frame's fractions hold exactly in a PNG.
         self._height_in = math.ceil(10 * (self._floor_in + below_in + 0.1)) / 10
 
-    def check_panels(self) -> None:
+    def prepare(self) -> None:
+        """Call this before the run, so that the memory that it takes is free again by then."""
         if self.count > _MOST_PANELS:
             cause = f"a map holds {_MOST_PANELS} days, not {self.count}; choose one with `time`"
             raise InputError(cause, "daily")
+        self._raster = Raster(self._job.grid.positions(), *self._mesh)
 
     def frame(self, panel: int = 0) -> MapFrame:
         """Where a panel lies in the picture, and on the Earth."""
@@ -218,14 +220,11 @@ class Map:
         west, east, south, north = self._box
         return south + up * (north - south), west + across * (east - west)
 
-    @cached_property
-    def _raster(self) -> Raster:
-        return Raster(self._job.grid.positions(), *self._mesh)
-
     def __call__(self, period: Period, member: Member, fields: Fields) -> None:
+        kept = {self._job.field.name, "mucape", *MAPPED_FIELDS, self._job.danger, *FLAGS}
+        fields = {name: self._raster.at_nodes(fields[name]) for name in kept & fields.keys()}
         if self._job.daily is None:
-            kept = {self._job.field.name, "mucape", *MAPPED_FIELDS, self._job.danger, *FLAGS}
-            self._peak.add({name: fields[name] for name in kept & fields.keys()})
+            self._peak.add(fields)
             return
         start = np.datetime64(str(period.time)[:-1], "h")
         heading = (
@@ -240,8 +239,8 @@ class Map:
         values = shown_values(job, fields)
         is_ok = fields[STATUS] == Status.OK
         state = np.where(is_ok & _is_outlook(job), _UNLIKELY, fields[STATUS])
-        state = raster.nearest(state, _OFF_GRID).astype(np.uint8)
-        pixels = raster.nearest(values * np.nan if job.field.name in FLAGS else values)
+        state = raster.masked(state, _OFF_GRID).astype(np.uint8)
+        pixels = raster.masked(values * np.nan if job.field.name in FLAGS else values)
         chance, marks, why_empty = None, [], ""
         if self._has_chance:
             chance = raster.smooth(stable_as_no_chance(fields)[OCCURRENCE], _SMOOTHING_PIXELS)
@@ -250,9 +249,9 @@ class Map:
                 (_UNFAMILIAR, fields.get(OUTSIDE_TRAINING, np.nan) >= 0.5),  # half of the members
             ]
             likely = fields[OCCURRENCE] >= _LIKELY
-            marks = [(entry, raster.nearest(where & likely, False)) for entry, where in doubts]
+            marks = [(entry, raster.masked(where & likely, False)) for entry, where in doubts]
         if np.isnan(pixels).all() and Status.OK not in state:
-            (tally := Tally()).add(fields)
+            (tally := Tally()).add({name: each[raster.inside] for name, each in fields.items()})
             why_empty = f"No column has a forecast: {tally.why_none()}."
             if _UNLIKELY in state:
                 why_empty = f"The chance of severe hail is under {_LIKELY_WORDS} everywhere."
