@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -69,12 +70,12 @@ def _combined(arrays: list[xr.DataArray], times: list[Hashable]) -> xr.DataArray
         member = next((axis for axis in spread if axis in MEMBER_NAMES), None)
         if member is None:
             return _rectangle(datasets)
-        by_member: dict[Hashable, list[xr.Dataset]] = {}
+        by_member: dict[Any, list[xr.Dataset]] = {}
         for each in datasets:
             for at, number in enumerate(each.indexes[member]):
                 alone = each if each.sizes[member] == 1 else each.isel({member: [at]})
                 by_member.setdefault(number, []).append(alone)
-        members = [_rectangle(by_member[number]) for number in np.sort(list(by_member))]
+        members = [_rectangle(by_member[number]) for number in sorted(by_member)]
         return xr.concat(members, member, coords="minimal", compat="no_conflicts", join="outer")
     return None
 
