@@ -21,7 +21,7 @@ from hailodds.models.registry import Catalogue
 from hailodds.plots.diagrams import render_diagram
 from hailodds.server.calls import Call, Handler, Reply
 
-REQUEST, REPLY, CRASH = "request", "reply", "crash"  # the files in a request's folder
+REQUEST, REPLY, CRASH = "upload", "reply", "crash"  # the files in a request's folder
 
 _catalogue = Catalogue({})
 

@@ -254,7 +254,10 @@ class Summariser:
             spread = (resampled - resampled[0]).std(ddof=1)
             places = _places(_for_skew(self._ends_z, resampled) if spread else self._ends_z, count)
             ends = np.interp(places, np.arange(count), np.sort(resampled))
-            error, low, high = series(np.append(spread, ends))
+            # Repeated blocks can bias every resample one way, as they do an AUC of paired cases.
+            error, low, high = series(
+                np.array([spread, min(ends[0], draws[0]), max(ends[1], draws[0])])
+            )
         return Score(value=draws[0], standard_error=error, low=low, high=high, undefined=None)
 
     def band(self, draws: Floats) -> Band:

@@ -50,7 +50,7 @@ const API_WORDS = [
     (_, ...sizes) => tooLarge(...sizes.slice(0, 2).map((each) => each.replaceAll(",", ""))),
   ],
   [/\bthe body\b/g, "the file"],
-  [/^request: /, ""],
+  [/^upload: /, ""],
   [/application\/octet-stream/, "binary"],
   [/^unknown option; choose from/, "is not a field of a JSON sounding, which may have"],
   [/ \(HAILODDS_\w+\)/g, ""],
