@@ -204,3 +204,15 @@ def test_the_long_tail_of_a_skewed_mean_ends_where_scipys_bca_does(sign):
     short, long = (bias.low, bias.high)[::sign]
     assert abs(long - bca[1]) < abs(long - plain[1]) / 2
     assert short == pytest.approx(plain[0], abs=0.15 * bias.standard_error)
+
+
+def test_an_interval_holds_its_estimate_even_if_every_resample_is_higher():
+    """By hand: each day's event outranks its own non-event and the earlier days', 55 of 100."""
+    report = verify(
+        kind="binary",
+        forecasts=[case / 20 for case in range(20)],
+        observations=[0, 1] * 10,
+        blocks=[case // 2 for case in range(20)],
+    )
+    auc = report.events["event"].scores["auc"]
+    assert auc.low == auc.value == pytest.approx(0.55)
