@@ -208,7 +208,7 @@ def test_the_long_tail_of_a_skewed_mean_ends_where_scipys_bca_does(sign):
 
 def test_an_interval_holds_its_estimate_even_if_every_resample_is_higher():
     """By hand: each day's event outranks its own non-event and the earlier days', 55 of 100."""
-    report = verify(
+    report = hailodds.verify(
         kind="binary",
         forecasts=[case / 20 for case in range(20)],
         observations=[0, 1] * 10,
