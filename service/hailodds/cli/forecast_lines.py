@@ -22,10 +22,9 @@ def _shares(shares: Mapping[str, float]) -> str:
 
 
 def provenance_lines(provenance: Provenance, *, local: bool = False) -> list[str]:
-    source = provenance["priors_source"]
-    priors = (
-        f"each case's own ({source})" if local else f"{_shares(provenance['priors'])} ({source})"
-    )
+    priors = f"{_shares(provenance['priors'])} ({provenance['priors_source']})"
+    if local:
+        priors = f"each case's own if it has a position, and otherwise {priors}"
     stated = provenance.get("occurrence")
     return [
         f"Model: {provenance['model']}",

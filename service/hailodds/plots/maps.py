@@ -364,8 +364,9 @@ def _caption(job: GridJob, periods: list[Period]) -> list[str]:
         when = f"Valid {times[0]} UTC" if periods[0].time else "No valid time is given"
     caption = ["; ".join(filter(None, [when, job.ensemble])) + "."]
     if field.name not in (*_OF_THE_AIR, OCCURRENCE, PEAK_HOUR):
-        only = f" Shaded where its chance reaches {_LIKELY_WORDS}." * _is_outlook(job)
-        caption.append(f"It holds {_condition(provenance['conditional_on'])}.{only}")
+        caption.append(f"This applies {_condition(provenance['conditional_on'])}.")
+        if _is_outlook(job):
+            caption[-1] += f" It is shaded where the chance of severe hail reaches {_LIKELY_WORDS}."
     if field.name not in _OF_THE_AIR and (chance := provenance.get("occurrence")):
         whose = "the peak hour's chance" if job.daily is not None or times[1:] else "the chance"
         caption.append(f"Contours: {whose} of {chance['event']}, given {chance['conditional_on']}.")

@@ -260,6 +260,7 @@ def briefing_figure(briefing: Briefing, display: Display) -> Figure:
         text = plain(f"{'' if row else 'Note: '}{line}", 2 * _FOOT_CHARACTERS)
         figure.text(_LEFT, 0.056 - 0.022 * row, text, fontsize=9.5, color=COLOURS[1])
     source = f"hailodds, model {model.name}. Priors: {briefing.forecaster.priors.source}"
+    source = textwrap.shorten(source, _FOOT_CHARACTERS, placeholder=" …")
     figure.text(_LEFT, 0.012, plain(source, _FOOT_CHARACTERS), fontsize=8, color=GUIDE)
     return figure
 
