@@ -28,7 +28,9 @@ def test_every_score_is_printed_with_its_interval(kind):
                 continue
             printed = [rows[name]["Value"], *rows[name]["95 % interval"].split(" to ")]
             expected = [score.value, score.low, score.high]
-            assert list(map(float, printed)) == pytest.approx(expected, rel=5e-4, abs=5e-4)
+            assert list(map(float, printed)) == pytest.approx(
+                expected, rel=5e-4, abs=5.001e-4
+            )  # ties too
 
 
 def test_finleys_tornadoes_read_as_published():
