@@ -75,14 +75,14 @@ def main(
         check_writable(output / TABLE_FILE, overwrite=overwrite)
         samples = read_samples(thunderstorms, supercells, sites)
         record = read_station_days(climatology, sites)
-        forecasts = cross_validated(samples, record, rivals=True)
+        forecasts = cross_validated(samples, record, with_others=True)
         manifest, graph = bundle(fit_us_hail(samples, Geography(record)), samples, forecasts)
         save_bundle(manifest, graph, output / NAME, overwrite=overwrite)
         write_text(output / TABLE_FILE, table := skill_table(samples, forecasts), overwrite=True)
     typer.echo(table)
 
 
-def cross_validated(samples: Samples, record: StationDays, *, rivals: bool) -> Forecasts:
+def cross_validated(samples: Samples, record: StationDays, *, with_others: bool) -> Forecasts:
     """Under each model's default options. Every model is fitted again inside each fold."""
     geography, splits = Geography(record), list(folds(samples))
     parts: dict[str, list[list[Floats]]] = defaultdict(lambda: [[] for _ in samples])
@@ -92,7 +92,7 @@ def cross_validated(samples: Samples, record: StationDays, *, rivals: bool) -> F
             methods: dict[str, Forecast] = {
                 NAME: partial(_served, fit, placed=True),
                 UNPLACED: partial(_served, fit, placed=False),
-                **(_rivals(known, fit, record) if rivals else {}),
+                **(_other_systems(known, fit, record) if with_others else {}),
             }
             for name, forecast in methods.items():
                 for own, sample, rows in zip(parts[name], samples, scored, strict=True):
@@ -114,7 +114,7 @@ def _served(fit: UsHail, sample: Sample, *, placed: bool) -> Floats:
     return in_table_order(parts, [rows for _, rows in groups])
 
 
-def _rivals(known: Samples, fit: UsHail, record: StationDays) -> dict[str, Forecast]:
+def _other_systems(known: Samples, fit: UsHail, record: StationDays) -> dict[str, Forecast]:
     """They need nine predictors, so the thunderstorms' other five are filled in as in us-hail."""
     local = local_model("sars-mlp").manifest.local_priors
     assert local
