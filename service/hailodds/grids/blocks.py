@@ -191,7 +191,7 @@ class _SavedStep(Mapping[str, Singles]):
     def __getitem__(self, name: str) -> Singles:
         row, values = self._rows[name], np.empty(self._plane, np.float32)
         for region, offset in self._blocks:
-            part = values[*region, ...]
+            part = values[*region, ...]  # type: ignore[arg-type]  # numpy's stubs lack this
             self._file.seek(offset + row * part.nbytes)
             part[...] = np.frombuffer(self._file.read(part.nbytes), np.float32).reshape(part.shape)
         return values
