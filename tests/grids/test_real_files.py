@@ -2,6 +2,7 @@
 
 import json
 
+import eccodes
 import numpy as np
 import pytest
 import xarray as xr
@@ -10,6 +11,7 @@ from hailodds import predict_grid, predict_sounding
 from tests.grids.samples import refusal
 
 NAM = "nam.t00z.awp21100.tm00.grib2"
+KEYS = ("shortName", "typeOfLevel", "level")
 
 
 @pytest.fixture(scope="module")
@@ -25,12 +27,17 @@ def nam(grids):
 @pytest.fixture(scope="module")
 def own(grids):
     """The NAM's fields by name, kind of level and level, straight from ecCodes."""
-    import cfgrib
-
-    return {
-        (field["shortName"], field["typeOfLevel"], field["level"]): field["values"].reshape(65, 93)
-        for _, field in cfgrib.FileStream(str(grids / NAM)).items()
-    }
+    fields = {}
+    eccodes.codes_grib_multi_support_on()  # u and v share a message
+    try:
+        with (grids / NAM).open("rb") as file:
+            while handle := eccodes.codes_grib_new_from_file(file):
+                key = tuple(eccodes.codes_get(handle, name) for name in KEYS)
+                fields[key] = eccodes.codes_get_values(handle).reshape(65, 93)
+                eccodes.codes_release(handle)
+    finally:
+        eccodes.codes_grib_multi_support_off()
+    return fields
 
 
 def test_nam_agrees_with_its_own_diagnostics(nam, own):

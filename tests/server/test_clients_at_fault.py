@@ -86,7 +86,7 @@ def busy_worker(service, folder):
 
 def test_an_upload_counts_against_the_queue_until_it_stalls(service, folder):
     with send(service, "/predict", b" " * 100_000, length=10**7) as link:
-        wait_until(lambda: list(folder.glob("*/request")))
+        wait_until(lambda: list(folder.glob("*/upload")))
         assert post(service, ARROW).status_code == 503
         status, problem = received(link)
     assert status == 408
@@ -134,10 +134,9 @@ def test_a_client_that_leaves_while_a_worker_starts_leaves_no_process(service, f
     server = psutil.Process(service.process.pid)
     for worker in server.children():
         worker.kill()
-    wait_until(lambda: all(each.status() == "zombie" for each in server.children()))
-    before = set(server.children())
+    wait_until(lambda: httpx2.get(f"{service.url}/ready") and not server.children())  # it reaps
     with send(service, "/predict", ARROW):
-        (starting,) = wait_until(lambda: set(server.children()) - before)
+        (starting,) = wait_until(server.children)
         starting.suspend()
     wait_until(lambda: not server.children(), 10)
 
