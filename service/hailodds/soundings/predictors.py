@@ -42,7 +42,7 @@ class Environment:
 
     def __init__(self, profile: Profile, *, southern: bool = False) -> None:
         self.southern, self.measured_levels = southern, len(profile.pressure_hpa)
-        profile = continued(profile)
+        self.profile = profile = continued(profile)
         self.pressure = (profile.pressure_hpa * 100).astype(np.float32)
         self.height = (profile.height_m - profile.height_m[0]).astype(np.float32)
         self.temperature = (profile.temperature_c + ZERO_CELSIUS_K).astype(np.float32)
@@ -464,7 +464,7 @@ def _cautions(analysis: Analysis, latitude: float | None) -> Iterator[str]:
     if differs and (height_m := _height_at(lifted.pres, analysis.air) or 0) >= _ELEVATED_FROM_M:
         yield f"the most unstable parcel is elevated: it starts {height_m:.0f} m above the ground"
     if latitude is None:
-        mirrored_m2_s2 = Environment(analysis.profile, southern=True).helicity_m2_s2(3000)
+        mirrored_m2_s2 = Environment(analysis.air.profile, southern=True).helicity_m2_s2(3000)
         if mirrored_m2_s2 - analysis.predictors["srh_0_3km"] > _SOUTHERN_EXCESS_M2_S2:
             yield (
                 "the winds turn as in the southern hemisphere, but the sounding has no latitude "
